@@ -1,0 +1,46 @@
+//go:build linux && cgo
+
+package cpu
+
+// #include "kernels.h"
+import "C"
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/sample"
+)
+
+// Ceilings implements device.Device. The bandwidth is the best of three mixes
+// of reads and writes, over eight times the cache where memory allows.
+func (d *Device) Ceilings() (c device.Ceilings, err error) {
+	defer func() { err = errors.Join(err, d.Release()) }()
+	free, err := d.Available()
+	if err != nil {
+		return c, err
+	}
+	array := min(max(8*d.info.Cache, 256<<20), 1<<30, free/2) / 3 &^ 255
+	b, err := device.Random(d, device.Float32, 3*array/4, 1)
+	if err != nil {
+		return c, err
+	}
+	streams := C.kg_stream_args{data: C.uintptr_t(b.Addr), n: C.int64_t(array)}
+	const steps = 1 << 19
+	peak := C.kg_peak_args{steps: steps}
+	vector := 16 << d.isa
+	flops := float64(2 * C.KG_CHAINS * steps * d.threads * vector)
+
+	launch := func(task C.kg_task, args unsafe.Pointer) func() error {
+		return func() error { d.Run(unsafe.Pointer(task), args); return nil }
+	}
+	err = sample.Peaks(d, sample.PlanFor(device.CPU),
+		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_read[d.isa], unsafe.Pointer(&streams))},
+		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_add[d.isa], unsafe.Pointer(&streams))},
+		sample.Peak{Rate: &c.Bandwidth, Work: float64(4 * array), Launch: launch(C.kg_update[d.isa], unsafe.Pointer(&streams))},
+		sample.Peak{Rate: &c.Float32, Work: flops / 4, Launch: launch(C.kg_peak32[d.isa], unsafe.Pointer(&peak))},
+		sample.Peak{Rate: &c.Float64, Work: flops / 8, Launch: launch(C.kg_peak64[d.isa], unsafe.Pointer(&peak))},
+	)
+	return c, err
+}

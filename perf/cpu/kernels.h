@@ -1,0 +1,29 @@
+// The backend's own kernels: the random fill, and the loops that measure its ceilings.
+#include "pool.h"
+
+int kg_supports(int isa);
+
+// In the order of device.Type.
+enum { KG_FLOAT16 = 1, KG_BFLOAT16, KG_FLOAT32, KG_FLOAT64 };
+
+typedef struct {
+  uintptr_t data;
+  int64_t n;
+  int format;
+  uint32_t seed;
+} kg_fill_args;
+
+// Three arrays of n bytes each, one after the other. n is a multiple of 256.
+typedef struct {
+  uintptr_t data;
+  int64_t n;
+} kg_stream_args;
+
+// Each thread does `steps` multiply-adds on each of KG_CHAINS vectors.
+#define KG_CHAINS 12
+typedef struct {
+  int64_t steps;
+} kg_peak_args;
+
+extern const kg_task kg_fill[KG_ISAS], kg_read[KG_ISAS], kg_add[KG_ISAS], kg_update[KG_ISAS],
+    kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];

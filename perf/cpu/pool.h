@@ -1,0 +1,32 @@
+// A pool of threads that all run the same function.
+#ifndef KERNELGATE_POOL_H
+#define KERNELGATE_POOL_H
+
+#include <stdint.h>
+
+// The instruction sets, which index a table of kernels.
+enum { KG_PORTABLE, KG_AVX2, KG_AVX512, KG_ISAS };
+
+// A kernel: thread number `thread` of `threads` does its share of the work.
+typedef void (*kg_task)(const void *args, int thread, int threads);
+
+// The first of the n items that fall to part `part` of `parts`.
+static inline int64_t kg_share(int64_t n, int64_t part, int64_t parts) {
+  return n / parts * part + (part < n % parts ? part : n % parts);
+}
+
+static inline int64_t kg_min(int64_t a, int64_t b) { return a < b ? a : b; }
+
+typedef struct kg_pool kg_pool;
+
+// Returns NULL and sets errno on failure. The caller of kg_pool_run counts as one thread.
+kg_pool *kg_pool_start(int threads);
+void kg_pool_stop(kg_pool *pool);
+void kg_pool_run(kg_pool *pool, kg_task task, const void *args);
+
+// Bracket a timed batch, on one OS thread. kg_pool_leave returns the most nanoseconds that any
+// thread spent runnable without a core in between.
+void kg_pool_enter(kg_pool *pool);
+int64_t kg_pool_leave(kg_pool *pool);
+
+#endif

@@ -1,0 +1,142 @@
+// Every function and constant of the driver, cuBLAS and NVML that the backend uses.
+// testdata/vendor_check.c holds these tables against NVIDIA's headers.
+#ifndef KERNELGATE_CUDA_API_H
+#define KERNELGATE_CUDA_API_H
+
+#include <stddef.h>
+
+typedef struct CUctx_st *kg_context;
+typedef struct CUstream_st *kg_stream;
+typedef struct CUevent_st *kg_event;
+typedef struct CUmod_st *kg_module;
+typedef struct CUfunc_st *kg_function;
+typedef struct CUuuid_st *kg_uuid;  // 16 bytes
+typedef struct cublasContext *kg_blas;
+typedef struct nvmlDevice_st *kg_nvml_device;
+typedef unsigned long long kg_address;
+typedef unsigned kg_enum;  // any enumeration without negative values
+
+// A row is X(name, parameters, arguments). Every function returns a status, 0 for success.
+// clang-format off
+#define KG_DRIVER_FUNCTIONS(X)                                                                     \
+  X(cuInit, (unsigned flags), (flags))                                                             \
+  X(cuDriverGetVersion, (int *version), (version))                                                 \
+  X(cuGetErrorName, (kg_enum status, const char **text), (status, text))                           \
+  X(cuGetErrorString, (kg_enum status, const char **text), (status, text))                         \
+  X(cuDeviceGetCount, (int *count), (count))                                                       \
+  X(cuDeviceGet, (int *device, int ordinal), (device, ordinal))                                    \
+  X(cuDeviceGetName, (char *name, int size, int device), (name, size, device))                     \
+  X(cuDeviceGetUuid_v2, (kg_uuid uuid, int device), (uuid, device))                                \
+  X(cuDeviceGetAttribute, (int *value, kg_enum which, int device), (value, which, device))         \
+  X(cuDeviceTotalMem_v2, (size_t *bytes, int device), (bytes, device))                             \
+  X(cuDeviceCanAccessPeer, (int *can, int device, int peer), (can, device, peer))                  \
+  X(cuDevicePrimaryCtxRetain, (kg_context *context, int device), (context, device))                \
+  X(cuDevicePrimaryCtxRelease_v2, (int device), (device))                                          \
+  X(cuCtxSetCurrent, (kg_context context), (context))                                              \
+  X(cuCtxEnablePeerAccess, (kg_context peer, unsigned flags), (peer, flags))                       \
+  X(cuMemGetInfo_v2, (size_t *available, size_t *total), (available, total))                       \
+  X(cuMemAlloc_v2, (kg_address *address, size_t bytes), (address, bytes))                          \
+  X(cuMemFree_v2, (kg_address address), (address))                                                 \
+  X(cuMemAllocHost_v2, (void **host, size_t bytes), (host, bytes))                                 \
+  X(cuMemFreeHost, (void *host), (host))                                                           \
+  X(cuMemcpyHtoDAsync_v2, (kg_address dst, const void *src, size_t bytes, kg_stream stream),       \
+    (dst, src, bytes, stream))                                                                     \
+  X(cuMemcpyDtoHAsync_v2, (void *dst, kg_address src, size_t bytes, kg_stream stream),             \
+    (dst, src, bytes, stream))                                                                     \
+  X(cuMemcpyDtoDAsync_v2, (kg_address dst, kg_address src, size_t bytes, kg_stream stream),        \
+    (dst, src, bytes, stream))                                                                     \
+  X(cuMemcpyPeerAsync, (kg_address dst, kg_context to, kg_address src, kg_context from,            \
+                        size_t bytes, kg_stream stream), (dst, to, src, from, bytes, stream))      \
+  X(cuStreamCreate, (kg_stream *stream, unsigned flags), (stream, flags))                          \
+  X(cuStreamSynchronize, (kg_stream stream), (stream))                                             \
+  X(cuStreamDestroy_v2, (kg_stream stream), (stream))                                              \
+  X(cuEventCreate, (kg_event *event, unsigned flags), (event, flags))                              \
+  X(cuEventRecord, (kg_event event, kg_stream stream), (event, stream))                            \
+  X(cuEventSynchronize, (kg_event event), (event))                                                 \
+  X(cuEventElapsedTime, (float *ms, kg_event start, kg_event stop), (ms, start, stop))             \
+  X(cuEventDestroy_v2, (kg_event event), (event))                                                  \
+  X(cuModuleLoadDataEx, (kg_module *module, const void *image, unsigned n, kg_enum *options,       \
+                         void **values), (module, image, n, options, values))                      \
+  X(cuModuleGetFunction, (kg_function *function, kg_module module, const char *name),              \
+    (function, module, name))                                                                      \
+  X(cuModuleUnload, (kg_module module), (module))                                                  \
+  X(cuLaunchKernel, (kg_function f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,            \
+                     unsigned by, unsigned bz, unsigned shared, kg_stream stream, void **params,   \
+                     void **extra), (f, gx, gy, gz, bx, by, bz, shared, stream, params, extra))
+
+#define KG_BLAS_FUNCTIONS(X)                                                                       \
+  X(cublasGetProperty, (kg_enum which, int *value), (which, value))                                \
+  X(cublasCreate_v2, (kg_blas *blas), (blas))                                                      \
+  X(cublasDestroy_v2, (kg_blas blas), (blas))                                                      \
+  X(cublasSetStream_v2, (kg_blas blas, kg_stream stream), (blas, stream))                          \
+  X(cublasGemmEx,                                                                                  \
+    (kg_blas blas, kg_enum ta, kg_enum tb, int m, int n, int k, const void *alpha, const void *a,  \
+     kg_enum atype, int lda, const void *b, kg_enum btype, int ldb, const void *beta, void *c,     \
+     kg_enum ctype, int ldc, kg_enum compute, int algorithm),                                      \
+    (blas, ta, tb, m, n, k, alpha, a, atype, lda, b, btype, ldb, beta, c, ctype, ldc, compute,     \
+     algorithm))                                                                                   \
+  X(cublasGemmStridedBatchedEx,                                                                    \
+    (kg_blas blas, kg_enum ta, kg_enum tb, int m, int n, int k, const void *alpha, const void *a,  \
+     kg_enum atype, int lda, long long astride, const void *b, kg_enum btype, int ldb,             \
+     long long bstride, const void *beta, void *c, kg_enum ctype, int ldc, long long cstride,      \
+     int batch, kg_enum compute, int algorithm),                                                   \
+    (blas, ta, tb, m, n, k, alpha, a, atype, lda, astride, b, btype, ldb, bstride, beta, c, ctype, \
+     ldc, cstride, batch, compute, algorithm))
+
+#define KG_NVML_FUNCTIONS(X)                                                                       \
+  X(nvmlInitWithFlags, (unsigned flags), (flags))                                                  \
+  X(nvmlSystemGetDriverVersion, (char *version, unsigned size), (version, size))                   \
+  X(nvmlDeviceGetHandleByUUID, (const char *uuid, kg_nvml_device *device), (uuid, device))         \
+  X(nvmlDeviceGetEnforcedPowerLimit, (kg_nvml_device device, unsigned *mw), (device, mw))
+
+// A row is X(the vendor's name, value). Ours is the same name after KG_.
+#define KG_CONSTANTS(X)                                \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                       \
+  X(CUDA_ERROR_STUB_LIBRARY, 34)                       \
+  X(CUDA_ERROR_NO_DEVICE, 100)                         \
+  X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)           \
+  X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)       \
+  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)      \
+  X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)             \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)  \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)  \
+  X(CU_STREAM_NON_BLOCKING, 1)                         \
+  X(CU_JIT_ERROR_LOG_BUFFER, 5)                        \
+  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)             \
+  X(MAJOR_VERSION, 0)                                  \
+  X(MINOR_VERSION, 1)                                  \
+  X(PATCH_LEVEL, 2)                                    \
+  X(CUDA_R_32F, 0)                                     \
+  X(CUDA_R_64F, 1)                                     \
+  X(CUDA_R_16F, 2)                                     \
+  X(CUDA_C_32F, 4)                                     \
+  X(CUDA_C_64F, 5)                                     \
+  X(CUDA_R_16BF, 14)                                   \
+  X(CUBLAS_STATUS_NOT_INITIALIZED, 1)                  \
+  X(CUBLAS_STATUS_ALLOC_FAILED, 3)                     \
+  X(CUBLAS_STATUS_INVALID_VALUE, 7)                    \
+  X(CUBLAS_STATUS_ARCH_MISMATCH, 8)                    \
+  X(CUBLAS_STATUS_EXECUTION_FAILED, 13)                \
+  X(CUBLAS_STATUS_NOT_SUPPORTED, 15)                   \
+  X(CUBLAS_OP_N, 0)                                    \
+  X(CUBLAS_COMPUTE_32F, 68)                            \
+  X(CUBLAS_COMPUTE_64F, 70)                            \
+  X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                  \
+  X(CUBLAS_GEMM_DEFAULT, -1)
+// clang-format on
+
+#define KG_CONSTANT(name, value) KG_##name = value,
+enum { KG_CONSTANTS(KG_CONSTANT) };
+
+#define KG_POINTER(name, parameters, arguments) kg_enum(*name) parameters;
+typedef struct {
+  KG_DRIVER_FUNCTIONS(KG_POINTER)
+} kg_driver_table;
+typedef struct {
+  KG_BLAS_FUNCTIONS(KG_POINTER)
+} kg_blas_table;
+typedef struct {
+  KG_NVML_FUNCTIONS(KG_POINTER)
+} kg_nvml_table;
+
+#endif

@@ -1,0 +1,131 @@
+//go:build linux && cgo
+
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/dl"
+)
+
+// BLAS is cuBLAS, on a Device's stream.
+type BLAS struct {
+	Version string
+	Path    string // the file that was loaded
+	d       *Device
+	handle  C.kg_blas
+}
+
+// BLAS loads cuBLAS. Without it the error wraps device.ErrUnsupported.
+func (d *Device) BLAS() (*BLAS, error) {
+	if d.blas != nil {
+		return d.blas, nil
+	}
+	names := []string{"libcublas.so.13", "libcublas.so.12"}
+	if strings.HasPrefix(d.version, "12.") {
+		names = names[1:] // cuBLAS 13 would load, then fail to start
+	}
+	library, err := dl.Open(names...)
+	if errors.Is(err, dl.ErrNotFound) {
+		return nil, fmt.Errorf("%w: %w", device.ErrUnsupported, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := dl.Bind(library, &d.link.blas, C.KG_BLAS_NAMES); err != nil {
+		return nil, err
+	}
+	var major, minor, patch C.int
+	var handle C.kg_blas
+	if err := checkBLAS("start "+library.Path, cmp.Or(
+		C.kg_cublasGetProperty(&d.link, C.KG_MAJOR_VERSION, &major),
+		C.kg_cublasGetProperty(&d.link, C.KG_MINOR_VERSION, &minor),
+		C.kg_cublasGetProperty(&d.link, C.KG_PATCH_LEVEL, &patch),
+		C.kg_cublasCreate_v2(&d.link, &handle),
+	)); err != nil {
+		return nil, err
+	}
+	b := &BLAS{Version: fmt.Sprintf("%d.%d.%d", major, minor, patch), Path: library.Path, d: d, handle: handle}
+	if err := checkBLAS("set cuBLAS's stream", C.kg_cublasSetStream_v2(&d.link, handle, d.stream)); err != nil {
+		return nil, errors.Join(err, b.close())
+	}
+	d.blas = b
+	return b, nil
+}
+
+// A GEMM is C = A B, or C = A B + C, for a batch of matrices that are
+// column-major, densely packed and not transposed. A is M by K; B is K by N.
+// The 16-bit formats accumulate in float32.
+type GEMM struct {
+	Type       device.Type
+	Complex    bool // with Float32 or Float64
+	TF32       bool // with Float32: let tensor cores round the inputs
+	Accumulate bool
+	M, N, K    int64
+	Batch      int64
+	A, B, C    device.Buffer
+}
+
+// Prepare returns a function that queues the product.
+func (b *BLAS) Prepare(g GEMM) (launch func() error, err error) {
+	if min(g.M, g.N, g.K, g.Batch) < 1 || max(g.M, g.N, g.K, g.Batch) > math.MaxInt32 {
+		return nil, fmt.Errorf("cuBLAS takes sizes from 1 to %d, not m=%d n=%d k=%d batch=%d", math.MaxInt32, g.M, g.N, g.K, g.Batch)
+	}
+	if (g.TF32 || g.Type == device.BFloat16) && b.d.gpu.major < 8 {
+		return nil, fmt.Errorf("%w: tf32 and bfloat16 need compute capability 8.0", device.ErrUnsupported)
+	}
+	args := &C.kg_gemm_args{
+		m: C.int(g.M), n: C.int(g.N), k: C.int(g.K), batch: C.int(g.Batch), compute: C.KG_CUBLAS_COMPUTE_32F,
+		a: C.uintptr_t(g.A.Addr), b: C.uintptr_t(g.B.Addr), c: C.uintptr_t(g.C.Addr),
+	}
+	elements := map[device.Type]C.kg_enum{
+		device.Float16: C.KG_CUDA_R_16F, device.BFloat16: C.KG_CUDA_R_16BF,
+		device.Float32: C.KG_CUDA_R_32F, device.Float64: C.KG_CUDA_R_64F,
+	}
+	if g.Complex {
+		elements = map[device.Type]C.kg_enum{device.Float32: C.KG_CUDA_C_32F, device.Float64: C.KG_CUDA_C_64F}
+	}
+	var ok bool
+	if args.element, ok = elements[g.Type]; !ok || g.TF32 && g.Type != device.Float32 {
+		return nil, errors.New("cuBLAS has no product of that type")
+	}
+	if g.Type == device.Float64 {
+		args.compute = C.KG_CUBLAS_COMPUTE_64F
+	} else if g.TF32 {
+		args.compute = C.KG_CUBLAS_COMPUTE_32F_FAST_TF32
+	}
+	if g.Accumulate {
+		args.accumulate = 1
+	}
+	return func() error { return checkBLAS("multiply with cuBLAS", C.kg_gemm(&b.d.link, b.handle, args)) }, nil
+}
+
+func (b *BLAS) close() error {
+	return checkBLAS("close cuBLAS", C.kg_cublasDestroy_v2(&b.d.link, b.handle))
+}
+
+func checkBLAS(operation string, status C.kg_enum) error {
+	switch status {
+	case 0:
+		return nil
+	case C.KG_CUBLAS_STATUS_ALLOC_FAILED:
+		return fmt.Errorf("%s: the GPU is %w", operation, device.ErrOutOfMemory)
+	case C.KG_CUBLAS_STATUS_NOT_INITIALIZED:
+		return fmt.Errorf("%s: it could not start; it may be newer than the driver", operation)
+	case C.KG_CUBLAS_STATUS_ARCH_MISMATCH, C.KG_CUBLAS_STATUS_NOT_SUPPORTED:
+		return fmt.Errorf("%s: this GPU or this version cannot do it (status %d)", operation, status)
+	case C.KG_CUBLAS_STATUS_INVALID_VALUE:
+		return fmt.Errorf("%s: an argument is invalid", operation)
+	case C.KG_CUBLAS_STATUS_EXECUTION_FAILED:
+		return fmt.Errorf("%s: its kernel failed to run", operation)
+	}
+	return fmt.Errorf("%s: status %d", operation, status)
+}

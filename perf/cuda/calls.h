@@ -1,0 +1,86 @@
+// What Go calls: kg_NAME(link, arguments) for each function in api.h, and a few calls whose
+// arguments are better built in C.
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "api.h"
+
+// The libraries, and the context of one device. Before there is a context it is NULL.
+typedef struct {
+  kg_driver_table driver;
+  kg_blas_table blas;
+  kg_context context;
+} kg_link;
+
+// Goroutines move between threads, so every call makes the context current first.
+#define KG_LIST(...) __VA_ARGS__
+#define KG_WRAPPER(table, name, parameters, arguments)                       \
+  static inline kg_enum kg_##name(const kg_link *l, KG_LIST parameters) {    \
+    kg_enum failed = l->context ? l->driver.cuCtxSetCurrent(l->context) : 0; \
+    return failed ? failed : l->table.name arguments;                        \
+  }
+#define KG_DRIVER_WRAPPER(...) KG_WRAPPER(driver, __VA_ARGS__)
+#define KG_BLAS_WRAPPER(...) KG_WRAPPER(blas, __VA_ARGS__)
+KG_DRIVER_FUNCTIONS(KG_DRIVER_WRAPPER)
+KG_BLAS_FUNCTIONS(KG_BLAS_WRAPPER)
+
+#define KG_NVML_WRAPPER(name, parameters, arguments)                            \
+  static inline kg_enum kg_##name(const kg_nvml_table *t, KG_LIST parameters) { \
+    return t->name arguments;                                                   \
+  }
+KG_NVML_FUNCTIONS(KG_NVML_WRAPPER)
+
+#define KG_NAME(name, parameters, arguments) #name " "
+#define KG_DRIVER_NAMES KG_DRIVER_FUNCTIONS(KG_NAME)
+#define KG_BLAS_NAMES KG_BLAS_FUNCTIONS(KG_NAME)
+#define KG_NVML_NAMES KG_NVML_FUNCTIONS(KG_NAME)
+
+static inline kg_enum kg_device_uuid(const kg_link *l, unsigned char uuid[16], int device) {
+  return kg_cuDeviceGetUuid_v2(l, (kg_uuid)uuid, device);
+}
+
+static inline kg_enum kg_load(const kg_link *l, kg_module *module, const char *ptx, char *log,
+                              size_t size) {
+  kg_enum options[] = {KG_CU_JIT_ERROR_LOG_BUFFER, KG_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[] = {log, (void *)size};
+  return kg_cuModuleLoadDataEx(l, module, ptx, 2, options, values);
+}
+
+#define KG_MOST_ARGUMENTS 32
+typedef struct {
+  kg_function function;
+  unsigned blocks, threads;
+  uint64_t arguments[KG_MOST_ARGUMENTS];  // little-endian, so narrower ones come first
+} kg_launch_args;
+
+static inline kg_enum kg_launch(const kg_link *l, kg_launch_args *a, kg_stream stream) {
+  void *params[KG_MOST_ARGUMENTS];
+  for (int i = 0; i < KG_MOST_ARGUMENTS; i++) params[i] = &a->arguments[i];
+  return kg_cuLaunchKernel(l, a->function, a->blocks, 1, 1, a->threads, 1, 1, 0, stream, params,
+                           NULL);
+}
+
+typedef struct {
+  int m, n, k, batch, accumulate;
+  kg_enum element, compute;
+  uintptr_t a, b, c;
+} kg_gemm_args;
+
+static inline kg_enum kg_gemm(const kg_link *l, kg_blas blas, const kg_gemm_args *g) {
+  // Each scalar is a complex number, aligned as cuBLAS's are. A real product reads its first half.
+  _Alignas(16) const float floats[2][2] = {{0, 0}, {1, 0}};
+  _Alignas(16) const double doubles[2][2] = {{0, 0}, {1, 0}};
+  const int wide = g->compute == KG_CUBLAS_COMPUTE_64F;
+  const void *alpha = wide ? (const void *)doubles[1] : floats[1];
+  const void *beta = wide ? (const void *)doubles[g->accumulate] : floats[g->accumulate];
+  const long long m = g->m, n = g->n, k = g->k;
+  const kg_enum op = KG_CUBLAS_OP_N, t = g->element;
+  void *a = (void *)g->a, *b = (void *)g->b, *c = (void *)g->c;
+  if (g->batch == 1) {
+    return kg_cublasGemmEx(l, blas, op, op, m, n, k, alpha, a, t, m, b, t, k, beta, c, t, m,
+                           g->compute, KG_CUBLAS_GEMM_DEFAULT);
+  }
+  return kg_cublasGemmStridedBatchedEx(l, blas, op, op, m, n, k, alpha, a, t, m, m * k, b, t, k,
+                                       k * n, beta, c, t, m, m * n, g->batch, g->compute,
+                                       KG_CUBLAS_GEMM_DEFAULT);
+}

@@ -1,0 +1,149 @@
+//go:build linux && cgo
+
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+)
+
+// Device is one GPU. It implements device.Device.
+type Device struct {
+	driver
+	gpu         gpu
+	others      []gpu // at most one: the peer
+	stream      C.kg_stream
+	start, stop C.kg_event
+	modules     map[string]*module // by PTX
+	frees       []func() error
+	peer        *Device
+	blas        *BLAS
+}
+
+// Open makes the primary context on a GPU. selector is its index, the start of
+// its UUID, or empty for the first.
+func Open(selector string) (*Device, error) {
+	d, gpus, err := find(selector)
+	if err != nil {
+		return nil, err
+	}
+	return open(*d, gpus[0], gpus[1:])
+}
+
+func open(loaded driver, g gpu, others []gpu) (*Device, error) {
+	d := &Device{driver: loaded, gpu: g, others: others, modules: map[string]*module{}}
+	// C receives pointers to locals only: a Device holds Go pointers.
+	var (
+		context     C.kg_context
+		stream      C.kg_stream
+		start, stop C.kg_event
+	)
+	if err := d.check("open "+g.name, C.kg_cuDevicePrimaryCtxRetain(&d.link, &context, g.handle)); err != nil {
+		return nil, err
+	}
+	d.link.context = context
+	status := cmp.Or(
+		C.kg_cuStreamCreate(&d.link, &stream, C.KG_CU_STREAM_NON_BLOCKING),
+		C.kg_cuEventCreate(&d.link, &start, 0),
+		C.kg_cuEventCreate(&d.link, &stop, 0),
+	)
+	if err := d.check("prepare "+g.name, status); err != nil {
+		C.kg_cuDevicePrimaryCtxRelease_v2(&d.link, g.handle)
+		return nil, err
+	}
+	d.stream, d.start, d.stop = stream, start, stop
+	return d, nil
+}
+
+// Info implements device.Device.
+func (d *Device) Info() device.Info { return d.gpu.info(&d.driver) }
+
+// SMs is the number of streaming multiprocessors.
+func (d *Device) SMs() int { return d.gpu.sms }
+
+// Wait returns when all launched work has finished.
+func (d *Device) Wait() error {
+	return d.check("wait for the GPU", C.kg_cuStreamSynchronize(&d.link, d.stream))
+}
+
+// Time implements device.Device, with an event on each side of the batch.
+func (d *Device) Time(n int, launch func() error) (device.Timing, error) {
+	if err := d.check("start the clock", C.kg_cuEventRecord(&d.link, d.start, d.stream)); err != nil {
+		return device.Timing{}, err
+	}
+	for range n {
+		if err := launch(); err != nil {
+			return device.Timing{}, err
+		}
+	}
+	var ms C.float
+	err := d.check("wait for the GPU", cmp.Or(
+		C.kg_cuEventRecord(&d.link, d.stop, d.stream),
+		C.kg_cuEventSynchronize(&d.link, d.stop),
+		C.kg_cuEventElapsedTime(&d.link, &ms, d.start, d.stop),
+	))
+	return device.Timing{Elapsed: time.Duration(float64(ms) * float64(time.Millisecond))}, err
+}
+
+// Peer opens the next GPU, for CopyToPeer. d releases and closes it.
+func (d *Device) Peer() (*Device, error) {
+	if d.peer != nil {
+		return d.peer, nil
+	}
+	if len(d.others) == 0 {
+		return nil, fmt.Errorf("%w: there is one GPU", device.ErrUnsupported)
+	}
+	other := d.others[0]
+	var can C.int
+	if err := d.check("query peer access", C.kg_cuDeviceCanAccessPeer(&d.link, &can, d.gpu.handle, other.handle)); err != nil {
+		return nil, err
+	}
+	if can == 0 {
+		return nil, fmt.Errorf("%w: %s cannot reach the memory of %s", device.ErrUnsupported, d.gpu.uuid, other.uuid)
+	}
+	peer, err := open(d.driver, other, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, pair := range [][2]*Device{{d, peer}, {peer, d}} {
+		status := C.kg_cuCtxEnablePeerAccess(&pair[0].link, pair[1].link.context, 0)
+		if status != 0 && status != C.KG_CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED {
+			return nil, errors.Join(d.check("enable peer access", status), peer.Close())
+		}
+	}
+	d.peer = peer
+	return peer, nil
+}
+
+// Close frees everything that d holds on the GPU.
+func (d *Device) Close() error {
+	if d.link.context == nil {
+		return nil
+	}
+	err := d.Release()
+	if d.peer != nil {
+		err = errors.Join(err, d.peer.Close())
+	}
+	if d.blas != nil {
+		err = errors.Join(err, d.blas.close())
+	}
+	var status C.kg_enum
+	for _, m := range d.modules {
+		status = cmp.Or(status, C.kg_cuModuleUnload(&d.link, m.handle))
+	}
+	status = cmp.Or(status,
+		C.kg_cuEventDestroy_v2(&d.link, d.start),
+		C.kg_cuEventDestroy_v2(&d.link, d.stop),
+		C.kg_cuStreamDestroy_v2(&d.link, d.stream),
+		C.kg_cuDevicePrimaryCtxRelease_v2(&d.link, d.gpu.handle),
+	)
+	d.link.context = nil
+	return errors.Join(err, d.check("close the GPU", status))
+}

@@ -1,0 +1,123 @@
+//go:build linux && cgo
+
+package cuda
+
+// #include "calls.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+)
+
+// Available implements device.Device. It leaves room for modules and for
+// cuBLAS's workspace.
+func (d *Device) Available() (int64, error) {
+	var free, total C.size_t
+	err := d.check("read free memory", C.kg_cuMemGetInfo_v2(&d.link, &free, &total))
+	return int64(free - min(free/8, 512<<20)), err
+}
+
+// Alloc implements device.Device.
+func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
+	if bytes <= 0 {
+		return device.Buffer{}, fmt.Errorf("allocate %d bytes: the size is out of range", bytes)
+	}
+	var address C.kg_address
+	if err := d.check(fmt.Sprintf("allocate %d bytes", bytes), C.kg_cuMemAlloc_v2(&d.link, &address, C.size_t(bytes))); err != nil {
+		return device.Buffer{}, err
+	}
+	d.frees = append(d.frees, func() error { return d.check("free memory", C.kg_cuMemFree_v2(&d.link, address)) })
+	return device.Buffer{Addr: uintptr(address), Size: bytes}, nil
+}
+
+// Host is host memory that copies may use after their call returns. It is
+// valid until the next Release.
+type Host struct{ Bytes []byte }
+
+// AllocHost allocates host memory: page-locked if pinned, else ordinary.
+func (d *Device) AllocHost(bytes int64, pinned bool) (Host, error) {
+	operation := fmt.Sprintf("allocate %d bytes on the host", bytes)
+	if !pinned {
+		memory, err := unix.Mmap(-1, 0, int(bytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+		if err != nil {
+			return Host{}, fmt.Errorf("%s: %w", operation, err)
+		}
+		d.frees = append(d.frees, func() error { return unix.Munmap(memory) })
+		return Host{memory}, nil
+	}
+	var p unsafe.Pointer
+	if err := d.check(operation, C.kg_cuMemAllocHost_v2(&d.link, &p, C.size_t(bytes))); err != nil {
+		return Host{}, err
+	}
+	d.frees = append(d.frees, func() error { return d.check("free host memory", C.kg_cuMemFreeHost(&d.link, p)) })
+	return Host{unsafe.Slice((*byte)(p), bytes)}, nil
+}
+
+// Release implements device.Device.
+func (d *Device) Release() error {
+	err := d.Wait()
+	if d.peer != nil {
+		err = errors.Join(err, d.peer.Release())
+	}
+	for _, free := range d.frees {
+		if failure := free(); err == nil {
+			err = failure
+		}
+	}
+	d.frees = nil
+	return err
+}
+
+// Upload queues a copy of src to the start of dst.
+func (d *Device) Upload(dst device.Buffer, src Host) error {
+	dst = dst.Slice(0, int64(len(src.Bytes)))
+	return d.check("copy to the GPU", C.kg_cuMemcpyHtoDAsync_v2(&d.link,
+		C.kg_address(dst.Addr), unsafe.Pointer(unsafe.SliceData(src.Bytes)), C.size_t(dst.Size), d.stream))
+}
+
+// Download queues a copy of the start of src to dst.
+func (d *Device) Download(dst Host, src device.Buffer) error {
+	src = src.Slice(0, int64(len(dst.Bytes)))
+	return d.check("copy from the GPU", C.kg_cuMemcpyDtoHAsync_v2(&d.link,
+		unsafe.Pointer(unsafe.SliceData(dst.Bytes)), C.kg_address(src.Addr), C.size_t(src.Size), d.stream))
+}
+
+// Copy queues a copy of src to the start of dst.
+func (d *Device) Copy(dst, src device.Buffer) error {
+	return d.check("copy on the GPU", C.kg_cuMemcpyDtoDAsync_v2(&d.link,
+		C.kg_address(dst.Slice(0, src.Size).Addr), C.kg_address(src.Addr), C.size_t(src.Size), d.stream))
+}
+
+// CopyToPeer queues, on d's stream, a copy of src to the start of dst, which
+// is the Peer's memory.
+func (d *Device) CopyToPeer(dst, src device.Buffer) error {
+	peer, err := d.Peer()
+	if err != nil {
+		return err
+	}
+	return d.check("copy to the peer", C.kg_cuMemcpyPeerAsync(&d.link, C.kg_address(dst.Slice(0, src.Size).Addr),
+		peer.link.context, C.kg_address(src.Addr), d.link.context, C.size_t(src.Size), d.stream))
+}
+
+// Read implements device.Device. Go's memory is pageable, and the driver has
+// finished with pageable memory when a copy's call returns.
+func (d *Device) Read(dst []byte, src device.Buffer) error {
+	if err := d.Download(Host{dst}, src); err != nil {
+		return err
+	}
+	return d.Wait()
+}
+
+// Write implements device.Device.
+func (d *Device) Write(dst device.Buffer, src []byte) error {
+	if err := d.Upload(dst, Host{src}); err != nil {
+		return err
+	}
+	return d.Wait()
+}

@@ -1,0 +1,90 @@
+// Package device describes what a backend offers a kernel: identity, memory,
+// timing and ceilings. Packages cpu and cuda implement it.
+package device
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The backends, as Info.Backend and the --backend flag spell them.
+const (
+	CPU  = "cpu"
+	CUDA = "cuda"
+)
+
+// ErrOutOfMemory is wrapped by an allocation that the device cannot satisfy.
+var ErrOutOfMemory = errors.New("out of memory")
+
+// ErrUnsupported is wrapped when this machine lacks what a case needs: a second
+// GPU, a library, or a number format. It never stands for a fault.
+var ErrUnsupported = errors.New("not supported here")
+
+// A Device runs kernels. It serves one goroutine at a time.
+type Device interface {
+	Info() Info
+
+	// Available is the number of bytes that Alloc could hand out now.
+	Available() (int64, error)
+	// Alloc returns uninitialised memory, aligned to at least 256 bytes.
+	Alloc(bytes int64) (Buffer, error)
+	// Fill sets element i of b to Value(t, seed, i).
+	Fill(b Buffer, t Type, seed uint32) error
+	// Read waits for launched work, then copies the start of src to dst.
+	Read(dst []byte, src Buffer) error
+	// Write waits for launched work, then copies src to the start of dst.
+	Write(dst Buffer, src []byte) error
+	// Release frees every buffer. The harness calls it after each case.
+	Release() error
+
+	// Time calls launch n times and waits for the work to finish.
+	Time(n int, launch func() error) (Timing, error)
+	// Ceilings measures the device's limits. It ends with a Release.
+	Ceilings() (Ceilings, error)
+
+	Close() error
+}
+
+// Info identifies a device.
+type Info struct {
+	Backend string
+	Name    string // the model
+	ID      string // this unit: a GPU's UUID
+	Class   string // hardware whose results compare with this one's; empty for a CPU
+	Cache   int64  // bytes of last-level cache
+	// Config holds further configuration lines, such as library versions.
+	Config map[string]string
+}
+
+// Timing is the duration of a batch of launches.
+type Timing struct {
+	// Elapsed is read from the device's clock.
+	Elapsed time.Duration
+	// Preempted is the longest that any of the device's threads waited for a
+	// core meanwhile. It is zero on a GPU.
+	Preempted time.Duration
+}
+
+// Ceilings are a device's measured limits.
+type Ceilings struct {
+	Bandwidth float64 // bytes a second to and from main memory
+	Float32   float64 // flops a second, without tensor cores
+	Float64   float64
+	Launch    float64 // seconds between launches of an empty kernel
+}
+
+// A Buffer is a range of a device's memory. Only a CPU's can be dereferenced.
+type Buffer struct {
+	Addr uintptr
+	Size int64
+}
+
+// Slice returns size bytes of b from offset on. Like slicing in Go, it panics
+// when they lie outside b.
+func (b Buffer) Slice(offset, size int64) Buffer {
+	if offset < 0 || size < 0 || offset > b.Size-size {
+		panic(fmt.Sprintf("device: %d bytes at offset %d lie outside a buffer of %d", size, offset, b.Size))
+	}
+	return Buffer{Addr: b.Addr + uintptr(offset), Size: size}
+}

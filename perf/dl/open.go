@@ -1,0 +1,87 @@
+//go:build linux && cgo
+
+package dl
+
+/*
+#cgo LDFLAGS: -ldl
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"unsafe"
+)
+
+// ErrNotFound is wrapped by Open when no file of that name exists anywhere.
+var ErrNotFound = errors.New("not found")
+
+// A Library is a loaded shared object. It stays loaded until the process ends,
+// because vendors' libraries leave threads running.
+type Library struct {
+	// Path is the file that was loaded, with links resolved.
+	Path   string
+	handle unsafe.Pointer
+}
+
+// Open loads the first of Candidates(names...) that exists. A file that exists
+// and fails to load is an error, not a reason to try the next one.
+func Open(names ...string) (*Library, error) {
+	runtime.LockOSThread() // dlerror is per thread
+	defer runtime.UnlockOSThread()
+	for _, candidate := range Candidates(names...) {
+		path := C.CString(candidate)
+		handle := C.dlopen(path, C.RTLD_NOW|C.RTLD_LOCAL)
+		C.free(unsafe.Pointer(path))
+		if handle != nil {
+			return &Library{Path: loadedPath(handle, candidate), handle: handle}, nil
+		}
+		// musl words this differently, and a missing dependency bears another name.
+		cause := C.GoString(C.dlerror())
+		absent := strings.HasPrefix(cause, candidate+": cannot open shared object file: No such file") ||
+			strings.HasPrefix(cause, "Error loading shared library "+candidate+": No such file")
+		if !absent {
+			return nil, fmt.Errorf("load %s: %s", candidate, cause)
+		}
+	}
+	return nil, fmt.Errorf("%s %w in the loader's path, CUDA toolkits, conda or Python's packages; add its folder to %s",
+		strings.Join(names, " or "), ErrNotFound, pathVariable)
+}
+
+func loadedPath(handle unsafe.Pointer, path string) string {
+	var entry *C.struct_link_map
+	if C.dlinfo(handle, C.RTLD_DI_LINKMAP, unsafe.Pointer(&entry)) == 0 {
+		path = C.GoString(entry.l_name)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// Bind fills table, a C struct that holds nothing but function pointers, with
+// the addresses of the symbols in names, which spaces separate.
+func Bind[T any](l *Library, table *T, names string) error {
+	symbols := strings.Fields(names)
+	slots := unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(table)), unsafe.Sizeof(*table)/unsafe.Sizeof(l.handle))
+	if len(slots) != len(symbols) {
+		return fmt.Errorf("bind %s: %d names for a table of %d functions", l.Path, len(symbols), len(slots))
+	}
+	for i, symbol := range symbols {
+		name := C.CString(symbol)
+		slots[i] = C.dlsym(l.handle, name)
+		C.free(unsafe.Pointer(name))
+		if slots[i] == nil {
+			return fmt.Errorf("bind %s: it has no symbol %s; install a newer version, or point %s at one",
+				l.Path, symbol, pathVariable)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+// Package dl finds and loads native libraries at run time, so that building
+// needs none of them. Loading needs Linux and cgo.
+package dl
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// pathVariable lists folders that are searched before any other.
+const pathVariable = "KERNELGATE_LIBRARY_PATH"
+
+// Candidates lists where Open looks for a library that has one of names, in
+// order: files in KERNELGATE_LIBRARY_PATH; the bare names, which the system's
+// loader resolves; then files in CUDA toolkits, conda and Python's packages.
+func Candidates(names ...string) []string {
+	found := filesIn(filepath.SplitList(os.Getenv(pathVariable)), names)
+	found = append(found, names...)
+	return append(found, filesIn(usualFolders(), names)...)
+}
+
+func filesIn(folders, names []string) []string {
+	var found []string
+	for _, folder := range folders {
+		for _, name := range names {
+			path, err := filepath.Abs(filepath.Join(folder, name))
+			if folder == "" || err != nil {
+				continue
+			}
+			if _, err := os.Stat(path); err == nil {
+				found = append(found, path)
+			}
+		}
+	}
+	return found
+}
+
+func usualFolders() []string {
+	var folders []string
+	add := func(root string, patterns ...string) {
+		if root == "" {
+			return
+		}
+		for _, pattern := range patterns {
+			matches, _ := filepath.Glob(filepath.Join(root, pattern)) // a root that is no pattern matches nothing
+			folders = append(folders, matches...)
+		}
+	}
+	const wheels = "lib/python3*/*-packages/nvidia/*/lib"
+	add(os.Getenv("CUDA_HOME"), "lib64", "lib")
+	add(os.Getenv("VIRTUAL_ENV"), wheels)
+	add(os.Getenv("CONDA_PREFIX"), "lib", wheels)
+	add("/usr/local", "cuda/lib64", "cuda-*/lib64", "nvidia/lib64")
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(bin) {
+			add(filepath.Dir(bin), wheels)
+		}
+	}
+	add(os.Getenv("HOME"), ".local/"+wheels)
+	add("/opt/conda", "lib", wheels)
+	return folders
+}

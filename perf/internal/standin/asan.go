@@ -1,0 +1,5 @@
+//go:build asan
+
+package standin
+
+var sanitizer = []string{"-fsanitize=address"}

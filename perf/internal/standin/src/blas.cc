@@ -1,0 +1,135 @@
+// cuBLAS's GEMM, with the rounding of each format, and its rules for arguments.
+#include <cmath>
+#include <complex>
+#include <map>
+
+#include "state.h"
+
+struct cublasContext {
+  CUstream_st *stream = nullptr;
+};
+
+namespace {
+
+using namespace standin;
+using Complex = std::complex<double>;
+
+// As library_types.h and cublas_api.h number them.
+enum : unsigned { kR32 = 0, kR64 = 1, kR16 = 2, kC32 = 4, kC64 = 5, kR16B = 14 };
+enum : unsigned { kCompute32 = 68, kCompute64 = 70, kComputeTF32 = 77 };
+enum : unsigned { kNotReadyYet = 1, kBadValue = 7, kNotSupported = 15 };
+
+size_t Size(unsigned type) {
+  static const std::map<unsigned, size_t> sizes = {{kR16, 2}, {kR16B, 2}, {kR32, 4},
+                                                   {kR64, 8}, {kC32, 8},  {kC64, 16}};
+  return sizes.count(type) ? sizes.at(type) : 0;
+}
+
+float Masked(uint32_t bits, uint32_t mask) {
+  float f;
+  bits &= mask;
+  std::memcpy(&f, &bits, sizeof f);
+  return f;
+}
+
+// Scaling by 2^112 turns float16's exponent into float32's, for subnormal numbers too.
+Complex Load(unsigned type, const void *p, long long i, bool tf32 = false) {
+  const uint16_t *halves = (const uint16_t *)p;
+  switch (type) {
+    case kR16:
+      return Masked((halves[i] & 0x8000u) << 16 | (halves[i] & 0x7fffu) << 13, ~0u) * 0x1p112;
+    case kR16B:
+      return Masked((uint32_t)halves[i] << 16, ~0u);
+    case kR32:
+      return Masked(((const uint32_t *)p)[i], tf32 ? ~0x1fffu : ~0u);
+    case kR64:
+      return ((const double *)p)[i];
+    case kC32:
+      return ((const std::complex<float> *)p)[i];
+  }
+  return ((const Complex *)p)[i];
+}
+
+void Store(unsigned type, void *p, long long i, Complex v) {
+  const uint32_t bits = __float_as_uint(v.real() * (type == kR16 ? 0x1p-112 : 1));
+  if (type == kR16) ((uint16_t *)p)[i] = (bits >> 16 & 0x8000) | ((bits + 0x1000) >> 13 & 0x7fff);
+  if (type == kR16B) ((uint16_t *)p)[i] = (bits + 0x8000) >> 16;
+  if (type == kR32) ((float *)p)[i] = v.real();
+  if (type == kR64) ((double *)p)[i] = v.real();
+  if (type == kC32) ((std::complex<float> *)p)[i] = v;
+  if (type == kC64) ((Complex *)p)[i] = v;
+}
+
+}  // namespace
+
+extern "C" {
+
+unsigned cublasGetProperty(unsigned which, int *value) {
+  *value = which;  // version 0.1.2
+  if (which > 2) return kBadValue;
+  return kSuccess;
+}
+
+unsigned cublasCreate_v2(cublasContext **blas) {
+  if (Usable()) return kNotReadyYet;
+  *blas = new cublasContext;
+  return kSuccess;
+}
+
+unsigned cublasDestroy_v2(cublasContext *blas) {
+  delete blas;
+  return kSuccess;
+}
+
+unsigned cublasSetStream_v2(cublasContext *blas, CUstream_st *stream) {
+  blas->stream = stream;
+  return kSuccess;
+}
+
+unsigned cublasGemmStridedBatchedEx(cublasContext *blas, unsigned ta, unsigned tb, int m, int n,
+                                    int k, const void *alpha, const void *a, unsigned atype,
+                                    int lda, long long astride, const void *b, unsigned btype,
+                                    int ldb, long long bstride, const void *beta, void *c,
+                                    unsigned type, int ldc, long long cstride, int batch,
+                                    unsigned compute, int algorithm) {
+  std::lock_guard lock(mutex);
+  if (Usable(blas->stream)) return kNotReadyYet;
+  const bool wide = type == kR64 || type == kC64, tf32 = compute == kComputeTF32;
+  if (ta || tb || atype != type || btype != type || !Size(type) || algorithm != -1 ||
+      (tf32 ? type != kR32 : compute != (wide ? kCompute64 : kCompute32))) {
+    return kNotSupported;
+  }
+  const unsigned scalar = type == kR16 || type == kR16B ? kR32 : type;
+  const auto span = [=](const void *p, long long stride, long long ld, int rows, int columns) {
+    const size_t bytes = (stride * (batch - 1) + ld * (columns - 1) + rows) * Size(type);
+    return ld >= rows ? Translate((uint64_t)p, bytes) : nullptr;
+  };
+  const void *A = span(a, astride, lda, m, k), *B = span(b, bstride, ldb, k, n);
+  void *C = span(c, cstride, ldc, m, n);
+  if (!A || !B || !C || ((uint64_t)alpha | (uint64_t)beta) % Size(scalar)) return kBadValue;
+  const Complex scale = Load(scalar, alpha, 0), keep = Load(scalar, beta, 0);
+  Enqueue(blas->stream, 0.05 + 2e-5 * m * n * k * batch, [=] {
+    for (long long e = 0; e < 1LL * batch * n * m; e++) {
+      const long long i = e % m, j = e / m % n, matrix = e / m / n;
+      const long long at = matrix * cstride + j * ldc + i;
+      Complex sum = 0;
+      for (long long l = 0; l < k; l++) {
+        sum += Load(type, A, matrix * astride + l * lda + i, tf32) *
+               Load(type, B, matrix * bstride + j * ldb + l, tf32);
+      }
+      Store(type, C, at, scale * sum + (keep == 0.0 ? 0 : keep * Load(type, C, at)));
+    }
+    return kSuccess;
+  });
+  return kSuccess;
+}
+
+unsigned cublasGemmEx(cublasContext *blas, unsigned ta, unsigned tb, int m, int n, int k,
+                      const void *alpha, const void *a, unsigned atype, int lda, const void *b,
+                      unsigned btype, int ldb, const void *beta, void *c, unsigned ctype, int ldc,
+                      unsigned compute, int algorithm) {
+  return cublasGemmStridedBatchedEx(blas, ta, tb, m, n, k, alpha, a, atype, lda, 0, b, btype, ldb,
+                                    0, beta, c, ctype, ldc, 0, 1, compute, algorithm);
+}
+
+}  // extern "C"

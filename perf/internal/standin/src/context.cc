@@ -1,0 +1,273 @@
+// Devices, contexts, streams and events, and the little of NVML that describes a device.
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <set>
+
+#include "state.h"
+
+struct CUevent_st {
+  CUstream_st *stream = nullptr;  // where it was last recorded
+  bool done = false;
+  double ms = 0;
+};
+struct CUuuid_st {
+  char bytes[16];
+};
+
+namespace standin {
+
+std::recursive_mutex mutex;
+thread_local CUctx_st *current;
+
+static bool initialised;
+static CUctx_st contexts[8];
+static std::set<CUstream_st *> streams;
+static std::set<CUevent_st *> events;
+
+std::string Text(const char *key) {
+  const char *settings = std::getenv("KERNELGATE_STANDIN");
+  const std::string all = " " + std::string(settings ? settings : "") + " ";
+  const std::string prefix = " " + std::string(key) + "=";
+  const size_t at = all.rfind(prefix), from = at + prefix.size();
+  return at == all.npos ? "" : all.substr(from, all.find(' ', from) - from);
+}
+
+double Number(const char *key, double otherwise) {
+  const std::string text = Text(key);
+  return text.empty() ? otherwise : std::stod(text);
+}
+
+unsigned Usable() { return current && current->retained ? current->sticky : kInvalidContext; }
+
+unsigned Usable(CUstream_st *stream) {
+  if (unsigned status = Usable()) return status;
+  return streams.count(stream) && stream->context == current ? kSuccess : kInvalidHandle;
+}
+
+void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work) {
+  stream->queue.push_back([=] {
+    stream->ms += ms * Number("slow", 1);
+    return work();
+  });
+}
+
+unsigned Drain(CUstream_st *stream) {
+  for (; !stream->queue.empty(); stream->queue.pop_front()) {
+    if (!stream->context->sticky) stream->context->sticky = stream->queue.front()();
+  }
+  return stream->context->sticky;
+}
+
+void DrainAll() {
+  for (CUstream_st *stream : streams) Drain(stream);
+}
+
+static unsigned Known(int device) {
+  if (!initialised) return kNotInitialized;
+  return device >= 0 && device < Number("devices", 1) ? kSuccess : kInvalidDevice;
+}
+
+// CUDA counts the devices from "first" on, as under CUDA_VISIBLE_DEVICES. NVML sees them all.
+static int Physical(int device) { return device + Number("first", 0); }
+
+}  // namespace standin
+
+using namespace standin;
+
+#define DEVICE(device)         \
+  std::lock_guard lock(mutex); \
+  if (unsigned status = Known(device)) return status
+
+extern "C" {
+
+unsigned cuInit(unsigned flags) {
+  if (Number("print", 0)) {
+    std::printf("BenchmarkNoise 1 1 ns/op\nlevel: native noise without a newline");
+    std::fflush(stdout);
+  }
+  const unsigned status = flags ? kInvalidValue : Number("init", 0);
+  initialised = status == kSuccess;
+  return status;
+}
+
+unsigned cuDriverGetVersion(int *version) {
+  *version = Number("version", 13000);
+  return kSuccess;
+}
+
+unsigned cuGetErrorName(unsigned status, const char **text) {
+  static const std::map<unsigned, const char *> names = {
+      {kInvalidValue, "CUDA_ERROR_INVALID_VALUE"},
+      {kInvalidContext, "CUDA_ERROR_INVALID_CONTEXT"},
+      {kInvalidPtx, "CUDA_ERROR_INVALID_PTX"},
+      {kInvalidHandle, "CUDA_ERROR_INVALID_HANDLE"},
+      {kIllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+      {kLaunchFailed, "CUDA_ERROR_LAUNCH_FAILED"},
+      {803, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"},
+  };
+  *text = names.count(status) ? names.at(status) : nullptr;
+  return *text ? kSuccess : kInvalidValue;
+}
+
+unsigned cuGetErrorString(unsigned, const char **text) {
+  *text = "the stand-in refused";
+  return kSuccess;
+}
+
+unsigned cuDeviceGetCount(int *count) {
+  *count = Number("devices", 1);
+  return initialised ? kSuccess : kNotInitialized;
+}
+
+unsigned cuDeviceGet(int *device, int ordinal) {
+  DEVICE(ordinal);
+  *device = ordinal;
+  return kSuccess;
+}
+
+unsigned cuDeviceGetName(char *name, int size, int device) {
+  DEVICE(device);
+  std::snprintf(name, size, "Stand-in (not a GPU)");
+  return kSuccess;
+}
+
+unsigned cuDeviceGetUuid_v2(CUuuid_st *uuid, int device) {
+  DEVICE(device);
+  std::memset(uuid->bytes, 0xa0 + Physical(device), sizeof uuid->bytes);
+  return kSuccess;
+}
+
+unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
+  DEVICE(device);
+  const int capability = Number("capability", 90);
+  const std::map<unsigned, int> values = {
+      {16, 1}, {38, 16 << 10}, {75, capability / 10}, {76, capability % 10}};
+  if (!values.count(which)) return kInvalidValue;
+  *value = values.at(which);
+  return kSuccess;
+}
+
+unsigned cuDeviceTotalMem_v2(size_t *bytes, int device) {
+  DEVICE(device);
+  *bytes = Number("memory", 1 << 30);
+  return kSuccess;
+}
+
+unsigned cuDeviceCanAccessPeer(int *can, int device, int peer) {
+  DEVICE(device);
+  *can = device != peer && Number("peers", 1);
+  return Known(peer);
+}
+
+unsigned cuDevicePrimaryCtxRetain(CUctx_st **context, int device) {
+  DEVICE(device);
+  *context = &contexts[device];
+  contexts[device].retained++;
+  return kSuccess;
+}
+
+// Stricter than the driver: memory that is still allocated at the last release is an error.
+unsigned cuDevicePrimaryCtxRelease_v2(int device) {
+  DEVICE(device);
+  CUctx_st &context = contexts[device];
+  if (context.retained == 0) return kInvalidContext;
+  if (--context.retained > 0) return kSuccess;
+  const bool leaked = context.used > 0 && !context.sticky;
+  context = {};
+  return leaked ? kInvalidValue : kSuccess;
+}
+
+unsigned cuCtxSetCurrent(CUctx_st *context) {
+  current = context;
+  return kSuccess;
+}
+
+unsigned cuCtxEnablePeerAccess(CUctx_st *peer, unsigned flags) {
+  ENTER();
+  if (flags || peer == current || !peer->retained) return kInvalidValue;
+  return std::exchange(current->peer, true) ? kPeerAlreadyEnabled : kSuccess;
+}
+
+unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
+  ENTER();
+  if (flags > 1) return kInvalidValue;
+  streams.insert(*stream = new CUstream_st{current});
+  return kSuccess;
+}
+
+unsigned cuStreamSynchronize(CUstream_st *stream) {
+  ENTER(stream);
+  return Drain(stream);
+}
+
+unsigned cuStreamDestroy_v2(CUstream_st *stream) {
+  ENTER(stream);
+  Drain(stream);
+  streams.erase(stream);
+  delete stream;
+  return kSuccess;
+}
+
+unsigned cuEventCreate(CUevent_st **event, unsigned flags) {
+  ENTER();
+  if (flags) return kInvalidValue;
+  events.insert(*event = new CUevent_st);
+  return kSuccess;
+}
+
+unsigned cuEventRecord(CUevent_st *event, CUstream_st *stream) {
+  ENTER(stream);
+  if (!events.count(event)) return kInvalidHandle;
+  *event = {stream};
+  Enqueue(stream, 0, [=] {
+    *event = {stream, true, stream->ms};
+    return kSuccess;
+  });
+  return kSuccess;
+}
+
+unsigned cuEventSynchronize(CUevent_st *event) {
+  ENTER();
+  return events.count(event) && event->stream ? Drain(event->stream) : kInvalidHandle;
+}
+
+unsigned cuEventElapsedTime(float *ms, CUevent_st *start, CUevent_st *stop) {
+  ENTER();
+  if (!events.count(start) || !events.count(stop)) return kInvalidHandle;
+  if (!start->done || !stop->done) return kNotReady;
+  *ms = stop->ms - start->ms;
+  return kSuccess;
+}
+
+unsigned cuEventDestroy_v2(CUevent_st *event) {
+  ENTER();
+  if (!events.erase(event)) return kInvalidHandle;
+  DrainAll();
+  delete event;
+  return kSuccess;
+}
+
+unsigned nvmlInitWithFlags(unsigned) { return Number("nvml", 0); }
+
+unsigned nvmlSystemGetDriverVersion(char *version, unsigned size) {
+  std::snprintf(version, size, "0.%d", (int)Number("version", 13000));
+  return 0;
+}
+
+// The power limit is 100 W times one more than the device's physical number.
+unsigned nvmlDeviceGetHandleByUUID(const char *uuid, struct nvmlDevice_st **device) {
+  static unsigned limits[8];
+  unsigned byte;
+  if (std::strlen(uuid) != 40 || std::sscanf(uuid, "GPU-%2x", &byte) != 1) return 6;  // not found
+  limits[byte % 8] = 100000 * (byte % 8 + 1);
+  *device = (nvmlDevice_st *)&limits[byte % 8];
+  return 0;
+}
+
+unsigned nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_st *device, unsigned *milliwatts) {
+  *milliwatts = *(unsigned *)device;
+  return Number("power", 0);
+}
+
+}  // extern "C"

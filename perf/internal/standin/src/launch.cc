@@ -1,0 +1,98 @@
+// Modules and launches. A kernel runs from its .cu source; the PTX only has to declare it alike.
+#include <unistd.h>
+
+#include <cstdio>
+#include <list>
+#include <map>
+
+#include "state.h"
+
+struct CUfunc_st {
+  std::string name;
+  std::vector<size_t> sizes;
+  standin::Binder binder;
+  CUctx_st *context;
+};
+struct CUmod_st {
+  std::string ptx;
+  CUctx_st *context;
+  std::list<CUfunc_st> functions;
+};
+
+namespace standin {
+
+static std::map<std::string, CUfunc_st> &Kernels() {
+  static std::map<std::string, CUfunc_st> kernels;
+  return kernels;
+}
+
+bool Register(const char *name, std::vector<size_t> sizes, Binder binder) {
+  return Kernels().insert({name, {name, sizes, binder}}).second;
+}
+
+// The sizes of the parameters in the entry that starts at `at`.
+static std::vector<size_t> Declared(const std::string &ptx, size_t at) {
+  std::vector<size_t> sizes;
+  const size_t end = ptx.find(')', at);
+  while ((at = ptx.find(".param .", at + 1)) < end) sizes.push_back(std::atoi(&ptx[at + 9]) / 8);
+  return sizes;
+}
+
+}  // namespace standin
+
+using namespace standin;
+
+extern "C" {
+
+unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, unsigned *options,
+                            void **values) {
+  ENTER();
+  const char *version = std::strstr((const char *)image, "\n.version ");
+  if (version && std::atof(version + 10) > Number("isa", 9)) return kPtxTooNew;
+  if (!version || !std::strstr(version, "\n.target sm_")) {
+    if (n == 2 && options[0] == 5 && options[1] == 6) {
+      std::snprintf((char *)values[0], (size_t)values[1], "missing .target directive");
+    }
+    return kInvalidPtx;
+  }
+  *module = new CUmod_st{(const char *)image, current};
+  return kSuccess;
+}
+
+unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char *name) {
+  ENTER();
+  if (module->context != current) return kInvalidHandle;
+  const size_t at = module->ptx.find(".entry " + std::string(name) + "(");
+  if (at == std::string::npos || !Kernels().count(name)) return kNotFound;
+  if (Declared(module->ptx, at) != Kernels()[name].sizes) return kInvalidPtx;
+  *function = &module->functions.emplace_back(Kernels()[name]);
+  (*function)->context = current;
+  return kSuccess;
+}
+
+unsigned cuModuleUnload(CUmod_st *module) {
+  ENTER();
+  delete module;
+  return kSuccess;
+}
+
+// Grids have one dimension, and shared memory is static.
+unsigned cuLaunchKernel(CUfunc_st *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                        unsigned by, unsigned bz, unsigned shared, CUstream_st *stream,
+                        void **params, void **extra) {
+  ENTER(stream);
+  if (f->context != current) return kInvalidHandle;
+  if (gx < 1 || gx > 0x7fffffff || bx < 1 || bx > 1024) return kInvalidValue;
+  if (gy != 1 || gz != 1 || by != 1 || bz != 1 || shared || extra) return kInvalidValue;
+  const std::function<void()> thread = f->binder(params);
+  const std::string name = f->name;
+  Enqueue(stream, 0.05 + 0.002 * gx * bx, [=]() -> unsigned {
+    while (Text("hang") == name) sleep(1);
+    if (!thread || Text("fault") == name) return kIllegalAddress;
+    if (Text("drop") == name) return kSuccess;
+    return RunGrid(gx, bx, thread) ? kSuccess : kLaunchFailed;
+  });
+  return kSuccess;
+}
+
+}  // extern "C"

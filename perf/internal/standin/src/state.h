@@ -1,0 +1,67 @@
+// What the parts of the stand-in share.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+
+#include "kernel.h"
+
+// Status codes, as cuda.h numbers them.
+enum : unsigned {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kNotInitialized = 3,
+  kInvalidDevice = 101,
+  kInvalidContext = 201,
+  kInvalidPtx = 218,
+  kPtxTooNew = 222,
+  kInvalidHandle = 400,
+  kNotFound = 500,
+  kNotReady = 600,
+  kIllegalAddress = 700,
+  kPeerAlreadyEnabled = 704,
+  kLaunchFailed = 719,
+};
+
+struct CUctx_st {
+  int retained = 0;
+  unsigned sticky = kSuccess;  // the fault that every later call reports
+  size_t used = 0;
+  bool peer = false;
+};
+
+// Work waits here until somebody waits for it. Its clock counts made-up costs.
+struct CUstream_st {
+  CUctx_st *context;
+  std::deque<std::function<unsigned()>> queue;
+  double ms = 0;
+};
+
+namespace standin {
+
+extern std::recursive_mutex mutex;
+extern thread_local CUctx_st *current;
+
+// A setting in KERNELGATE_STANDIN, which is read again at every call.
+std::string Text(const char *key);
+double Number(const char *key, double otherwise);
+
+// The status of a call that needs a current context, and a stream of that context.
+unsigned Usable();
+unsigned Usable(CUstream_st *stream);
+
+void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work);
+unsigned Drain(CUstream_st *stream);
+void DrainAll();
+
+// Runs every thread of a grid. Returns false if they deadlock.
+bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thread);
+
+}  // namespace standin
+
+// Starts a call that needs a working context, and optionally a stream.
+#define ENTER(...)                      \
+  std::lock_guard lock(standin::mutex); \
+  if (unsigned status = standin::Usable(__VA_ARGS__)) return status
