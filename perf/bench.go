@@ -1,0 +1,170 @@
+package perf
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/pattern"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
+)
+
+// testRun is what Main and Bench share. go test runs benchmarks one at a time.
+var testRun struct {
+	families []string
+	benched  []string
+	failed   bool
+}
+
+// Main is the whole of a TestMain. It names every family that the package's
+// Benchmark functions pass to Bench, runs the tests, and exits.
+func Main(m *testing.M, families ...Family) {
+	Worker(families...)
+	for _, f := range families {
+		testRun.families = append(testRun.families, f.Name)
+	}
+	code := m.Run()
+	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && backend.CanMeasure {
+		if err := checkLeftovers(); err != nil {
+			testLog().Printf("%v", err)
+			testRun.failed = true
+		}
+	}
+	// go test forgets some failures of benchmarks, so the harness keeps count.
+	if code == 0 && testRun.failed {
+		fmt.Println("FAIL")
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// Bench is the whole of a family's Benchmark function. It measures the cases
+// that -bench selects, reports -count samples of each as sub-benchmarks, and
+// fails wherever kernelgate check would.
+func Bench(b *testing.B, f Family) {
+	b.Helper()
+	ran, err := bench(b, f.Name)
+	if err != nil {
+		testRun.failed = true
+		b.Fatal(err)
+	}
+	if !ran {
+		b.SkipNow() // or go test would time this function itself
+	}
+}
+
+// bench reports whether it ran any sub-benchmark.
+func bench(b *testing.B, family string) (ran bool, err error) {
+	if !slices.Contains(testRun.families, family) {
+		return false, fmt.Errorf("the package needs a TestMain that passes family %s to perf.Main", family)
+	}
+	if b.Name() != "Benchmark"+family {
+		return false, fmt.Errorf("family %s belongs in a function named Benchmark%[1]s, not %s", family, b.Name())
+	}
+	testRun.benched = append(testRun.benched, family)
+	j, err := openJob(b.Context(), func(name string) bool { return name == family })
+	if err != nil || j.Empty() {
+		return false, err
+	}
+	verdict, ungated := j.Refusal(), !j.HasBaseline() && os.Getenv("CI") == ""
+	if verdict != nil && !ungated {
+		return false, conclude(verdict)
+	}
+	release, err := j.Lock(b.Context())
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	var set *result.Set
+	if ungated {
+		set, err = j.Run(b.Context(), linesWanted(), nil)
+	} else {
+		verdict, set, err = j.Check(b.Context(), linesWanted())
+	}
+	ran = replay(b, j, set)
+	if err != nil {
+		return ran, err
+	}
+	if ungated {
+		pkg, _ := programPath()
+		j.Log.Printf("nothing was gated, as %s has no %s baseline; record one with \"kernelgate record %s\"", j.Folder(), family, pkg)
+		return ran, nil
+	}
+	return ran, conclude(verdict)
+}
+
+// checkLeftovers fails if the baseline expects cases of this package that no
+// Benchmark function ran.
+func checkLeftovers() error {
+	j, err := openJob(context.Background(), func(name string) bool { return !slices.Contains(testRun.benched, name) })
+	if err != nil || len(j.Expected.Cases) == 0 {
+		return err
+	}
+	return conclude(gate.Judge(j.Expected, &result.Set{}, j.Policy))
+}
+
+// openJob selects among this package's cases of some families.
+func openJob(ctx context.Context, wanted func(family string) bool) (*job.Job, error) {
+	settings, err := job.ReadSettings(nil)
+	if err != nil {
+		return nil, err
+	}
+	if os.Getenv("KERNELGATE_BASELINES") != "" && !filepath.IsAbs(settings.Baselines) {
+		settings.Baselines = filepath.Join(job.ModuleRoot(), settings.Baselines) // go test runs in each package's folder
+	}
+	if settings.Bench, err = pattern.Parse(testFlag("bench")); err != nil {
+		return nil, err
+	}
+	if settings.Skip, err = pattern.Parse(testFlag("skip")); err != nil {
+		return nil, err
+	}
+	programs, err := runner.Self()
+	if err != nil {
+		return nil, err
+	}
+	pkg, _ := programPath()
+	return job.Open(ctx, job.Options{
+		Settings: settings, Programs: programs, Log: testLog(), OnePackage: true,
+		Scope: func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
+	}, true)
+}
+
+// testLog indents, so that no line of it reads as a result or a configuration.
+func testLog() *progress.Log { return progress.New(os.Stdout, "  ") }
+
+func conclude(r *gate.Report) error {
+	var text strings.Builder
+	if err := report.Text(&text, r); err != nil {
+		return err
+	}
+	testLog().Printf("%s", text.String())
+	if r.Verdict != gate.Pass {
+		return fmt.Errorf("kernelgate's verdict is %s", r.Verdict)
+	}
+	return nil
+}
+
+func testFlag(name string) string {
+	if f := flag.Lookup("test." + name); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+// linesWanted is how many times go test runs each sub-benchmark.
+func linesWanted() int {
+	count, _ := strconv.Atoi(testFlag("count")) // the flag is a number
+	return max(count, 1) * (strings.Count(testFlag("cpu"), ",") + 1)
+}

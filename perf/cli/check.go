@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/natefinch/atomic"
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+func (a *app) check() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check [PACKAGES]",
+		Short:   "Measure, compare with the baseline, and confirm suspects",
+		Example: "  kernelgate check --init\n  kernelgate check --suite full --bench GEMM --format json",
+	}
+	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags)...), formatFlag(cmd)
+	initial := cmd.Flags().Bool("init", false, "first record the baseline, if there is none")
+	save := cmd.Flags().String("save", "", "`file` in which to keep the samples, as benchmark text")
+	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+		settings, err := readSettings()
+		format, formatErr := readFormat()
+		if err := errors.Join(err, formatErr, checkDestination(*save)); err != nil {
+			return err
+		}
+		ctx := cmd.Context()
+		return a.withJob(ctx, settings, packages, true, func(j *job.Job) error {
+			if *initial {
+				if err := a.initialise(ctx, j); err != nil {
+					return err
+				}
+			}
+			if refusal := j.Refusal(); refusal != nil {
+				return a.conclude(format, refusal)
+			}
+			verdict, set, err := j.Check(ctx, 0)
+			if err == nil {
+				err = a.conclude(format, verdict)
+			}
+			return errors.Join(err, saveSet(*save, set))
+		})
+	}
+	return cmd
+}
+
+// initialise records a baseline unless there is one. Another run may have
+// recorded it while this one waited for the device.
+func (a *app) initialise(ctx context.Context, j *job.Job) error {
+	if err := j.Reload(ctx); err != nil || j.HasBaseline() {
+		return err
+	}
+	a.log.Printf("no baseline in %s: recording a first one, then checking an independent run against it", j.Folder())
+	set, err := j.Record(ctx, job.Recording{Rounds: job.RecordRounds})
+	if err != nil {
+		return err
+	}
+	if a.noteFailures(set); a.code != 0 {
+		return errors.New("a case failed while the baseline was recorded")
+	}
+	return j.Reload(ctx)
+}
+
+func (a *app) conclude(format report.Format, verdict *gate.Report) error {
+	a.code = verdict.ExitCode()
+	return format(a.stdout, verdict)
+}
+
+func (a *app) noteFailures(set *result.Set) {
+	if slices.ContainsFunc(set.Cases, func(c *result.Case) bool { return c.Failure != "" }) {
+		a.code = exitFailed
+	}
+}
+
+// checkDestination finds a mistyped path before the measuring, not after it.
+func checkDestination(path string) error {
+	if path == "" {
+		return nil
+	}
+	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("--save %s: there is no folder %s", path, filepath.Dir(path))
+	}
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return fmt.Errorf("--save %s: it is not a plain file", path)
+	}
+	return nil
+}
+
+func saveSet(path string, set *result.Set) error {
+	if path == "" {
+		return nil
+	}
+	var text bytes.Buffer
+	if result.NewWriter(&text).Set(set); text.Len() == 0 {
+		return nil
+	}
+	_, absent := os.Stat(path)
+	err := atomic.WriteFile(path, &text)
+	if err == nil && absent != nil {
+		err = os.Chmod(path, 0o644) // a temporary file is private
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+// Package cli is the kernelgate command. A program that calls Main with its own
+// families has all of the commands, for those families, in one file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+)
+
+// The exit codes.
+const (
+	exitFailed    = 1
+	exitUsage     = 2
+	exitNoVerdict = 3
+)
+
+// Main runs the command line with the families as the built-in suites, and exits.
+func Main(families ...perf.Family) {
+	perf.Worker(families...)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		received := <-signals
+		signal.Stop(signals) // a second one ends the process at once
+		cancel(interrupted{received.(syscall.Signal)})
+	}()
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+type interrupted struct{ signal syscall.Signal }
+
+func (interrupted) Error() string { return "interrupted" }
+
+// An app is one invocation.
+type app struct {
+	stdin  io.Reader
+	stdout io.Writer
+	log    *progress.Log
+	code   int // the exit code, if the command returns no error
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, log: progress.New(stderr, "")}
+	root := &cobra.Command{
+		Use:   "kernelgate",
+		Short: "Measure GPU and CPU kernels, and fail on a regression",
+		Long: `Measure GPU and CPU kernels, and fail on a regression.
+
+Exit codes:
+  0  every expected case was measured and none is slower
+  1  a regression, or a case that failed or computed a wrong result
+  2  bad usage, unreadable input or an unusable device
+  3  no verdict: no baseline, other hardware, missing cases or too few samples`,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		// A script whose command came out empty must not pass.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.code = exitUsage
+			a.log.Printf("%s\n\n%s", cmd.Long, cmd.UsageString())
+			return nil
+		},
+	}
+	root.AddCommand(a.check(), a.record(), a.run(), a.compare(), a.list(), a.doctor())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return a.code
+	}
+	var stop interrupted
+	if errors.As(context.Cause(ctx), &stop) {
+		a.log.Printf("kernelgate: %v", stop)
+		return 128 + int(stop.signal)
+	}
+	a.log.Printf("kernelgate: %v", err)
+	if errors.Is(err, job.ErrNothingRecorded) {
+		return exitNoVerdict
+	}
+	if a.code == exitFailed {
+		return exitFailed
+	}
+	return exitUsage
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version + " " + info.GoVersion
+	}
+	return "unknown"
+}

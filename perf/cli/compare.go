@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf/internal/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+func (a *app) compare() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "compare OLD NEW",
+		Short:   "Judge two files of benchmark text, or baseline folders",
+		Long:    "Judge two files of benchmark text, or baseline folders. One of them may be -, for standard input.",
+		Example: "  kernelgate compare old.txt new.txt\n  kernelgate compare baselines/local new.txt",
+		Args:    cobra.ExactArgs(2),
+	}
+	readSettings, readFormat := settingFlags(cmd, append(slices.Clone(policyFlags), "class")...), formatFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		settings, err := readSettings()
+		format, formatErr := readFormat()
+		if err := errors.Join(err, formatErr); err != nil {
+			return err
+		}
+		before, after, err := a.readPair(paths, settings.Class)
+		if err != nil {
+			return err
+		}
+		before, after = result.Align(before, after)
+		keep := func(c *result.Case) bool { return settings.Bench.Match(c.Name) }
+		expected, run := before.Filter(keep), after.Filter(keep)
+		if len(expected.Cases)+len(run.Cases) == 0 {
+			return fmt.Errorf("--bench %q matches no case in %s or %s", settings.Bench, paths[0], paths[1])
+		}
+		verdict := gate.Judge(expected, run, settings.Policy)
+		if len(expected.Cases) < len(before.Cases) {
+			verdict.Subset = fmt.Sprintf("%d of the old side's %d cases", len(expected.Cases), len(before.Cases))
+		}
+		return a.conclude(format, verdict)
+	}
+	return cmd
+}
+
+// readPair reads both sides. For a folder of several classes it takes the named
+// class, else that of the other side.
+func (a *app) readPair(paths []string, class string) (before, after *result.Set, err error) {
+	sets := make([]*result.Set, 2)
+	for _, roots := range []bool{false, true} {
+		for i, path := range paths {
+			if classes := baseline.Classes(path); sets[i] != nil || (len(classes) > 0) != roots {
+				continue
+			} else if roots {
+				if path, err = chooseClass(path, classes, class, sets[1-i]); err != nil {
+					return nil, nil, err
+				}
+			}
+			if sets[i], err = a.read(path); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return sets[0], sets[1], nil
+}
+
+func chooseClass(root string, classes []string, named string, other *result.Set) (string, error) {
+	wanted := []string{named}
+	if named == "" {
+		if wanted = classes; other != nil && len(classes) > 1 {
+			wanted = other.Settings(result.Class)
+		}
+	}
+	if len(wanted) != 1 || !slices.Contains(classes, wanted[0]) {
+		return "", fmt.Errorf("%s holds the classes %s; name one of their folders", root, strings.Join(classes, ", "))
+	}
+	return filepath.Join(root, wanted[0]), nil
+}
+
+// read takes a class's folder, one CSV in it, or benchmark text.
+func (a *app) read(path string) (*result.Set, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return baseline.Load(path)
+	}
+	if baseline.IsFamily(path) {
+		return baseline.LoadFamily(path)
+	}
+	return a.readText(path)
+}
+
+func (a *app) readText(path string) (*result.Set, error) {
+	if path == "-" {
+		return result.Read(a.stdin, "standard input")
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return result.Read(f, path)
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf/internal/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
+)
+
+func (a *app) record() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "record [PACKAGES]",
+		Short:   "Measure and write the baseline",
+		Long:    "Measure and write the baseline. The rows of other cases stay as they are.",
+		Example: "  kernelgate record --suite full\n  kernelgate record --add\n  kernelgate record --from results.txt",
+	}
+	readSettings := settingFlags(cmd, append(slices.Clone(measureFlags), "any-hardware")...)
+	var r job.Recording
+	cmd.Flags().IntVar(&r.Rounds, "rounds", job.RecordRounds, "`number` of samples of each case")
+	cmd.Flags().BoolVar(&r.Add, "add", false, "add the samples to those that the baseline has")
+	cmd.Flags().BoolVar(&r.Prune, "prune", false, "drop the rows that no suite lists any more; with --from, those that the file lacks")
+	from := cmd.Flags().String("from", "", "`file` of benchmark text to record instead of measuring; - is standard input")
+	cmd.MarkFlagsMutuallyExclusive("from", "rounds")
+	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+		settings, err := readSettings()
+		if err := errors.Join(err, checkRounds(r.Rounds)); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("from") {
+			if len(packages) > 0 {
+				return errors.New("--from takes one file and no packages")
+			}
+			return a.recordFile(cmd.Context(), *from, settings, r)
+		}
+		return a.withJob(cmd.Context(), settings, packages, true, func(j *job.Job) error {
+			set, err := j.Record(cmd.Context(), r)
+			if err == nil {
+				a.noteFailures(set)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+func (a *app) recordFile(ctx context.Context, path string, settings job.Settings, r job.Recording) error {
+	whole, err := a.readText(path)
+	if err != nil {
+		return err
+	}
+	if whole.Aborted != "" {
+		return fmt.Errorf("%s: the run did not finish: %s", path, whole.Aborted)
+	}
+	set := whole.Unsuffixed().Filter(func(c *result.Case) bool { return settings.Bench.Match(c.Name) })
+	if len(set.Cases) == 0 {
+		return fmt.Errorf("--bench %q matches no case in %s", settings.Bench, path)
+	}
+	classes := set.Settings(result.Class)
+	if settings.Class == "" && len(classes) > 1 {
+		return fmt.Errorf("%s has results of the classes %q; record each from a file of its own", path, classes)
+	}
+	class := cmp.Or(settings.Class, cmp.Or(classes...), runner.LocalClass)
+	if err := baseline.CheckClass(class); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	set.Reclass(class)
+	change := baseline.Change{Record: set, Add: r.Add, AnyHardware: settings.Policy.AnyHardware}
+	if r.Prune {
+		change.Drop = func(id result.ID) bool { return settings.Bench.Match(id.Name) && set.Find(id) == nil }
+	}
+	if err := job.Store(ctx, filepath.Join(settings.Baselines, class), change, a.log); err != nil {
+		return err
+	}
+	a.noteFailures(set)
+	return nil
+}

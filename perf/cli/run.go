@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+func (a *app) run() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "run [PACKAGES]",
+		Short:   "Measure and print benchmark text",
+		Example: "  kernelgate run > old.txt\n  kernelgate run --rounds 1 --case GEMM/impl=native/dtype=float32/m=300/n=200/k=100/batch=1",
+	}
+	readSettings := settingFlags(cmd, measureFlags...)
+	rounds := cmd.Flags().Int("rounds", 10, "`number` of samples of each case, each from a fresh process")
+	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+		settings, err := readSettings()
+		if err := errors.Join(err, checkRounds(*rounds)); err != nil {
+			return err
+		}
+		return a.withJob(cmd.Context(), settings, packages, false, func(j *job.Job) error {
+			p := printer{out: result.NewWriter(a.stdout), job: j, samples: map[result.ID]int{}, ended: map[result.ID]bool{}}
+			set, err := j.Run(cmd.Context(), *rounds, p.news)
+			if a.noteFailures(set); err == nil && a.code == 0 && !slices.ContainsFunc(set.Cases, (*result.Case).Measured) {
+				a.log.Printf("nothing was measured: every case was skipped")
+				a.code = exitNoVerdict
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// A printer writes each round as it ends, so that a later crash loses nothing.
+type printer struct {
+	out     *result.Writer
+	job     *job.Job
+	samples map[result.ID]int // written so far
+	ended   map[result.ID]bool
+}
+
+func (p printer) news(set *result.Set) error {
+	p.job.Log.Clear()
+	for _, c := range set.Cases {
+		for _, s := range c.Samples[p.samples[c.ID]:] {
+			p.out.Sample(c.ID, s)
+		}
+		p.samples[c.ID] = len(c.Samples)
+		if !p.ended[c.ID] && (c.Failure != "" || c.Skip != "") {
+			p.ended[c.ID] = true
+			p.out.Configure(c.Pkg, p.job.Runner().Config())
+			p.out.Outcome(c)
+		}
+	}
+	return p.out.Err()
+}

@@ -1,0 +1,2 @@
+// Package backend chooses between the CUDA and CPU backends.
+package backend

@@ -1,0 +1,51 @@
+//go:build linux && cgo
+
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/cuda"
+	"github.com/kernelgate/kernelgate/perf/dl"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+)
+
+// Examine says what this machine has and lacks. It makes no context on a GPU.
+func Examine(t protocol.Target) []protocol.Finding {
+	var findings []protocol.Finding
+	say := func(topic, format string, args ...any) {
+		findings = append(findings, protocol.Finding{Topic: topic, Text: fmt.Sprintf(format, args...)})
+	}
+	library := func(topic, without string, names ...string) {
+		if l, err := dl.Open(names...); err != nil {
+			say(topic, "%s: %v", without, err)
+		} else {
+			say(topic, "%s", l.Path)
+		}
+	}
+	switch gpus, err := cuda.Identify(t.Device); {
+	case errors.Is(err, cuda.ErrNoGPU):
+		say("GPU", "%v", err)
+		say("", "the kernels run on the CPU; for a GPU, install a driver for CUDA 12.0 or newer, and give a container --gpus all")
+	case err != nil:
+		say("GPU", "unusable: %v", err)
+	default:
+		say("GPU", "%s, %s", gpus[0].Name, gpus[0].ID)
+		if len(gpus) == 1 {
+			say("peer", "none, so op=p2p is skipped")
+		} else {
+			say("peer", "%s, %s", gpus[1].Name, gpus[1].ID)
+		}
+		library("cuBLAS", "impl=cublas is skipped", "libcublas.so.13", "libcublas.so.12")
+		library("NVML", "the power limit is not recorded", "libnvidia-ml.so.1")
+	}
+	library("OpenBLAS", "impl=openblas, which is only for comparison, is skipped", "libopenblas.so.0")
+	const hugePages = "/sys/kernel/mm/transparent_hugepage/enabled"
+	if setting, _ := os.ReadFile(hugePages); strings.Contains(string(setting), "[never]") {
+		say("huge pages", "off, which makes CPU results noisier; write madvise to %s", hugePages)
+	}
+	return findings
+}

@@ -1,0 +1,24 @@
+//go:build !(linux && cgo)
+
+package backend
+
+import (
+	"errors"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+)
+
+// CanMeasure reports whether this build has the backends.
+const CanMeasure = false
+
+var errNoBackend = errors.New("this build cannot measure; build on Linux with gcc and CGO_ENABLED=1")
+
+// Identify fails: this build has no backend.
+func Identify(protocol.Target) ([]device.Info, error) { return nil, errNoBackend }
+
+// Open fails: this build has no backend.
+func Open(protocol.Target) (device.Device, error) { return nil, errNoBackend }
+
+// Examine finds nothing: this build has no backend.
+func Examine(protocol.Target) []protocol.Finding { return nil }

@@ -1,0 +1,142 @@
+// Package baseline reads and writes the CSVs of one class: a file for each
+// family, and environment.csv. docs/formats.md describes them.
+package baseline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+const (
+	// Format is the version that this release writes, and the newest that it reads.
+	Format          = 1
+	environmentFile = "environment.csv"
+)
+
+// ErrAbsent is wrapped when a folder holds no baseline. A damaged one gives
+// another error.
+var ErrAbsent = errors.New("no baseline")
+
+var className = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,127}$`)
+
+// CheckClass refuses a class that is no plain folder name.
+func CheckClass(class string) error {
+	if !className.MatchString(class) {
+		return fmt.Errorf("class %q: use letters, digits and . _ + -, starting with a letter or digit", class)
+	}
+	return nil
+}
+
+// A stored is a class's folder as it was read.
+type stored struct {
+	environment *environment
+	families    map[string]*table // by file name
+	set         *result.Set
+}
+
+// Load reads the baseline in a class's folder. Every sample's configuration has
+// its recording's.
+func Load(folder string) (*result.Set, error) {
+	s, err := read(folder)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.set.Cases) == 0 {
+		return nil, fmt.Errorf("%w in %s", ErrAbsent, folder)
+	}
+	return s.set, nil
+}
+
+// IsFamily reports whether path is a CSV file beside an environment.csv.
+func IsFamily(path string) bool {
+	_, err := os.Stat(filepath.Join(filepath.Dir(path), environmentFile))
+	return err == nil && strings.EqualFold(filepath.Ext(path), ".csv")
+}
+
+// LoadFamily reads the rows of one file of a baseline.
+func LoadFamily(path string) (*result.Set, error) {
+	s, err := read(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	t := s.families[filepath.Base(path)]
+	if t == nil {
+		return nil, fmt.Errorf("%s is not one of its baseline's families", path)
+	}
+	rows := map[result.ID]bool{}
+	for _, r := range t.rows {
+		rows[idOf(t, r)] = true
+	}
+	return s.set.Filter(func(c *result.Case) bool { return rows[c.ID] }), nil
+}
+
+// Classes lists the folders below root that hold a baseline.
+func Classes(root string) []string {
+	var classes []string
+	entries, _ := os.ReadDir(root) // an unreadable root has none
+	for _, e := range entries {
+		if _, err := os.Stat(filepath.Join(root, e.Name(), environmentFile)); err == nil {
+			classes = append(classes, e.Name())
+		}
+	}
+	return classes
+}
+
+func read(folder string) (*stored, error) {
+	s := &stored{environment: &environment{}, families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the baseline: %w", err)
+	}
+	var names []string
+	for _, e := range entries {
+		if name := e.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return s, nil
+	}
+	// First, so that a newer format is refused before its rows are misread.
+	if s.environment, err = readEnvironment(filepath.Join(folder, environmentFile)); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if name == environmentFile {
+			continue
+		}
+		t, err := readTable(filepath.Join(folder, name), columns)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range t.rows {
+			if err := s.addRow(t, r); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", t.path, r.line, err)
+			}
+		}
+		s.families[name] = t
+	}
+	return s, nil
+}
+
+var notInFileName = regexp.MustCompile(`[^a-z0-9_-]`)
+
+// fileOf names the file in which a new case is stored.
+func fileOf(id result.ID) string {
+	stem := notInFileName.ReplaceAllString(strings.ToLower(id.Family()), "_")
+	name := stem[:min(len(stem), 100)] + ".csv"
+	if name == environmentFile || stem == "" {
+		return "_" + name
+	}
+	return name
+}

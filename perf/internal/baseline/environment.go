@@ -1,0 +1,100 @@
+package baseline
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// The columns that are not configuration lines, then those that come first.
+const formatColumn, recordingColumn = "format", "recording"
+
+var leadingColumns = []string{formatColumn, recordingColumn, "date", "commit", "host", "driver"}
+
+// An environment is the recordings that rows refer to.
+type environment struct {
+	table   *table                   // nil until there is a file
+	configs map[string]result.Config // by recording; each has its own name too
+}
+
+func readEnvironment(path string) (*environment, error) {
+	t, err := readTable(path, []string{formatColumn})
+	if err != nil {
+		return nil, err
+	}
+	e := &environment{table: t, configs: map[string]result.Config{}}
+	for _, r := range t.rows {
+		version, err := strconv.Atoi(t.get(r, formatColumn))
+		name := t.get(r, recordingColumn)
+		switch {
+		case err != nil || version < 1:
+			return nil, fmt.Errorf("%s:%d: %q is not a format version", path, r.line, t.get(r, formatColumn))
+		case version > Format:
+			return nil, fmt.Errorf("%s:%d: format version %d is newer than %d, which this kernelgate reads; upgrade it", path, r.line, version, Format)
+		case name == "" || e.configs[name] != nil:
+			return nil, fmt.Errorf("%s:%d: the recording needs a name of its own, not %q", path, r.line, name)
+		}
+		config := result.Config{}
+		for i, key := range t.header.fields {
+			if r.fields[i] != "" && key != formatColumn {
+				config[key] = r.fields[i]
+			}
+		}
+		// Its name is a digest, so a row that lost the end of its last field shows.
+		if last := t.rows[len(t.rows)-1]; r.line == last.line && t.unfinished && name != digest(config) {
+			return nil, fmt.Errorf("%s:%d: the file is cut off in this row", path, r.line)
+		}
+		e.configs[name] = config
+	}
+	return e, nil
+}
+
+func digest(config result.Config) string {
+	config = maps.Clone(config)
+	delete(config, recordingColumn)
+	return fmt.Sprintf("r%.4x", sha256.Sum256(fmt.Append(nil, config)))
+}
+
+// add returns the recording's configuration, which has its name.
+func (e *environment) add(path string, config result.Config) result.Config {
+	config = maps.Clone(config)
+	maps.DeleteFunc(config, func(key, value string) bool { return value == "" || key == "pkg" || key == formatColumn })
+	name := digest(config)
+	if e.configs[name] != nil {
+		return e.configs[name]
+	}
+	config[recordingColumn] = name
+	if e.table == nil {
+		e.table, e.configs = newTable(path, leadingColumns), map[string]result.Config{}
+	}
+	e.configs[name] = config
+	t := e.table
+	header := slices.Clone(t.header.fields)
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if !slices.Contains(header, key) {
+			header = append(header, key)
+		}
+	}
+	if len(header) > len(t.header.fields) {
+		t.header = t.encode(header)
+		for i, r := range t.rows {
+			t.rows[i] = t.newRow(nil, r)
+		}
+	}
+	values := maps.Clone(config)
+	values[formatColumn] = strconv.Itoa(Format)
+	t.rows = append(t.rows, t.newRow(values, row{}))
+	return config
+}
+
+// keep drops the recordings that no case refers to.
+func (e *environment) keep(set *result.Set) {
+	used := set.Settings(recordingColumn)
+	e.table.rows = slices.DeleteFunc(e.table.rows, func(r row) bool {
+		return !slices.Contains(used, e.table.get(r, recordingColumn))
+	})
+}

@@ -1,0 +1,121 @@
+package baseline
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// columns are those of a family's file. Median, rate and spread are for people,
+// and are never read. The last counts the samples, so a cut-off row shows.
+var columns = []string{"name", "median", "unit", "rate", "rate_unit", "spread", "flops", "bytes", "pkg", "better", "samples", "recordings"}
+
+var workColumns = [][2]string{{"flops", result.Flops}, {"bytes", result.Bytes}}
+
+func idOf(t *table, r row) result.ID { return result.ID{Pkg: t.get(r, "pkg"), Name: t.get(r, "name")} }
+
+func (s *stored) addRow(t *table, r row) error {
+	id, unit, better := idOf(t, r), t.get(r, "unit"), t.get(r, "better")
+	switch {
+	case id.Name == "" || unit == "":
+		return errors.New("the row has no name or no unit")
+	case s.set.Find(id) != nil:
+		return fmt.Errorf("%s has a second row; delete one", id.Name)
+	case better != result.Higher && better != result.Lower:
+		return fmt.Errorf("better is %q; expected higher or lower", better)
+	case s.set.Better[unit] != "" && s.set.Better[unit] != better, unit == result.Time && better != result.Lower:
+		return fmt.Errorf("better is %s, which contradicts what is known of %s", better, unit)
+	}
+	s.set.Better[unit] = better
+	var work []result.Value
+	for _, w := range workColumns {
+		if text := t.get(r, w[0]); text != "" {
+			count, err := strconv.ParseFloat(text, 64)
+			if err != nil || !(count >= 0) || math.IsInf(count, 0) {
+				return fmt.Errorf("%s is %q; expected a count", w[0], text)
+			}
+			work = append(work, result.Value{Value: count, Unit: w[1]})
+		}
+	}
+	samples := strings.Fields(t.get(r, "samples"))
+	configs, err := s.recordings(t.get(r, "recordings"), len(samples))
+	if err != nil {
+		return err
+	}
+	c := s.set.Case(id)
+	for i, text := range samples {
+		v, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return fmt.Errorf("sample %q is not a number", text)
+		}
+		if err := result.CheckValue(v, unit); err != nil {
+			return err
+		}
+		values := append([]result.Value{{Value: v, Unit: unit}}, work...)
+		c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: values, Config: configs[i]})
+	}
+	return nil
+}
+
+// recordings expands "r1:2 r2:1" to the configuration of each sample.
+func (s *stored) recordings(text string, samples int) ([]result.Config, error) {
+	mismatch := fmt.Errorf("recordings %q do not account for the row's %d samples; it is cut off or damaged", text, samples)
+	var configs []result.Config
+	for _, run := range strings.Fields(text) {
+		name, digits, _ := strings.Cut(run, ":")
+		count, err := strconv.Atoi(digits)
+		if err != nil || count < 1 || count > samples-len(configs) {
+			return nil, mismatch
+		}
+		if s.environment.configs[name] == nil {
+			return nil, fmt.Errorf("recording %s is not in %s", name, environmentFile)
+		}
+		configs = append(configs, slices.Repeat([]result.Config{s.environment.configs[name]}, count)...)
+	}
+	if len(configs) != samples || samples == 0 {
+		return nil, mismatch
+	}
+	return configs, nil
+}
+
+// fields are the columns of a case whose samples all name their recording.
+func fields(c *result.Case, m result.Metric) (map[string]string, error) {
+	number := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+	median := gate.Median(m.Values)
+	f := map[string]string{
+		"name": c.Name, "pkg": c.Pkg, "unit": m.Unit, "better": m.Better, "median": number(result.Round(median, 6)),
+		"spread": fmt.Sprintf("%.1f%%", 100*gate.Spread(m.Values)), "rate": "", "rate_unit": "",
+	}
+	for _, w := range workColumns {
+		count, err := c.Work(w[1])
+		if err != nil {
+			return nil, err
+		}
+		if !(count >= 0) || math.IsInf(count, 0) {
+			return nil, fmt.Errorf("%v %s is not a count", count, w[1])
+		}
+		if f[w[0]] = ""; len(c.Values(w[1])) > 0 {
+			f[w[0]] = number(count)
+		}
+	}
+	if rate, ok := c.Rate(median); ok && m.Unit == result.Time {
+		f["rate"], f["rate_unit"] = number(result.Round(rate.Value, 4)), rate.Unit
+	}
+	var samples, runs []string
+	from := 0
+	for i, v := range m.Values {
+		samples = append(samples, number(v))
+		name := c.Samples[i].Config[recordingColumn]
+		if i+1 == len(m.Values) || c.Samples[i+1].Config[recordingColumn] != name {
+			runs, from = append(runs, fmt.Sprintf("%s:%d", name, i+1-from)), i+1
+		}
+	}
+	f["samples"], f["recordings"] = strings.Join(samples, " "), strings.Join(runs, " ")
+	return f, nil
+}

@@ -1,0 +1,167 @@
+package baseline
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// A Change is what to do to a baseline.
+type Change struct {
+	// Record's measured cases get new rows.
+	Record *result.Set
+	// Add keeps the samples that those cases have.
+	Add bool
+	// Drop, if not nil, chooses other rows to delete.
+	Drop func(result.ID) bool
+	// Stamp is added to each recording's configuration, where that lacks it.
+	Stamp       result.Config
+	AnyHardware bool
+}
+
+// An Outcome counts the rows that a Change touched.
+type Outcome struct {
+	Recorded int
+	Dropped  []result.ID
+	Set      *result.Set // the whole new baseline
+}
+
+// Update applies a change to a class's folder. Rows that it does not touch stay
+// byte for byte, and an error leaves the baseline as it was.
+func Update(ctx context.Context, folder string, change Change) (Outcome, error) {
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return Outcome{}, err
+	}
+	release, err := lock.Acquire(ctx, fmt.Sprintf("baseline-%.8x", sha256.Sum256([]byte(absolute))), func(string) {})
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer release()
+	s, err := read(folder)
+	if err != nil {
+		return Outcome{}, err
+	}
+	before := s.texts()
+	outcome, err := s.apply(folder, change)
+	if err != nil || s.environment.table == nil {
+		return outcome, err
+	}
+
+	// At each step every row's recording is in environment.csv.
+	environment := s.environment.table
+	steps := []file{{environment.path, environment.text()}}
+	s.environment.keep(outcome.Set)
+	for _, name := range slices.Sorted(maps.Keys(s.families)) {
+		if t := s.families[name]; t.text() != before[name] {
+			steps = append(steps, file{t.path, t.text()})
+		}
+	}
+	if environment.text() != steps[0].text {
+		steps = append(steps, file{environment.path, environment.text()})
+	}
+	return outcome, replace(folder, steps)
+}
+
+func (s *stored) texts() map[string]string {
+	texts := map[string]string{}
+	for name, t := range s.families {
+		texts[name] = t.text()
+	}
+	return texts
+}
+
+// apply changes the tables in memory.
+func (s *stored) apply(folder string, change Change) (Outcome, error) {
+	fresh := change.Record.Filter((*result.Case).Measured)
+	var outcome Outcome
+	outcome.Set = s.set.Filter(func(c *result.Case) bool {
+		drop := change.Drop != nil && fresh.Find(c.ID) == nil && change.Drop(c.ID)
+		if drop {
+			outcome.Dropped = append(outcome.Dropped, c.ID)
+		}
+		return !drop
+	})
+	values := map[result.ID]map[string]string{}
+	for _, c := range fresh.Cases {
+		var err error
+		if values[c.ID], err = s.record(folder, outcome.Set, c, change); err != nil {
+			return Outcome{}, fmt.Errorf("record %s: %w", c.Name, err)
+		}
+		outcome.Recorded++
+	}
+	if differences := gate.Mixture(outcome.Set); len(differences) > 0 && !change.AnyHardware {
+		return Outcome{}, MixtureError(folder, differences)
+	}
+	s.rewrite(folder, outcome.Set, values)
+	return outcome, nil
+}
+
+// MixtureError words the refusal to record two kinds of hardware in one class.
+func MixtureError(folder string, differences []string) error {
+	return fmt.Errorf("%s would mix hardware (%s); record under another --class, or delete the folder to start again",
+		folder, differences[0])
+}
+
+// record puts a case into set, and returns its row's fields.
+func (s *stored) record(folder string, set *result.Set, c *result.Case, change Change) (map[string]string, error) {
+	metric, err := change.Record.Metric(c)
+	if err != nil {
+		return nil, err
+	}
+	if known := set.Better[metric.Unit]; known != "" && known != metric.Better {
+		return nil, fmt.Errorf("the baseline has %s as better when %s", metric.Unit, known)
+	}
+	set.Better[metric.Unit] = metric.Better
+	row := set.Case(c.ID)
+	if !change.Add {
+		row.Samples = nil
+	} else if err := result.SameWork(row, c); err != nil {
+		return nil, fmt.Errorf("%w; record it without --add", err)
+	}
+	row.Samples = slices.Clip(row.Samples)
+	for _, sample := range c.Samples {
+		config := result.Config{}
+		maps.Copy(config, change.Stamp)
+		maps.Copy(config, sample.Config)
+		sample.Config = s.environment.add(filepath.Join(folder, environmentFile), config)
+		row.Samples = append(row.Samples, sample)
+	}
+	if metric, err = set.MetricIn(row, metric.Unit); err != nil {
+		return nil, err
+	}
+	return fields(row, metric)
+}
+
+// rewrite replaces, deletes and adds rows. It sorts the files that it adds to.
+func (s *stored) rewrite(folder string, set *result.Set, values map[result.ID]map[string]string) {
+	for _, t := range s.families {
+		t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return set.Find(idOf(t, r)) == nil })
+		for i, r := range t.rows {
+			if id := idOf(t, r); values[id] != nil {
+				t.rows[i] = t.newRow(values[id], r)
+				delete(values, id)
+			}
+		}
+	}
+	grown := map[*table]bool{}
+	for id, f := range values {
+		name := fileOf(id)
+		if s.families[name] == nil {
+			s.families[name] = newTable(filepath.Join(folder, name), columns)
+		}
+		t := s.families[name]
+		t.rows, grown[t] = append(t.rows, t.newRow(f, row{})), true
+	}
+	order := result.Order()
+	for t := range grown {
+		slices.SortFunc(t.rows, func(a, b row) int { return order(idOf(t, a), idOf(t, b)) })
+	}
+}

@@ -1,0 +1,106 @@
+package gate
+
+import "github.com/kernelgate/kernelgate/perf/internal/result"
+
+// A Verdict is the outcome for a run or for a case.
+type Verdict string
+
+// A run's verdicts.
+const (
+	Pass       Verdict = "pass"
+	Regression Verdict = "regression"
+	Incomplete Verdict = "incomplete"
+)
+
+// A case's verdicts.
+const (
+	Failed  Verdict = "failed"  // it crashed, hung or computed a wrong result
+	Slower  Verdict = "slower"  // shown to be slower by more than the margin
+	Missing Verdict = "missing" // expected, and absent, skipped or not comparable
+	Noisy   Verdict = "noisy"   // neither shown slower nor shown within the margin
+	Faster  Verdict = "faster"
+	Same    Verdict = "same" // shown not to be slower by the margin
+	New     Verdict = "new"
+	Skipped Verdict = "skipped" // and not expected
+)
+
+// Verdicts lists a case's verdicts, worst first.
+var Verdicts = []Verdict{Failed, Slower, Missing, Noisy, Faster, Same, New, Skipped}
+
+// A Report is the judgement of one run.
+type Report struct {
+	Verdict Verdict
+	Cases   []Case
+	// Obstacles say why there is no verdict, beyond missing cases.
+	Obstacles []string
+	// Notes are doubts and differences that do not affect the verdict.
+	Notes []string
+	// Subset describes the selection, if it left out some of the baseline.
+	Subset string
+}
+
+// A Case is the judgement of one case.
+type Case struct {
+	result.ID
+	Verdict Verdict
+	Reason  string
+	// Before and After are empty on a side that has no usable samples.
+	Before, After result.Metric
+	// Latest has the run's samples, with the units that are not gated; or it is nil.
+	Latest *result.Case
+	// Comparison is nil unless the two sides were compared.
+	*Comparison
+}
+
+// A Comparison holds a case's statistics. Changes are relative changes in cost:
+// positive is worse.
+type Comparison struct {
+	Change    float64 // between the medians
+	Low, High float64 // a 95% interval; -1 and infinity with too few samples
+	P         float64 // benchstat's
+	Margin    float64
+	// Detectable is the smallest slowdown that these samples could have shown,
+	// or infinity if there are too few for the test to fire.
+	Detectable float64
+	Attempts   []Attempt
+	// Suspect says that every attempt so far was slower.
+	Suspect bool
+}
+
+// An Attempt is one set of rounds.
+type Attempt struct {
+	Samples int
+	Change  float64
+	Slower  bool
+}
+
+// Count is the number of cases with a verdict.
+func (r *Report) Count(v Verdict) int {
+	n := 0
+	for _, c := range r.Cases {
+		if c.Verdict == v {
+			n++
+		}
+	}
+	return n
+}
+
+// Obstruct adds a reason why the run cannot pass.
+func (r *Report) Obstruct(reason string) {
+	r.Obstacles = append(r.Obstacles, reason)
+	if r.Verdict != Regression {
+		r.Verdict = Incomplete
+	}
+}
+
+// ExitCode is 0, 1 or 3.
+func (r *Report) ExitCode() int {
+	switch r.Verdict {
+	case Pass:
+		return 0
+	case Regression:
+		return 1
+	default:
+		return 3
+	}
+}

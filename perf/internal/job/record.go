@@ -1,0 +1,100 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kernelgate/kernelgate/perf/internal/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
+)
+
+// RecordRounds is the default size of a recording.
+const RecordRounds = 20
+
+// A Recording says how to change the baseline.
+type Recording struct {
+	Rounds int
+	Add    bool // keep the samples that the cases have
+	Prune  bool // drop the selected rows that no suite lists
+}
+
+// prunable reports whether Recording.Prune drops a row.
+func (j *Job) prunable(id result.ID) bool {
+	return j.Expected.Find(id) != nil && !j.known[id].Listed && !slices.Contains(j.Settings.Cases, id.Name)
+}
+
+// Record measures the cases and stores those that succeed. It returns them all.
+// If the run breaks off, nothing is stored.
+func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
+	change := baseline.Change{Add: r.Add, AnyHardware: j.Policy.AnyHardware}
+	if r.Prune {
+		change.Drop = j.prunable
+		j.Cases = slices.DeleteFunc(j.Cases, func(c runner.Case) bool { return j.prunable(c.ID()) })
+	}
+	// Refuse now what Update would refuse after the measuring.
+	kept := j.baseline.Filter(func(c *result.Case) bool {
+		return !(r.Prune && j.prunable(c.ID)) && (r.Add || !slices.ContainsFunc(j.Cases, func(m runner.Case) bool { return m.ID() == c.ID }))
+	})
+	kept.Case(result.ID{}).Samples = []result.Sample{{Config: j.runner.Config()}}
+	if differences := gate.Mixture(kept); len(differences) > 0 && !j.Policy.AnyHardware {
+		return nil, baseline.MixtureError(j.Folder(), differences)
+	}
+	var err error
+	if change.Record, err = j.Run(ctx, r.Rounds, nil); err != nil {
+		return nil, fmt.Errorf("%w; the baseline is unchanged", err)
+	}
+	return change.Record, Store(ctx, j.Folder(), change, j.Log)
+}
+
+// Store stamps a change with the date and the commit, applies it, and says what
+// it did.
+func Store(ctx context.Context, folder string, change baseline.Change, log *progress.Log) error {
+	change.Stamp = result.Config{"date": time.Now().UTC().Format(time.RFC3339), "commit": commit(ctx)}
+	outcome, err := baseline.Update(ctx, folder, change)
+	if err != nil {
+		return err
+	}
+	thin, failed := 0, 0
+	for _, c := range change.Record.Cases {
+		switch {
+		case c.Failure != "":
+			failed++
+			log.Printf("not recorded, because it failed: %s: %s", c.Name, c.Failure)
+		case c.Skip != "":
+			log.Printf("not recorded, because it was skipped: %s: %s", c.Name, c.Skip)
+		case !gate.CanFire(len(outcome.Set.Cases), len(outcome.Set.Find(c.ID).Samples), gate.AttemptRounds):
+			thin++
+		}
+	}
+	for _, id := range outcome.Dropped {
+		log.Printf("dropped %s", id.Name)
+	}
+	if outcome.Recorded+len(outcome.Dropped)+failed == 0 {
+		return ErrNothingRecorded
+	}
+	log.Printf("recorded %s in %s", progress.Count(outcome.Recorded, "case"), folder)
+	if thin > 0 {
+		log.Printf("warning: %s with too few samples for a check to give a verdict; add more with record --add", progress.Count(thin, "row"))
+	}
+	return nil
+}
+
+// ErrNothingRecorded means that every case was skipped.
+var ErrNothingRecorded = errors.New("nothing was recorded: no case was measured")
+
+// commit names the working directory's revision.
+func commit(ctx context.Context) string {
+	output, err := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*").Output()
+	if err != nil {
+		return "unknown"
+	}
+	return strings.TrimSpace(string(output))
+}

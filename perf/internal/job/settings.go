@@ -1,0 +1,182 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/pattern"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+)
+
+// Settings say what to measure, where, and how to judge it.
+type Settings struct {
+	Target      protocol.Target
+	Full        bool
+	Cases       []string // if any, they are the suite
+	Bench, Skip pattern.Pattern
+	Baselines   string
+	Class       string
+	Timeout     time.Duration
+	Pause       time.Duration
+	Policy      gate.Policy
+}
+
+// A Setting is a flag of the command and a variable, which also serves go test.
+type Setting struct {
+	Flag    string
+	Default string
+	Usage   string // a word in backquotes names the value
+	set     func(s *Settings, text string) error
+}
+
+// Variable is the setting's name in the environment.
+func (s Setting) Variable() string {
+	return "KERNELGATE_" + strings.ToUpper(strings.ReplaceAll(s.Flag, "-", "_"))
+}
+
+// IsSwitch reports whether the flag takes no value.
+func (s Setting) IsSwitch() bool { return s.Default == "false" }
+
+// AllSettings lists them. The pattern is not among them: go test has its own.
+var AllSettings = []Setting{
+	{"backend", protocol.Auto, "`name` of the backend: auto, cuda or cpu", func(s *Settings, text string) error {
+		s.Target.Backend = text
+		return oneOf(text, protocol.Auto, device.CUDA, device.CPU)
+	}},
+	{"device", "", "`index` of the GPU, or the start of its UUID", func(s *Settings, text string) error {
+		s.Target.Device = text
+		return nil
+	}},
+	{"threads", "0", "`number` of CPU threads; 0 is all", func(s *Settings, text string) (err error) {
+		if s.Target.Threads, err = strconv.Atoi(text); err != nil || s.Target.Threads < 0 {
+			return errors.New("expected a number of threads")
+		}
+		return nil
+	}},
+	{"isa", "", "`name` of the CPU's instruction set: avx512, avx2 or portable; default the best", func(s *Settings, text string) error {
+		s.Target.ISA = text
+		return oneOf(text, "avx512", "avx2", "portable")
+	}},
+	{"suite", "quick", "`name` of the suite: quick or full", func(s *Settings, text string) error {
+		s.Full = text == "full"
+		return oneOf(text, "quick", "full")
+	}},
+	{"case", "", "full `names` of cases to use instead of the suite, such as your own sizes", func(s *Settings, text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			s.Cases = append(s.Cases, strings.TrimPrefix(strings.TrimSpace(name), "Benchmark"))
+		}
+		return nil
+	}},
+	{"baselines", "", "`folder` of baselines; default baselines at the module's root, else here", func(s *Settings, text string) error {
+		s.Baselines = text
+		return nil
+	}},
+	{"class", "", "`name` of the hardware class; default the GPU's, or local", func(s *Settings, text string) error {
+		s.Class = text
+		return baseline.CheckClass(text)
+	}},
+	{"timeout", "5m", "`duration` after which one sample counts as hung", func(s *Settings, text string) (err error) {
+		if s.Timeout, err = time.ParseDuration(text); err != nil || s.Timeout <= 0 {
+			return errors.New("expected a duration such as 90s")
+		}
+		return nil
+	}},
+	{"pause", "4s", "`duration` to wait before measuring suspects again; rounds start a tenth of it apart", func(s *Settings, text string) (err error) {
+		if s.Pause, err = time.ParseDuration(text); err != nil || s.Pause < 0 {
+			return errors.New("expected a duration such as 4s")
+		}
+		return nil
+	}},
+	{"margin", "", "`slowdown` to tolerate, such as 5% or 0.05; default 2% on a GPU, else 5%", setMargin},
+	{"strict", "false", "give no verdict if a case is noisy", func(s *Settings, text string) (err error) {
+		s.Policy.Strict, err = truth(text)
+		return err
+	}},
+	{"any-hardware", "false", "accept results from another class or device", func(s *Settings, text string) (err error) {
+		s.Policy.AnyHardware, err = truth(text)
+		return err
+	}},
+}
+
+// ReadSettings takes each setting from flags, else from its variable, else its
+// default. With only, the others keep their defaults whatever the environment says.
+func ReadSettings(flags map[string]string, only ...string) (Settings, error) {
+	var s Settings
+	for _, setting := range AllSettings {
+		text, given := flags[setting.Flag]
+		source := "--" + setting.Flag
+		if !given && (only == nil || slices.Contains(only, setting.Flag)) {
+			text, source = os.Getenv(setting.Variable()), setting.Variable()
+		}
+		if text == "" {
+			text = setting.Default
+		}
+		if text == "" {
+			continue
+		}
+		if err := setting.set(&s, text); err != nil {
+			return s, fmt.Errorf("%s is %q: %w", source, text, err)
+		}
+	}
+	if s.Baselines == "" {
+		s.Baselines = filepath.Join(ModuleRoot(), "baselines")
+	}
+	return s, nil
+}
+
+// ModuleRoot is the nearest folder above that has a go.mod, else the working directory.
+func ModuleRoot() string {
+	folder, err := os.Getwd()
+	for up := "."; err == nil; up, folder = filepath.Join(up, ".."), filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			if up == "." {
+				return up
+			}
+			return folder
+		}
+		if folder == filepath.Dir(folder) {
+			break
+		}
+	}
+	return "."
+}
+
+func oneOf(text string, choices ...string) error {
+	if !slices.Contains(choices, text) {
+		return fmt.Errorf("expected one of %s", strings.Join(choices, ", "))
+	}
+	return nil
+}
+
+func truth(text string) (bool, error) {
+	set, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("expected true or false")
+	}
+	return set, nil
+}
+
+func setMargin(s *Settings, text string) error {
+	digits, percent := strings.CutSuffix(text, "%")
+	margin, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	switch {
+	case err != nil || !(margin >= 0) || math.IsInf(margin, 0):
+		return errors.New("expected a slowdown such as 5% or 0.05")
+	case percent:
+		margin /= 100
+	case margin >= 1:
+		return fmt.Errorf("write %s%% or %g%%", digits, 100*margin)
+	}
+	s.Policy.Margin = &margin
+	return nil
+}

@@ -1,0 +1,68 @@
+// Package lock keeps the runs on one machine out of each other's way.
+package lock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const folderVariable = "KERNELGATE_LOCK_DIR"
+
+// Folder holds the lock files. TMPDIR does not move it, because CI runners give
+// each job its own.
+func Folder() string {
+	if folder := os.Getenv(folderVariable); folder != "" {
+		return folder
+	}
+	if runtime.GOOS == "windows" {
+		return os.TempDir()
+	}
+	return "/tmp"
+}
+
+// Acquire takes the lock of that name, which ends with the process at the
+// latest. If another run holds it, Acquire calls waiting once and waits.
+func Acquire(ctx context.Context, name string, waiting func(path string)) (release func(), err error) {
+	path := filepath.Join(Folder(), "kernelgate-"+url.QueryEscape(name)+".lock")
+	l := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	locked := false
+	if err = create(path); err == nil {
+		locked, err = l.TryLock()
+	}
+	if err == nil && !locked {
+		waiting(path)
+		_, err = l.TryLockContext(ctx, 200*time.Millisecond)
+	}
+	if ctx.Err() != nil {
+		return nil, errors.Join(ctx.Err(), l.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w; set %s to a folder that every run can write", name, err, folderVariable)
+	}
+	return func() { _ = l.Close() }, nil // nothing was written
+}
+
+// create makes a file that every user can lock. Linux refuses a plain O_CREAT
+// on another user's file in /tmp, so an existing one is left alone.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Chmod(0o666), f.Close())
+}

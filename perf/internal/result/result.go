@@ -1,0 +1,168 @@
+// Package result holds samples and their environment, and converts them to and
+// from Go benchmark text.
+package result
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+)
+
+// An ID identifies a case.
+type ID struct {
+	Pkg  string // its pkg line; empty if there was none
+	Name string // without "Benchmark"
+}
+
+// Family is the name up to its first slash.
+func (id ID) Family() string {
+	family, _, _ := strings.Cut(id.Name, "/")
+	return family
+}
+
+// Config holds configuration lines. Samples share one, so it is never modified.
+type Config map[string]string
+
+// Configuration keys that the gate reads.
+const (
+	Backend = "backend"
+	Class   = "class"
+	Device  = "device"
+	CPU     = "cpu"
+	// Sampling has the value FreshProcesses when each of a case's samples is
+	// known to come from a process of its own.
+	Sampling       = "sampling"
+	FreshProcesses = "fresh-processes"
+)
+
+// A Value is one measurement on a result line, in the unit that was written.
+type Value struct {
+	Value float64
+	Unit  string
+}
+
+// A Sample is one result line.
+type Sample struct {
+	Iterations int
+	Values     []Value
+	Config     Config
+	// Attempt counts from 0. Later attempts measure a suspect again.
+	Attempt int
+}
+
+// Get returns the sample's value in a unit.
+func (s Sample) Get(unit string) (float64, bool) {
+	for _, v := range s.Values {
+		if v.Unit == unit {
+			return v.Value, true
+		}
+	}
+	return 0, false
+}
+
+// A Case is everything known of one benchmark.
+type Case struct {
+	ID
+	Samples []Sample
+	Failure string // why it failed; empty if it did not
+	Skip    string // why it was skipped; empty if it was not
+}
+
+// Values lists the values in a unit, from the samples that have one.
+func (c *Case) Values(unit string) []float64 {
+	var values []float64
+	for _, s := range c.Samples {
+		if v, ok := s.Get(unit); ok {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// Settings lists the distinct values that a configuration key has, sorted.
+func (c *Case) Settings(key string) []string {
+	var values []string
+	for _, s := range c.Samples {
+		if v := s.Config[key]; v != "" && !slices.Contains(values, v) {
+			values = append(values, v)
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+// Measured reports whether the case has samples and nothing against them.
+func (c *Case) Measured() bool { return len(c.Samples) > 0 && c.Failure == "" && c.Skip == "" }
+
+// A Set is the cases of one run, file or baseline. The zero value is empty.
+type Set struct {
+	Cases []*Case // in order of first appearance
+	// Better holds declared directions, Higher or Lower, by unit.
+	Better map[string]string
+	// Aborted says why the run is known not to have finished; else it is empty.
+	Aborted string
+	byID    map[ID]*Case
+}
+
+// Find returns a case, or nil.
+func (s *Set) Find(id ID) *Case { return s.byID[id] }
+
+// Case returns a case, which it adds if it is absent.
+func (s *Set) Case(id ID) *Case {
+	if s.byID[id] == nil {
+		if s.byID == nil {
+			s.byID = map[ID]*Case{}
+		}
+		s.byID[id] = &Case{ID: id}
+		s.Cases = append(s.Cases, s.byID[id])
+	}
+	return s.byID[id]
+}
+
+// Filter returns the cases that keep accepts. They share their samples with s.
+func (s *Set) Filter(keep func(*Case) bool) *Set {
+	out := s.empty()
+	for _, c := range s.Cases {
+		if keep(c) {
+			*out.Case(c.ID) = *c
+		}
+	}
+	return out
+}
+
+func (s *Set) empty() *Set { return &Set{Better: maps.Clone(s.Better), Aborted: s.Aborted} }
+
+// Settings lists the distinct values that a configuration key has, sorted.
+func (s *Set) Settings(key string) []string {
+	var values []string
+	for _, c := range s.Cases {
+		values = append(values, c.Settings(key)...)
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// Reclass changes the class of the samples that have one. It is the only thing
+// that modifies a Config, so the set must not share them with another.
+func (s *Set) Reclass(class string) {
+	for _, c := range s.Cases {
+		for _, sample := range c.Samples {
+			if sample.Config[Class] != "" {
+				sample.Config[Class] = class
+			}
+		}
+	}
+}
+
+// Order returns a comparison that sorts names as people do: m=8 before m=16.
+// It serves one goroutine.
+func Order() func(a, b ID) int {
+	c := collate.New(language.Und, collate.Numeric)
+	return func(a, b ID) int {
+		return cmp.Or(c.CompareString(a.Name, b.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Pkg, b.Pkg))
+	}
+}

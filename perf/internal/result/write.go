@@ -1,0 +1,91 @@
+package result
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Writer writes Go benchmark text. It repeats a configuration line only when
+// the value changes. After an error it does nothing; see Err.
+type Writer struct {
+	w      io.Writer
+	config Config
+	units  bool
+	err    error
+}
+
+// NewWriter returns a Writer that has written nothing yet.
+func NewWriter(w io.Writer) *Writer { return &Writer{w: w, config: Config{}} }
+
+// Err returns the first error of the underlying writer.
+func (w *Writer) Err() error { return w.err }
+
+func (w *Writer) printf(format string, args ...any) {
+	if w.err == nil {
+		_, w.err = fmt.Fprintf(w.w, format, args...)
+	}
+}
+
+// Configure writes the lines that make config and pkg the current ones.
+func (w *Writer) Configure(pkg string, config Config) {
+	next := Config{}
+	for key := range w.config {
+		next[key] = ""
+	}
+	maps.Copy(next, config)
+	next["pkg"] = pkg
+	first := []string{"goos", "goarch", "pkg", CPU} // as go test orders them
+	for _, key := range append(first, slices.Sorted(maps.Keys(next))...) {
+		if value := OneLine(next[key]); value != w.config[key] {
+			w.printf("%s\n", strings.TrimSpace(key+": "+value))
+			w.config[key] = value
+		}
+	}
+	if !w.units {
+		w.units = true
+		for _, unit := range slices.Sorted(maps.Keys(Directions)) {
+			w.printf("Unit %s better=%s\n", unit, Directions[unit])
+		}
+		w.printf("Unit %s assume=exact\nUnit %s assume=exact\n", Flops, Bytes)
+	}
+}
+
+// Sample writes one result line.
+func (w *Writer) Sample(id ID, s Sample) {
+	w.Configure(id.Pkg, s.Config)
+	line := fmt.Sprintf("Benchmark%s\t%8d", id.Name, s.Iterations)
+	for _, v := range s.Values {
+		line += "\t" + strconv.FormatFloat(v.Value, 'f', -1, 64) + " " + v.Unit
+	}
+	w.printf("%s\n", line)
+}
+
+// Outcome writes a failure or a skip as go test -v does, and else nothing.
+func (w *Writer) Outcome(c *Case) {
+	if c.Failure == "" && c.Skip == "" {
+		return
+	}
+	w.Configure(c.Pkg, w.config)
+	if c.Failure != "" {
+		w.printf("--- FAIL: Benchmark%s\n    %s\n", c.Name, OneLine(c.Failure))
+	} else {
+		w.printf("--- SKIP: Benchmark%s\n    %s\n", c.Name, OneLine(c.Skip))
+	}
+}
+
+// Set writes every sample and outcome.
+func (w *Writer) Set(s *Set) {
+	for _, c := range s.Cases {
+		for _, sample := range c.Samples {
+			w.Sample(c.ID, sample)
+		}
+		w.Outcome(c)
+	}
+}
+
+// OneLine joins lines, and closes up runs of spaces.
+func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

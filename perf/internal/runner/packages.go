@@ -1,0 +1,117 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const harness = "github.com/kernelgate/kernelgate/perf"
+
+// Self is the running binary, which restarts itself as a worker.
+func Self() ([]Program, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find this program's file: %w", err)
+	}
+	return []Program{{Path: path}}, nil
+}
+
+// Packages are the Go packages that a command line names.
+type Packages struct {
+	Programs []Program
+	paths    []string
+	roots    []string // of wildcards
+}
+
+// Covers reports whether a package is among those named. A wildcard also covers
+// one that has been deleted, whose cases are then missing.
+func (p *Packages) Covers(pkg string) bool {
+	return slices.Contains(p.paths, pkg) || slices.ContainsFunc(p.roots, func(root string) bool {
+		return strings.HasPrefix(pkg+"/", root+"/")
+	})
+}
+
+type listed struct {
+	ImportPath, Dir, ForTest string
+	Match, Deps              []string
+}
+
+// Build compiles, into folder, the tests of the packages that import the harness.
+func Build(ctx context.Context, patterns []string, folder string) (*Packages, error) {
+	output, err := goTool(ctx, append([]string{"list", "-test", "-json=ImportPath,Dir,ForTest,Match,Deps", "--"}, patterns...)...)
+	if err != nil {
+		return nil, err
+	}
+	var named []listed
+	usesHarness := map[string]bool{}
+	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+		var pkg listed
+		if err := decoder.Decode(&pkg); err != nil {
+			return nil, fmt.Errorf("read the output of go list: %w", err)
+		}
+		if len(pkg.Match) > 0 && pkg.ForTest == "" {
+			named = append(named, pkg)
+		} else if tested, ok := strings.CutSuffix(pkg.ImportPath, ".test"); ok {
+			usesHarness[tested] = slices.Contains(pkg.Deps, harness)
+		}
+	}
+	p := &Packages{}
+	for i, pkg := range named {
+		p.paths = append(p.paths, pkg.ImportPath)
+		optional := true
+		for _, pattern := range pkg.Match {
+			optional = optional && strings.Contains(pattern, "...")
+			if prefix, ok := strings.CutSuffix(pattern, "/..."); ok {
+				p.roots = append(p.roots, root(prefix, pkg))
+			}
+		}
+		if !usesHarness[pkg.ImportPath] {
+			if optional {
+				continue
+			}
+			return nil, fmt.Errorf("package %s does not use the harness: its tests do not import %s", pkg.ImportPath, harness)
+		}
+		path := filepath.Join(folder, fmt.Sprintf("%d-%s.test", i, filepath.Base(pkg.Dir)))
+		if _, err := goTool(ctx, "test", "-c", "-vet=off", "-o", path, pkg.ImportPath); err != nil {
+			return nil, err
+		}
+		// The flag keeps a binary that is no worker from running its tests.
+		p.Programs = append(p.Programs, Program{Name: pkg.ImportPath, Path: path, Args: []string{"-test.run=^$"}, Dir: pkg.Dir, Optional: optional})
+	}
+	return p, nil
+}
+
+// root is the import path of a wildcard's prefix, which may be a folder.
+func root(prefix string, match listed) string {
+	if !strings.HasPrefix(prefix, ".") && !filepath.IsAbs(prefix) {
+		return prefix
+	}
+	folder, _ := filepath.Abs(prefix)
+	below, ok := strings.CutPrefix(match.Dir, folder)
+	if !ok {
+		return match.ImportPath
+	}
+	return strings.TrimSuffix(match.ImportPath, filepath.ToSlash(below))
+}
+
+func goTool(ctx context.Context, args ...string) ([]byte, error) {
+	output, err := exec.CommandContext(ctx, "go", args...).Output()
+	var exit *exec.ExitError
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.As(err, &exit):
+		return nil, fmt.Errorf("go %s: %s", args[0], bytes.TrimSpace(append(output, exit.Stderr...)))
+	case err != nil:
+		return nil, fmt.Errorf("naming packages needs the go command: %w", err)
+	}
+	return output, nil
+}

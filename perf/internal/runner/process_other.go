@@ -1,0 +1,15 @@
+//go:build !linux
+
+package runner
+
+import (
+	"os"
+	"syscall"
+)
+
+// Here a worker only lists cases, and ends when its input does.
+func isolated() *syscall.SysProcAttr { return nil }
+
+func killGroup(p *os.Process) {
+	_ = p.Kill() // it may have ended by itself
+}

@@ -1,0 +1,209 @@
+// Package runner measures cases in worker processes. One process does one
+// round: it visits each case once, in shuffled order. The runner is the watchdog.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/machine"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// A Program is a binary that can serve as a worker.
+type Program struct {
+	Name     string // for messages; default: Path
+	Path     string
+	Args     []string
+	Dir      string
+	Optional bool // left out, not an error, if it does not use the harness
+}
+
+func (p Program) String() string { return cmp.Or(p.Name, p.Path) }
+
+// Options set up a Runner.
+type Options struct {
+	Programs []Program
+	Target   protocol.Target
+	Class    string        // default: the GPU's, or LocalClass
+	Timeout  time.Duration // for one sample of one case
+	Spacing  time.Duration // the least time from the start of a round to that of the next
+	Log      *progress.Log
+	// Echo passes what workers print on to Log. That of a failed case always is.
+	Echo bool
+}
+
+// LocalClass is a CPU's class unless another is named.
+const LocalClass = "local"
+
+// A Case is a case and the program that has it.
+type Case struct {
+	protocol.Case
+	program int
+}
+
+// ID identifies the case in results.
+func (c Case) ID() result.ID { return result.ID{Pkg: c.Pkg, Name: c.Name} }
+
+// A Runner measures on one device. It serves one goroutine.
+type Runner struct {
+	Options
+	devices   []device.Info
+	config    result.Config
+	lastRound time.Time
+	echoed    map[string]bool
+}
+
+// New leaves out the optional programs that do not use the harness.
+func New(ctx context.Context, o Options) (*Runner, error) {
+	r := &Runner{Options: o, echoed: map[string]bool{}}
+	r.Programs = nil
+	for _, p := range o.Programs {
+		if p.Optional {
+			w, err := start(ctx, p)
+			if errors.Is(err, errNotWorker) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			w.stop()
+		}
+		r.Programs = append(r.Programs, p)
+	}
+	if len(r.Programs) == 0 {
+		return nil, errors.New("none of the packages uses the harness: no TestMain calls perf.Main")
+	}
+	return r, nil
+}
+
+// once asks a fresh worker one thing.
+func (r *Runner) once(ctx context.Context, p Program, request protocol.Request) (protocol.Reply, error) {
+	w, err := start(ctx, p)
+	if err != nil {
+		return protocol.Reply{}, err
+	}
+	defer w.stop()
+	request.Target = r.Target
+	reply, err := w.ask(ctx, request, max(r.Timeout, leastStart))
+	r.echo(w, err != nil)
+	return reply, err
+}
+
+// echo logs each distinct line once: every round's worker prints the same.
+func (r *Runner) echo(w *worker, failed bool) {
+	for _, line := range w.printed() {
+		if (r.Echo || failed) && !r.echoed[line] {
+			r.echoed[line] = true
+			r.Log.Printf("  | %s", strings.ToValidUTF8(line, "?"))
+		}
+	}
+}
+
+// Examine says what the machine has and lacks.
+func (r *Runner) Examine(ctx context.Context) ([]protocol.Finding, error) {
+	reply, err := r.once(ctx, r.Programs[0], protocol.Request{Op: protocol.Examine})
+	return reply.Findings, err
+}
+
+// Identify finds the device, and settles Target and Class.
+func (r *Runner) Identify(ctx context.Context) error {
+	reply, err := r.once(ctx, r.Programs[0], protocol.Request{Op: protocol.Identify})
+	if err != nil {
+		return err
+	}
+	r.devices = reply.Devices
+	info := r.devices[0]
+	r.Target.Backend = info.Backend
+	if info.Backend == device.CUDA {
+		r.Target.Device = info.ID
+	}
+	r.Class = cmp.Or(r.Class, info.Class, LocalClass)
+	host, _ := os.Hostname()
+	r.configure(info.Config)
+	r.configure(map[string]string{
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, result.CPU: machine.CPUName(), "host": host,
+		result.Backend: info.Backend, result.Class: r.Class, result.Device: info.Name, "device-id": info.ID,
+		result.Sampling: result.FreshProcesses,
+	})
+	return nil
+}
+
+// configure replaces the configuration, which earlier samples still refer to.
+func (r *Runner) configure(lines map[string]string) {
+	next := result.Config{}
+	maps.Copy(next, r.config)
+	for key, value := range lines {
+		if value = result.OneLine(value); value != "" {
+			next[key] = value
+		}
+	}
+	if !maps.Equal(next, r.config) {
+		r.config = next
+	}
+}
+
+// Config describes the device, and the libraries that cases have used so far.
+func (r *Runner) Config() result.Config { return r.config }
+
+// List returns every program's cases for the backend, and those of names that
+// a program can parse. refused has the others, with the reason if a family gave one.
+func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refused map[string]string, err error) {
+	refused = map[string]string{}
+	for i, p := range r.Programs {
+		reply, err := r.once(ctx, p, protocol.Request{Op: protocol.List, Names: names})
+		if err != nil {
+			return nil, nil, fmt.Errorf("list the cases of %s: %w", p, err)
+		}
+		for _, c := range reply.Cases {
+			cases = append(cases, Case{c, i})
+		}
+		maps.Copy(refused, reply.Refused)
+	}
+	for _, name := range names {
+		if slices.ContainsFunc(cases, func(c Case) bool { return c.Name == name }) {
+			delete(refused, name)
+		} else if _, ok := refused[name]; !ok {
+			refused[name] = ""
+		}
+	}
+	return cases, refused, nil
+}
+
+// Lock waits until no other run uses the devices that the cases need.
+func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err error) {
+	devices := r.devices[:1]
+	if slices.ContainsFunc(cases, func(c Case) bool { return c.Devices > 1 }) {
+		devices = r.devices
+	}
+	var releases []func()
+	release = func() {
+		for _, f := range releases {
+			f()
+		}
+	}
+	// Every run takes them in one order, so that no two wait for each other.
+	for _, d := range slices.SortedFunc(slices.Values(devices), func(a, b device.Info) int { return cmp.Compare(a.ID, b.ID) }) {
+		unlock, err := lock.Acquire(ctx, d.ID, func(path string) {
+			r.Log.Printf("waiting for another run to finish with %s (it holds %s)", d.Name, path)
+		})
+		if err != nil {
+			release()
+			return nil, err
+		}
+		releases = append(releases, unlock)
+	}
+	return release, nil
+}

@@ -1,0 +1,57 @@
+package perf
+
+import (
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// replay prints the configuration, then runs a sub-benchmark for each case that
+// reports the samples which the workers took. It reports whether it ran any.
+func replay(b *testing.B, j *job.Job, set *result.Set) (ran bool) {
+	config := maps.Clone(j.Runner().Config())
+	for _, key := range []string{"goos", "goarch", result.CPU} {
+		delete(config, key) // go test prints these
+	}
+	out := result.NewWriter(os.Stdout)
+	pkg, _ := programPath()
+	out.Configure(pkg, config)
+	for _, selected := range j.Cases {
+		c := set.Case(selected.ID())
+		if c.Failure == "" && len(c.Samples) < linesWanted() {
+			out.Outcome(c) // go test shows a skip only with -v
+			continue
+		}
+		_, name, _ := strings.Cut(c.Name, "/")
+		b.Run(name, reporter(c))
+		ran = true
+	}
+	return ran
+}
+
+// reporter returns a benchmark that reports the next sample on each line. go
+// test calls it several times for one line, always with the same B.
+func reporter(c *result.Case) func(*testing.B) {
+	var current *testing.B
+	line := -1
+	return func(b *testing.B) {
+		if c.Failure != "" {
+			testRun.failed = true
+			b.Fatal(c.Failure)
+		}
+		if b != current {
+			current, line = b, line+1
+		}
+		// With no time on the host's clock, go test soon stops raising b.N.
+		b.StopTimer()
+		b.ResetTimer()
+		b.N = c.Samples[line].Iterations
+		for _, v := range c.Samples[line].Values {
+			b.ReportMetric(v.Value, v.Unit)
+		}
+	}
+}
