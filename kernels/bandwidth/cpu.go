@@ -1,0 +1,40 @@
+//go:build linux && cgo
+
+package bandwidth
+
+/*
+#cgo CFLAGS: -O3 -I${SRCDIR}/../../perf/cpu
+#cgo kernelgate_wide CFLAGS: -DKG_WIDE -w
+#include "streams.h"
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/cpu"
+)
+
+func (s spec) onCPU(d *cpu.Device) (perf.Kernel, error) {
+	a, err := s.allocate(d, int64(d.Threads()))
+	if err != nil {
+		return perf.Kernel{}, err
+	}
+	args := &C.bandwidth_args{
+		x: C.uintptr_t(a.x.Addr), y: C.uintptr_t(a.y.Addr), z: C.uintptr_t(a.z.Addr), n: C.int64_t(s.elements()),
+		scale: triadScale, bypass: C.bool(s.bytes > bypassFrom(d)),
+	}
+	task := map[string]C.kg_task{
+		"axpy": C.bandwidth_axpy[d.ISA()], "copy": C.bandwidth_copy[d.ISA()],
+		"triad": C.bandwidth_triad[d.ISA()], "dot": C.bandwidth_dot[d.ISA()],
+	}[s.op]
+	return perf.Kernel{Verify: a.verify, Launch: func() error {
+		d.Run(unsafe.Pointer(task), unsafe.Pointer(args))
+		return nil
+	}}, nil
+}
+
+// bypassFrom is the traffic above which stores go past the cache. A virtual
+// machine sees the whole of a cache that it has only a share of.
+var bypassFrom = func(d *cpu.Device) int64 { return min(d.Info().Cache, int64(d.Threads())*16<<20) }

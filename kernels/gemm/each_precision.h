@@ -1,0 +1,19 @@
+// Compiles the file that GEMM_BODY names for float and for double. REAL and VECTOR are the types,
+// LANES is the length of a vector, and NAME(f) gives a function a name of its own in each pass.
+#define LANES (KG_VECTOR / (int)sizeof(REAL))
+
+#define REAL float
+#define VECTOR vf32
+#define NAME(f) KG_ISA(f##_single)
+#include GEMM_BODY
+#undef REAL
+#undef VECTOR
+#undef NAME
+
+#define REAL double
+#define VECTOR vf64
+#define NAME(f) KG_ISA(f##_double)
+#include GEMM_BODY
+#undef REAL
+#undef VECTOR
+#undef NAME

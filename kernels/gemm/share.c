@@ -1,0 +1,35 @@
+// go:build linux && cgo
+
+// Divides a product among the threads.
+#include "gemm.h"
+
+// A block's rows start at a multiple of this, so that its vectors are whole.
+enum { ROWS = 16 };
+
+gemm_part gemm_share(const gemm_args *g, int thread, int threads) {
+  int64_t first = 0, count = g->batch, row = 0, m = g->m, column = 0, n = g->n;
+  if (g->batch % threads == 0 || g->batch >= 8 * threads) {
+    first = kg_share(g->batch, thread, threads);
+    count = kg_share(g->batch, thread + 1, threads) - first;
+  } else {
+    // The grid of threads whose blocks are most nearly square reads the least.
+    int down = 1;
+    for (int d = 2; d <= threads; d++) {
+      if (threads % d == 0 && m * (threads / d) + n * d <= m * (threads / down) + n * down)
+        down = d;
+    }
+    const int64_t groups = (g->m + ROWS - 1) / ROWS;
+    row = kg_min(ROWS * kg_share(groups, thread % down, down), g->m);
+    m = kg_min(ROWS * kg_share(groups, thread % down + 1, down), g->m) - row;
+    column = kg_share(g->n, thread / down, threads / down);
+    n = kg_share(g->n, thread / down + 1, threads / down) - column;
+  }
+  return (gemm_part){
+      .a = (const char *)g->a + (first * g->k * g->m + row) * g->size,
+      .b = (const char *)g->b + (first * g->n + column) * g->k * g->size,
+      .c = (char *)g->c + ((first * g->n + column) * g->m + row) * g->size,
+      .m = m,
+      .n = n,
+      .count = m > 0 && n > 0 ? count : 0,
+  };
+}
