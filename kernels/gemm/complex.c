@@ -2,26 +2,26 @@
 
 #include "gemm.h"
 
-// Three cursors that run one matrix ahead of the work, and fetch A, B and C into the cache at the
-// pace at which it uses them. A cursor is an address times 256, so that its step has a fraction.
+// A cursor runs one matrix ahead of the work, and fetches an operand into the cache at the pace at
+// which the work uses it up.
 typedef struct {
-  uint64_t at[3], step[3];
-} cursors;
+  const char *from;
+  int64_t pace;  // bytes a beat, times 256
+  int64_t step;  // bytes a beat, rounded up
+} cursor;
 
 // What the tiles of one block of a product share. Strides are in bytes.
 typedef struct {
   int64_t lda, ldb;  // C's is A's
   int64_t depth;     // the columns of A in this block
   int tail;          // the bytes in a last vector of rows that is not whole
-  cursors ahead;
+  int64_t beats;     // so far in this matrix
+  cursor ahead[3];
 } block;
 
-#ifndef HINT
-#define HINT 2
-#define ABLOCK 16384
-#define MINDEPTH 32
-#define WIDTH 48
-#endif
+// A block of A has this many bytes, or 64 columns if that is more. One of B has WIDTH columns.
+enum { BLOCK = 32 << 10, WIDTH = 48 };
+
 typedef void (*tile)(block *w, const char *a, const char *b, char *c);
 
 #define GEMM_BODY "complex_isa.h"

@@ -47,12 +47,15 @@ KG_INLINE void NAME(tile)(block *w, const char *a, const char *b, char *c, int v
       sum[j][v][1] = (VECTOR){0};
     }
   }
-  cursors ahead = w->ahead;
-  int64_t left = w->depth;
+  const char *ahead[3];
+  KG_UNROLL for (int i = 0; i < 3; i++) ahead[i] =
+      w->ahead[i].from + (w->beats * w->ahead[i].pace >> 8);
+  uint64_t left = w->depth;
+  w->beats += left / BEAT;
   for (; left >= BEAT; left -= BEAT) {
     KG_UNROLL for (int i = 0; i < 3; i++) {
-      __builtin_prefetch((const void *)(ahead.at[i] >> 8), 0, HINT);
-      ahead.at[i] += ahead.step[i];
+      __builtin_prefetch(ahead[i]);
+      ahead[i] += w->ahead[i].step;
     }
     KG_UNROLL for (int i = 0; i < BEAT; i++, a += lda, b += SIZE) {
       NAME(step)(sum, a, b, ldb, vectors, columns, tail);
@@ -61,7 +64,6 @@ KG_INLINE void NAME(tile)(block *w, const char *a, const char *b, char *c, int v
   KG_PRAGMA(GCC unroll 1) for (; left > 0; left--, a += lda, b += SIZE) {
     NAME(step)(sum, a, b, ldb, vectors, columns, tail);
   }
-  KG_UNROLL for (int i = 0; i < 3; i++) w->ahead.at[i] = ahead.at[i];
   KG_UNROLL for (int j = 0; j < columns; j++) {
     KG_UNROLL for (int v = 0; v < vectors; v++) {
       const VECTOR result = sum[j][v][0] + NAME(times_i)(sum[j][v][1]);
@@ -96,20 +98,18 @@ KG_INLINE int64_t NAME(piece)(int64_t left, int64_t most) {
   return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
-// Adds one block of A times one of B to m by n of C. Returns the number of tiles.
-KG_INLINE int64_t NAME(sweep)(block *w, const char *a, const char *b, char *c, int64_t m,
-                              int64_t n) {
-  int64_t tiles = 0;
+// Adds one block of A times one of B to m by n of C.
+KG_INLINE void NAME(sweep)(block *w, const char *a, const char *b, char *c, int64_t m, int64_t n) {
   for (int64_t at = 0, bytes = m * SIZE; at < bytes;) {
-    const int vectors = NAME(piece)((bytes - at) / KG_VECTOR, 3);
+    const int whole = (bytes - at) / KG_VECTOR;
+    const int vectors = whole == 3 ? 3 : NAME(piece)(whole, KG_REGISTERS == 32 ? 3 : 2);
     const int most = vectors == 3 ? COLUMNS(3) : vectors == 2 ? COLUMNS(2) : COLUMNS(1);
-    for (int64_t j = 0, columns; j < n; j += columns, tiles++) {
+    for (int64_t j = 0, columns; j < n; j += columns) {
       columns = NAME(piece)(n - j, most);
       NAME(tiles)[vectors][columns - 1](w, a + at, b + j * w->ldb, c + j * w->lda + at);
     }
     at += vectors ? vectors * KG_VECTOR : w->tail;
   }
-  return tiles;
 }
 
 KG_FUNC void NAME(multiply)(const void *args, int thread, int threads) {
@@ -117,23 +117,24 @@ KG_FUNC void NAME(multiply)(const void *args, int thread, int threads) {
   gemm_part p = gemm_share(&g, thread, threads);
   block w = {.lda = g.m * SIZE, .ldb = g.k * SIZE, .tail = p.m * SIZE % KG_VECTOR};
   const int64_t bytes[3] = {g.k * w.lda, g.n * w.ldb, g.n * w.lda};
-  // Blocks of A and B that stay in the L1 cache together.
-  const int64_t depth = ABLOCK / w.lda < MINDEPTH ? MINDEPTH : kg_min(ABLOCK / w.lda, 256),
-                width = WIDTH;
-  for (int64_t beats = 0; p.count > 0; gemm_next(&g, &p)) {
+  const int64_t depth = BLOCK / w.lda < 64 ? 64 : kg_min(BLOCK / w.lda, 256);
+  for (; p.count > 0; gemm_next(&g, &p)) {
     const char *operands[3] = {p.a, p.b, p.c};
-    for (int i = 0; i < 3; i++) w.ahead.at[i] = (uintptr_t)(operands[i] + bytes[i]) << 8;
-    const int first = beats == 0;
-    for (int64_t j = 0; j < p.n; j += width) {
+    for (int i = 0; i < 3; i++) {
+      cursor *ahead = &w.ahead[i];
+      ahead->from = operands[i] + bytes[i];
+      if (w.beats == 0 || ahead->step > 0) continue;
+      ahead->pace = (bytes[i] << 8) / w.beats;  // the first matrix has shown how many it takes
+      ahead->step = (ahead->pace >> 8) + 1;
+    }
+    w.beats = 0;
+    for (int64_t j = 0; j < p.n; j += WIDTH) {
       for (int64_t l = 0; l < g.k; l += depth) {
         w.depth = kg_min(depth, g.k - l);
-        beats += w.depth / BEAT *
-                 NAME(sweep)(&w, p.a + l * w.lda, p.b + j * w.ldb + l * SIZE, p.c + j * w.lda, p.m,
-                             kg_min(width, p.n - j));
+        NAME(sweep)(&w, p.a + l * w.lda, p.b + j * w.ldb + l * SIZE, p.c + j * w.lda, p.m,
+                    kg_min(WIDTH, p.n - j));
       }
     }
-    // The first matrix has shown how many beats one takes.
-    for (int i = 0; i < 3 && first && beats > 0; i++) w.ahead.step[i] = (bytes[i] << 8) / beats;
   }
 }
 

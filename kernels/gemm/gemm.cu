@@ -139,9 +139,10 @@ using complex128 = Complex<double>;
 
 }  // namespace gemm
 
-// cuda.go reads the kernels' names: gemm_TYPE_pP_BMxBN.
+// cuda.go reads the kernels' names: gemm_TYPE_pP_BMxBN. Without the second bound, ptxas spills a
+// few registers to fit another block on an SM.
 #define GEMM(T, P, BM, BN, TM, TN, KT)                                                            \
-  extern "C" __global__ void __launch_bounds__(BM / TM * (BN / TN))                               \
+  extern "C" __global__ void __launch_bounds__(BM / TM * (BN / TN), 1)                            \
       gemm_##T##_p##P##_##BM##x##BN(const gemm::T *__restrict__ a, const gemm::T *__restrict__ b, \
                                     gemm::T *__restrict__ c, int m, int n, int k) {               \
     gemm::multiply<gemm::T, P, BM, BN, TM, TN, KT>(a, b, c, m, n, k);                             \

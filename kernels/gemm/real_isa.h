@@ -23,36 +23,54 @@ KG_INLINE void NAME(pack)(REAL *packed, const REAL *a, int64_t lda, int64_t m, i
   }
 }
 
-// Multiplies a panel by n columns of B, and stores or adds m by n of the result.
-KG_INLINE void NAME(tile)(const REAL *panel, const REAL *b, int64_t ldb, REAL *c, int64_t ldc,
-                          int64_t m, int64_t n, int64_t k, int add) {
-  const REAL *columns[NR];
+// Multiplies a panel by NR columns of B, and stores or adds the result. Inlined or unrolled,
+// gcc 12 spills its sums.
+KG_FUNC __attribute__((noinline)) void NAME(tile)(const REAL *panel, const REAL *b, int64_t ldb,
+                                                  REAL *c, int64_t ldc, int64_t k, int add) {
   VECTOR sum[NR][MV];
   KG_UNROLL for (int j = 0; j < NR; j++) {
-    columns[j] = b + kg_min(j, n - 1) * ldb;
     KG_UNROLL for (int v = 0; v < MV; v++) {
       sum[j][v] = (VECTOR){0};
-      __builtin_prefetch(c + j * ldc + v * LANES, 1);
+      if (add) sum[j][v] = ((const VECTOR *)(c + j * ldc))[v];
+      __builtin_prefetch(c + j * ldc + MR + v * LANES, 1);  // the next tile's
     }
   }
-  KG_PRAGMA(GCC unroll 4) for (int64_t l = 0; l < k; l++, panel += MR) {
+  for (const REAL *end = b + k; b < end; b++, panel += MR) {
     VECTOR rows[MV];
     KG_UNROLL for (int v = 0; v < MV; v++) rows[v] = ((const VECTOR *)panel)[v];
     KG_UNROLL for (int j = 0; j < NR; j++) {
-      KG_UNROLL for (int v = 0; v < MV; v++) sum[j][v] += rows[v] * columns[j][l];
+      KG_UNROLL for (int v = 0; v < MV; v++) sum[j][v] += rows[v] * b[j * ldb];
     }
   }
-  const int whole = m == MR && n == NR;
-  REAL edge[NR][MR];
   KG_UNROLL for (int j = 0; j < NR; j++) {
-    VECTOR *to = (VECTOR *)(whole ? c + j * ldc : edge[j]);
-    KG_UNROLL for (int v = 0; v < MV; v++) {
-      if (add && whole) sum[j][v] += to[v];
-      to[v] = sum[j][v];
-    }
+    KG_UNROLL for (int v = 0; v < MV; v++)((VECTOR *)(c + j * ldc))[v] = sum[j][v];
   }
-  for (int64_t j = 0; j < n && !whole; j++) {
-    for (int64_t i = 0; i < m; i++) c[j * ldc + i] = edge[j][i] + (add ? c[j * ldc + i] : 0);
+}
+
+// Multiplies the packed block, m by k, by n columns of B, at most NR.
+KG_INLINE void NAME(strip)(const REAL *packed, const REAL *b, int64_t ldb, REAL *c, int64_t ldc,
+                           int64_t m, int64_t n, int64_t k, int add) {
+  REAL padded[NR][KC], edge[NR][MR];
+  if (n < NR) {
+    memset(padded, 0, sizeof padded);
+    for (int j = 0; j < n; j++) memcpy(padded[j], b + j * ldb, k * sizeof(REAL));
+    b = padded[0];
+    ldb = KC;
+  }
+  for (int64_t i = 0; i < m; i += MR) {
+    // Each tile fetches its share of the next columns.
+    for (int at = i * KC / MC; at < (i + MR) * KC / MC; at += 64 / sizeof(REAL)) {
+      KG_UNROLL for (int j = NR; j < 2 * NR; j++) __builtin_prefetch(b + j * ldb + at, 0, 2);
+    }
+    if (n == NR && i + MR <= m) {
+      NAME(tile)(packed + i * k, b, ldb, c + i, ldc, k, add);
+      continue;
+    }
+    NAME(tile)(packed + i * k, b, ldb, edge[0], MR, k, 0);
+    for (int j = 0; j < n; j++) {
+      REAL *to = c + j * ldc + i;
+      for (int r = 0; r < kg_min(MR, m - i); r++) to[r] = edge[j][r] + (add ? to[r] : 0);
+    }
   }
 }
 
@@ -65,17 +83,8 @@ KG_FUNC void NAME(multiply)(const void *args, int thread, int threads) {
         const int64_t m = kg_min(MC, p.m - row), k = kg_min(KC, g.k - l);
         NAME(pack)(packed, (const REAL *)p.a + l * g.m + row, g.m, m, k);
         for (int64_t j = 0; j < p.n; j += NR) {
-          const REAL *b = (const REAL *)p.b + j * g.k + l;
-          REAL *c = (REAL *)p.c + j * g.m + row;
-          for (int64_t i = 0; i < m; i += MR) {
-            // Each tile fetches its share of the next columns of B.
-            for (int at = i * KC / MC; at < (i + MR) * KC / MC; at += 64 / sizeof(REAL)) {
-              KG_UNROLL for (int n = NR; n < 2 * NR; n++)
-                  __builtin_prefetch(b + n * g.k + at, 0, 2);
-            }
-            NAME(tile)(packed + i * k, b, g.k, c + i, g.m, kg_min(MR, m - i), kg_min(NR, p.n - j),
-                       k, l > 0);
-          }
+          NAME(strip)(packed, (const REAL *)p.b + j * g.k + l, g.k, (REAL *)p.c + j * g.m + row,
+                      g.m, m, kg_min(NR, p.n - j), k, l > 0);
         }
       }
     }
