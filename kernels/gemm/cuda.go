@@ -19,13 +19,7 @@ var ptx string
 
 func (s spec) onGPU(d *cuda.Device) (plan, error) {
 	if s.impl == native {
-		t := s.tiling(d.SMs())
-		return func(o operands) (perf.Kernel, error) {
-			launch, err := d.Prepare(cuda.Call{
-				PTX: ptx, Name: t.kernel, Blocks: t.blocks(s.shape), Args: []any{o.a, o.b, o.c, int32(s.m), int32(s.n), int32(s.k)},
-			})
-			return perf.Kernel{Launch: launch}, err
-		}, nil
+		return s.tiled(d, s.tiling(d.SMs())), nil
 	}
 	blas, err := d.BLAS()
 	return func(o operands) (perf.Kernel, error) {
@@ -36,6 +30,15 @@ func (s spec) onGPU(d *cuda.Device) (plan, error) {
 		})
 		return perf.Kernel{Launch: launch, Libraries: map[string]string{"cublas": blas.Version, "cublas-path": blas.Path}}, err
 	}, err
+}
+
+func (s spec) tiled(d *cuda.Device, t tiling) plan {
+	return func(o operands) (perf.Kernel, error) {
+		launch, err := d.Prepare(cuda.Call{
+			PTX: ptx, Name: t.kernel, Blocks: t.blocks(s.shape), Args: []any{o.a, o.b, o.c, int32(s.m), int32(s.n), int32(s.k)},
+		})
+		return perf.Kernel{Launch: launch}, err
+	}
 }
 
 // A tiling is one of the kernels in gemm.cu.

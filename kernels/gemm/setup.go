@@ -27,6 +27,14 @@ func (s spec) setup(d device.Device) (k perf.Kernel, err error) {
 	default:
 		err = fmt.Errorf("backend %s: %w", d.Info().Backend, device.ErrUnsupported)
 	}
+	if err != nil {
+		return k, err
+	}
+	return s.realise(d, prepare)
+}
+
+// realise fills the operands, and gives the plan's kernel its Verify.
+func (s spec) realise(d device.Device, prepare plan) (k perf.Kernel, err error) {
 	t := dtypes[s.dtype]
 	random := func(entries int64, seed uint32) (b device.Buffer) {
 		if err == nil {

@@ -1,0 +1,148 @@
+//go:build linux && cgo
+
+package ci
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelgate/kernelgate/perf/cuda"
+)
+
+// tool returns a path below the folder that install-tools.sh fills.
+func tool(t *testing.T, path string) string {
+	t.Helper()
+	tools := os.Getenv("KERNELGATE_TOOLS")
+	if tools == "" {
+		t.Skip(`this needs NVIDIA's tools: eval "$(ci/install-tools.sh)"`)
+	}
+	return filepath.Join(tools, path)
+}
+
+const toolkit, nvml = "cuda/targets/x86_64-linux/", "nvml/targets/x86_64-linux/"
+
+func run(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	output, err := exec.Command(name, args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// modules lists the .cu files, without their ending.
+func modules(t *testing.T) []string {
+	var found []string
+	require.NoError(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != ".." && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if stem, ok := strings.CutSuffix(path, ".cu"); ok {
+			found = append(found, stem)
+		}
+		return err
+	}))
+	require.NotEmpty(t, found)
+	return found
+}
+
+func TestCommittedPTXIsWhatNVRTCGenerates(t *testing.T) {
+	t.Setenv("KERNELGATE_LIBRARY_PATH", tool(t, "nvrtc/lib"))
+	for _, stem := range modules(t) {
+		twin := filepath.Join(t.TempDir(), filepath.Base(stem))
+		require.NoError(t, os.WriteFile(twin+".cu", []byte(read(t, stem+".cu")), 0o600))
+		run(t, "go", "run", "./ptx", twin+".cu")
+		if committed := read(t, stem+".ptx"); committed != read(t, twin+".ptx") || !strings.Contains(committed, "\n.version 8.0\n.target sm_75\n") {
+			t.Errorf("%s.ptx is out of date; run make ptx", stem)
+		}
+	}
+}
+
+func TestPTXAssemblesWithoutSpills(t *testing.T) {
+	ptxas := tool(t, "cuda/bin/ptxas")
+	for _, arch := range []string{"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"} {
+		for _, stem := range modules(t) {
+			run(t, ptxas, "-arch="+arch, "--warn-on-spills", "--warn-on-local-memory-usage", "-Werror", "-o", filepath.Join(t.TempDir(), "out"), stem+".ptx")
+		}
+	}
+}
+
+func TestLoadsAre16BytesWide(t *testing.T) {
+	t.Setenv("PATH", tool(t, "cuda/bin")+":"+os.Getenv("PATH"))
+	// How many narrower loads a kernel may have: those of an odd last element.
+	narrow := map[*regexp.Regexp]int{
+		regexp.MustCompile(`^bandwidth_(axpy|copy|triad|dot)`):                2,
+		regexp.MustCompile(`^(gemm_complex128|gemm_\w+_p[24]_|builtin_read)`): 0,
+	}
+	checked := 0
+	for _, stem := range modules(t) {
+		cubin := filepath.Join(t.TempDir(), "out.cubin")
+		run(t, "ptxas", "-arch=sm_90", "-o", cubin, stem+".ptx")
+		for _, function := range strings.Split(run(t, "cuobjdump", "-sass", cubin), "Function : ")[1:] {
+			for name, allowed := range narrow {
+				if wide := len(regexp.MustCompile(`LDG\.E\S*\.128`).FindAllString(function, -1)); name.MatchString(function) {
+					checked++
+					assert.Positive(t, wide, strings.Fields(function)[0])
+					assert.LessOrEqual(t, strings.Count(function, "LDG.")-wide, allowed, strings.Fields(function)[0])
+				}
+			}
+		}
+	}
+	assert.GreaterOrEqual(t, checked, 25)
+}
+
+func TestPrototypesAreNVIDIAs(t *testing.T) {
+	api := read(t, "../perf/cuda/api.h")
+	compile := func(api string) (string, error) {
+		folder := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "api.h"), []byte(api), 0o600))
+		output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"), "-I", tool(t, nvml+"include"),
+			"../perf/cuda/testdata/vendor_check.c").CombinedOutput()
+		return string(output), err
+	}
+	output, err := compile(api)
+	require.NoError(t, err, output)
+	for _, planted := range [][3]string{
+		{"kg_address *address, size_t bytes", "kg_address *address, unsigned bytes", "prototype of cuMemAlloc_v2"},
+		{"cuMemFree_v2", "cuMemFree", "legacy name cuMemFree"},
+		{"CUDA_R_16BF, 14", "CUDA_R_16BF, 15", "value of CUDA_R_16BF"},
+		{"unsigned *mw", "size_t *mw", "prototype of nvmlDeviceGetEnforcedPowerLimit"},
+	} {
+		output, _ := compile(strings.Replace(api, planted[0], planted[1], 1))
+		assert.Contains(t, output, planted[2])
+	}
+}
+
+func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
+	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
+		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
+	functions := regexp.MustCompile(`X\(((?:cu|nvml)\w+),`).FindAllStringSubmatch(read(t, "../perf/cuda/api.h"), -1)
+	require.Greater(t, len(functions), 40)
+	for _, f := range functions {
+		if !strings.Contains(exported, " T "+f[1]+"\n") {
+			t.Errorf("no library exports %s", f[1])
+		}
+	}
+}
+
+func TestTheToolkitsStubMeansNoGPU(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.Symlink(tool(t, toolkit+"lib/stubs/libcuda.so"), filepath.Join(folder, "libcuda.so.1")))
+	t.Setenv("KERNELGATE_LIBRARY_PATH", folder)
+	_, err := cuda.Open("")
+	require.ErrorIs(t, err, cuda.ErrNoGPU)
+	require.ErrorContains(t, err, "stub")
+}

@@ -1,0 +1,2 @@
+// Package ci holds the tests that concern the whole repository.
+package ci

@@ -1,0 +1,147 @@
+//go:build linux && cgo
+
+package gemm
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/cpu"
+	"github.com/kernelgate/kernelgate/perf/cuda"
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/perftest"
+)
+
+var nativeTypes = []string{"complex64", "complex128", "float32", "float64"}
+
+// awkward has shapes on each side of every block size. Each is small enough to
+// be verified whole.
+func awkward() []shape {
+	shapes := []shape{{1, 1, 1, 1}, {260, 7, 259, 1}, {132, 68, 36, 1}, {3, 101, 5, 2}, {5, 3, 515, 1}, {4, 4, 4, 50}}
+	random := rand.New(rand.NewPCG(1, 2))
+	for m := int64(1); m <= 26; m++ {
+		shapes = append(shapes, shape{m, 1 + random.Int64N(14), 1 + random.Int64N(20), 1 + random.Int64N(3)})
+	}
+	return shapes
+}
+
+func TestNative(t *testing.T) {
+	perftest.Each(t, func(t *testing.T, d device.Device) {
+		for _, dtype := range nativeTypes {
+			shapes := awkward()
+			for _, grid := range gridShapes() {
+				if grid.batch = 2; dtypes[dtype].isComplex() {
+					shapes = append(shapes, grid)
+				}
+			}
+			for _, sh := range shapes {
+				assert.NoError(t, perftest.Conform(d, spec{native, dtype, sh}.asCase()))
+			}
+		}
+	}, "gemm.cu")
+}
+
+// Every kernel runs on whole tiles and on ragged ones, whichever would be chosen.
+func TestEveryTile(t *testing.T) {
+	perftest.Each(t, func(t *testing.T, d device.Device) {
+		gpu, isGPU := d.(*cuda.Device)
+		for m := int64(1); m <= 25 && !isGPU; m++ {
+			for n := int64(1); n <= 6; n++ {
+				assert.NoError(t, perftest.Conform(d, spec{native, "complex64", shape{m, n, 5, 1}}.asCase()))
+				assert.NoError(t, perftest.Conform(d, spec{native, "complex128", shape{m, n, 5, 1}}.asCase()))
+			}
+		}
+		for _, tile := range tilings() {
+			for _, sh := range []shape{{tile.m, tile.n, 32, 2}, {tile.m + tile.pack, tile.n + 1, 16 + tile.pack, 2}} {
+				if s := (spec{native, tile.dtype, sh}); isGPU {
+					assert.NoError(t, perftest.Conform(d, perf.Case{Name: tile.kernel, Setup: func(device.Device) (perf.Kernel, error) {
+						return s.realise(d, s.tiled(gpu, tile))
+					}}))
+				}
+			}
+		}
+	}, "gemm.cu")
+}
+
+func TestTilesFitGridsShapes(t *testing.T) {
+	for sh, want := range map[shape]string{
+		{16, 8, 16, 4096}: "16x8", {32, 12, 256, 4096}: "32x16", {64, 16, 64, 4096}: "64x16", {8, 256, 16, 4096}: "8x64", {12, 256, 64, 4096}: "16x64",
+	} {
+		assert.Equal(t, "gemm_complex64_p2_"+want, spec{native, "complex64", sh}.tiling(132).kernel)
+	}
+	assert.Equal(t, "gemm_float32_p4_128x64", spec{native, "float32", square(4096)}.tiling(132).kernel)
+	assert.Equal(t, "gemm_float32_p4_32x32", spec{native, "float32", square(256)}.tiling(132).kernel)
+	assert.Equal(t, "gemm_float32_p1_64x32", spec{native, "float32", square(4097)}.tiling(132).kernel)
+}
+
+func TestLibraries(t *testing.T) {
+	perftest.Each(t, func(t *testing.T, d device.Device) {
+		impl := impls(perf.Target{Backend: d.Info().Backend})[1]
+		for name, dtype := range dtypes {
+			for _, sh := range []shape{{33, 17, 65, 1}, {16, 8, 256, 3}} {
+				if dtype.onTensorCores() && impl != cublas {
+					continue
+				}
+				err := perftest.Conform(d, spec{impl, name, sh}.asCase())
+				if errors.Is(err, device.ErrUnsupported) {
+					t.Skip(err)
+				}
+				assert.NoError(t, err)
+			}
+		}
+	}, "gemm.cu")
+}
+
+func TestReferenceByHand(t *testing.T) {
+	s := spec{native, "complex128", shape{2, 3, 2, 2}}
+	at := func(seed uint32, i int64) complex128 { return dtypes[s.dtype].element(seed, i) }
+	// Row 1, column 2 of the second matrix.
+	got, tolerance := s.reference(6 + 2*2 + 1)
+	assert.Equal(t, at(seedC, 11)+at(seedA, 4+1)*at(seedB, 6+4)+at(seedA, 4+3)*at(seedB, 6+5), got)
+	assert.Less(t, tolerance, 1e-13)
+}
+
+func TestVerifyNoticesFaults(t *testing.T) {
+	d, err := cpu.Open(cpu.Options{Threads: 1})
+	require.NoError(t, err)
+	defer d.Close()
+	for _, dtype := range nativeTypes {
+		s := spec{native, dtype, shape{200, 100, 300, 3}} // too large to verify whole
+		require.Greater(t, len(s.sample()), 1)
+		prepare, err := s.onCPU(d)
+		require.NoError(t, err)
+		var c device.Buffer
+		k, err := s.realise(d, func(o operands) (perf.Kernel, error) { c = o.c; return prepare(o) })
+		require.NoError(t, err)
+		require.NoError(t, errors.Join(k.Launch(), k.Verify()))
+		size := dtypes[dtype].real.Size()
+		require.NoError(t, d.Write(c.Slice(c.Size-size, size), slices.Repeat([]byte{0xff}, int(size))))
+		require.ErrorContains(t, k.Verify(), "row 199, column 99 of matrix 2")
+
+		// A kernel that leaves out the last column of A.
+		s.shape = shape{64, 1, 300, 1}
+		short := s
+		short.k--
+		prepare, err = short.onCPU(d)
+		require.NoError(t, err)
+		k, err = s.realise(d, prepare)
+		require.NoError(t, err)
+		require.NoError(t, k.Launch())
+		require.Error(t, k.Verify())
+	}
+}
+
+func TestSampleCoversEveryMatrix(t *testing.T) {
+	s := spec{native, "complex64", shape{64, 16, 256, 4096}}
+	seen := map[int64]bool{}
+	for _, r := range s.sample() {
+		seen[r.first/(s.m*s.n)] = true
+	}
+	assert.Len(t, seen, 4096)
+}

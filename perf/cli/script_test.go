@@ -1,0 +1,77 @@
+//go:build linux && cgo
+
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/internal/fake"
+	"github.com/kernelgate/kernelgate/perf/internal/standin"
+)
+
+func TestMain(m *testing.M) {
+	perf.Worker(fake.Family())
+	testscript.Main(m, map[string]func(){"kernelgate": func() { Main(fake.Family()) }})
+}
+
+// environment has a command measure on the stand-in driver, in folder.
+func environment(driver, folder string) []string {
+	return []string{
+		"KERNELGATE_LIBRARY_PATH=" + driver, "KERNELGATE_LOCK_DIR=" + filepath.Join(folder, "locks"), "KERNELGATE_PAUSE=0",
+		"KERNELGATE_BASELINES=" + filepath.Join(folder, "baselines"), "GORACE=atexit_sleep_ms=0",
+	}
+}
+
+func TestScripts(t *testing.T) {
+	driver := standin.Folder(t)
+	here, err := os.Getwd()
+	require.NoError(t, err)
+	goSettings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script", RequireExplicitExec: true,
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(e.Vars, environment(driver, e.WorkDir)...)
+			for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
+				e.Setenv(name, strings.Split(string(goSettings), "\n")[i])
+			}
+			e.Setenv("CLI", here)
+			e.Setenv("CLASS", "baselines/stand-in-not-a-gpu-1sm-2gib")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace},
+	})
+}
+
+// exits CODE COMMAND... runs a command that must end with that code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	var exit *exec.ExitError
+	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// replace FILE OLD NEW edits a file, which must contain OLD.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not contain %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+}

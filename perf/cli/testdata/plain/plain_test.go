@@ -1,0 +1,11 @@
+// Package plain imports the harness, and has no TestMain that calls it.
+package plain
+
+import (
+	"testing"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/internal/fake"
+)
+
+func BenchmarkFake(b *testing.B) { perf.Bench(b, fake.Family()) }

@@ -1,0 +1,31 @@
+package progress
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func stage(terminal bool) string {
+	var out strings.Builder
+	now := time.Unix(0, 0)
+	l := New(&out, "  ")
+	l.now, l.terminal = func() time.Time { return now }, terminal
+	l.Begin(10, "measuring %s", Count(2, "case"))
+	for range 10 {
+		now = now.Add(3 * time.Second)
+		l.Step(1)
+	}
+	l.End()
+	return out.String()
+}
+
+func TestALogGetsAFewPlainLines(t *testing.T) {
+	assert.Equal(t, "  measuring 2 cases\n  40% done, about 18s left\n  80% done, about 6s left\n", stage(false))
+}
+
+func TestATerminalGetsABarThatIsRemoved(t *testing.T) {
+	assert.Regexp(t, `^  measuring 2 cases\n.*\r.*about 27s left.*\r +\r$`, stage(true))
+}

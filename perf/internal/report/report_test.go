@@ -1,0 +1,51 @@
+package report
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+func render(t *testing.T, format Format, before, after string) string {
+	var sets [2]*result.Set
+	for i, text := range []string{before, after} {
+		var err error
+		sets[i], err = result.Read(strings.NewReader(text), "f")
+		require.NoError(t, err)
+	}
+	var out strings.Builder
+	require.NoError(t, format(&out, gate.Judge(sets[0], sets[1], gate.Policy{})))
+	return out.String()
+}
+
+func TestInfiniteBoundsAreLeftOut(t *testing.T) {
+	const one = "BenchmarkA 1 10 ns/op\n"
+	var got struct {
+		Verdict string
+		Cases   []map[string]any
+	}
+	require.NoError(t, json.Unmarshal([]byte(render(t, JSON, one, one)), &got))
+	assert.Equal(t, "incomplete", got.Verdict)
+	assert.Contains(t, got.Cases[0], "change")
+	assert.NotContains(t, got.Cases[0], "high")
+	assert.NotContains(t, render(t, Text, one, one), "Inf")
+}
+
+func TestEqualNamesShowTheirPackages(t *testing.T) {
+	both := "pkg: p\nBenchmarkA 1 10 ns/op\npkg: q\nBenchmarkA 1 20 ns/op\n"
+	assert.Regexp(t, `(?s)A \(p\).*A \(q\)`, render(t, Text, both, both))
+	assert.Regexp(t, `(?s)A\(p\) +10.0ns.*A\(q\) +20.0ns`, render(t, Benchstat, both, both))
+}
+
+func TestNamesCannotSteerATerminal(t *testing.T) {
+	text := "BenchmarkA\x1b[2J 1 10 ns/op\n--- FAIL: BenchmarkB\n    \x1b[1A\n"
+	for _, format := range []Format{Text, JSON, Benchstat} {
+		assert.NotContains(t, render(t, format, text, text), "\x1b")
+	}
+}
