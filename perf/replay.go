@@ -49,7 +49,7 @@ func reporter(c *result.Case) func(*testing.B) {
 		// With no time on the host's clock, go test soon stops raising b.N.
 		b.StopTimer()
 		b.ResetTimer()
-		b.N = c.Samples[line].Iterations
+		b.N = c.Samples[line].Iterations //nolint:staticcheck // the line shows the launches that were timed
 		for _, v := range c.Samples[line].Values {
 			b.ReportMetric(v.Value, v.Unit)
 		}

@@ -52,7 +52,7 @@ func TestCopiesAndLaunches(t *testing.T) {
 func TestVerifyNoticesOneWrongElement(t *testing.T) {
 	d, err := cpu.Open(cpu.Options{Threads: 1})
 	require.NoError(t, err)
-	defer d.Close()
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
 	const n = 70_001
 	z, err := device.Random(d, device.Float64, n, seedX)
 	require.NoError(t, err)

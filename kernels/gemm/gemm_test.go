@@ -110,7 +110,7 @@ func TestReferenceByHand(t *testing.T) {
 func TestVerifyNoticesFaults(t *testing.T) {
 	d, err := cpu.Open(cpu.Options{Threads: 1})
 	require.NoError(t, err)
-	defer d.Close()
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
 	for _, dtype := range nativeTypes {
 		s := spec{native, dtype, shape{200, 100, 300, 3}} // too large to verify whole
 		require.Greater(t, len(s.sample()), 1)

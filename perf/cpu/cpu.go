@@ -55,6 +55,8 @@ type Device struct {
 	isa      ISA
 	info     device.Info
 	mappings [][]byte
+	probed   device.Buffer // the memory probe's, which Release leaves
+	kept     []byte        // its mapping
 }
 
 // Open starts the thread pool.
@@ -120,6 +122,9 @@ func (d *Device) Close() error {
 	if d.pool != nil {
 		C.kg_pool_stop(d.pool)
 		d.pool = nil
+	}
+	if d.kept != nil {
+		d.mappings, d.kept = append(d.mappings, d.kept), nil
 	}
 	return d.Release()
 }

@@ -30,10 +30,23 @@ func TestEveryInstructionSetMeasuresItsCeilings(t *testing.T) {
 	}
 }
 
+func TestProbesOutliveARelease(t *testing.T) {
+	d, err := Open(Options{})
+	require.NoError(t, err)
+	core, memory := d.Probes()
+	require.NoError(t, d.Release())
+	require.NoError(t, core())
+	if memory != nil {
+		require.NoError(t, memory())
+	}
+	require.NoError(t, d.Close())
+	assert.Nil(t, d.kept)
+}
+
 func TestAReleasedBufferIsRefused(t *testing.T) {
 	d, err := Open(Options{})
 	require.NoError(t, err)
-	defer d.Close()
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
 	b, err := device.Random(d, device.Float32, 4, 1)
 	require.NoError(t, err)
 	require.NoError(t, d.Release())

@@ -27,3 +27,6 @@ typedef struct {
 
 extern const kg_task kg_fill[KG_ISAS], kg_read[KG_ISAS], kg_add[KG_ISAS], kg_update[KG_ISAS],
     kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];
+
+void kg_probe_core(const void *args, int thread, int threads);
+void kg_probe_memory(const void *args, int thread, int threads);  // takes kg_stream_args

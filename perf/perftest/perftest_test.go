@@ -19,7 +19,7 @@ import (
 func TestConformNoticesEachFault(t *testing.T) {
 	d, err := cpu.Open(cpu.Options{Threads: 1})
 	require.NoError(t, err)
-	defer d.Close()
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
 	conform := func(step, accepted int) error {
 		return perftest.Conform(d, perf.Case{Name: "count", Setup: func(device.Device) (perf.Kernel, error) {
 			count := 0

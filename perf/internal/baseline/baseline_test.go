@@ -15,8 +15,8 @@ import (
 const results = `pkg: p
 device: D
 host: one
-BenchmarkSum/n=16 1 100 ns/op 800 flops/op 64 bytes/op
-BenchmarkSum/n=16 1 102.5 ns/op 800 flops/op 64 bytes/op
+BenchmarkSum/n=16 1 100 ns/op 800 flops/op 64 bytes/op 3 core-probe-ns 5 memory-probe-ns
+BenchmarkSum/n=16 1 102.5 ns/op 800 flops/op 64 bytes/op 4 core-probe-ns 6 memory-probe-ns
 BenchmarkSum/n=8 1 50 ns/op 400 flops/op 32 bytes/op
 BenchmarkRate/a,"b" 1 7 GB/s
 `
@@ -66,6 +66,7 @@ func TestFormat1IsWrittenAndRead(t *testing.T) {
 	sum := set.Find(result.ID{Pkg: "p", Name: "Sum/n=16"})
 	assert.Equal(t, []float64{100, 102.5}, sum.Values(result.Time))
 	assert.Equal(t, []float64{800, 800}, sum.Values(result.Flops))
+	assert.Equal(t, []float64{5, 6}, sum.Values(result.MemoryProbe))
 	assert.Equal(t, []string{"one"}, sum.Settings("host"))
 	metric, err := set.Metric(set.Find(result.ID{Pkg: "p", Name: `Rate/a,"b"`}))
 	require.NoError(t, err)
@@ -133,7 +134,8 @@ func TestDamageIsAnErrorWithItsLine(t *testing.T) {
 		{"sum.csv", "100 102.5", "100", "sum.csv:3: recordings"},
 		{"sum.csv", "100 102.5", "100 NaN", "sum.csv:3: NaN ns/op is not a measurement"},
 		{"sum.csv", "100 102.5", "100 0", "not a measurement"},
-		{"sum.csv", "100 102.5", "100 fast", `sample "fast" is not a number`},
+		{"sum.csv", "100 102.5", "100 fast", `"fast" in samples is not a number`},
+		{"sum.csv", "3 4", "3", "1 core_probes for 2 samples"},
 		{"sum.csv", "n=16", "n=8", "sum.csv:3: Sum/n=8 has a second row"},
 		{"sum.csv", "lower", "higher", "contradicts"},
 		{"sum.csv", ",800,", ",many,", "expected a count"},

@@ -14,9 +14,11 @@ import (
 
 // columns are those of a family's file. Median, rate and spread are for people,
 // and are never read. The last counts the samples, so a cut-off row shows.
-var columns = []string{"name", "median", "unit", "rate", "rate_unit", "spread", "flops", "bytes", "pkg", "better", "samples", "recordings"}
+var columns = []string{"name", "median", "unit", "rate", "rate_unit", "spread", "flops", "bytes", "pkg", "better", "samples", "core_probes", "memory_probes", "recordings"}
 
 var workColumns = [][2]string{{"flops", result.Flops}, {"bytes", result.Bytes}}
+
+var probeColumns = [][2]string{{"core_probes", result.CoreProbe}, {"memory_probes", result.MemoryProbe}}
 
 func idOf(t *table, r row) result.ID { return result.ID{Pkg: t.get(r, "pkg"), Name: t.get(r, "name")} }
 
@@ -43,22 +45,29 @@ func (s *stored) addRow(t *table, r row) error {
 			work = append(work, result.Value{Value: count, Unit: w[1]})
 		}
 	}
-	samples := strings.Fields(t.get(r, "samples"))
-	configs, err := s.recordings(t.get(r, "recordings"), len(samples))
+	configs, err := s.recordings(t.get(r, "recordings"), len(strings.Fields(t.get(r, "samples"))))
 	if err != nil {
 		return err
 	}
 	c := s.set.Case(id)
-	for i, text := range samples {
-		v, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return fmt.Errorf("sample %q is not a number", text)
+	for _, config := range configs {
+		c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: slices.Clone(work), Config: config})
+	}
+	for _, column := range append([][2]string{{"samples", unit}}, probeColumns...) {
+		numbers := strings.Fields(t.get(r, column[0]))
+		if len(numbers) != 0 && len(numbers) != len(c.Samples) {
+			return fmt.Errorf("%d %s for %d samples", len(numbers), column[0], len(c.Samples))
 		}
-		if err := result.CheckValue(v, unit); err != nil {
-			return err
+		for i, text := range numbers {
+			v, err := strconv.ParseFloat(text, 64)
+			if err != nil {
+				return fmt.Errorf("%q in %s is not a number", text, column[0])
+			}
+			if err := result.CheckValue(v, column[1]); err != nil {
+				return err
+			}
+			c.Samples[i].Values = append(c.Samples[i].Values, result.Value{Value: v, Unit: column[1]})
 		}
-		values := append([]result.Value{{Value: v, Unit: unit}}, work...)
-		c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: values, Config: configs[i]})
 	}
 	return nil
 }
@@ -107,15 +116,26 @@ func fields(c *result.Case, m result.Metric) (map[string]string, error) {
 	if rate, ok := c.Rate(median); ok && m.Unit == result.Time {
 		f["rate"], f["rate_unit"] = number(result.Round(rate.Value, 4)), rate.Unit
 	}
-	var samples, runs []string
-	from := 0
-	for i, v := range m.Values {
-		samples = append(samples, number(v))
+	list := func(values []float64) string {
+		texts := make([]string, len(values))
+		for i, v := range values {
+			texts[i] = number(v)
+		}
+		return strings.Join(texts, " ")
+	}
+	for _, column := range probeColumns {
+		f[column[0]] = "" // unless every sample has a usable one
+		if probes, err := new(result.Set).MetricIn(c, column[1]); err == nil {
+			f[column[0]] = list(probes.Values)
+		}
+	}
+	var runs []string
+	for from, i := 0, 0; i < len(c.Samples); i++ {
 		name := c.Samples[i].Config[recordingColumn]
-		if i+1 == len(m.Values) || c.Samples[i+1].Config[recordingColumn] != name {
+		if i+1 == len(c.Samples) || c.Samples[i+1].Config[recordingColumn] != name {
 			runs, from = append(runs, fmt.Sprintf("%s:%d", name, i+1-from)), i+1
 		}
 	}
-	f["samples"], f["recordings"] = strings.Join(samples, " "), strings.Join(runs, " ")
+	f["samples"], f["recordings"] = list(m.Values), strings.Join(runs, " ")
 	return f, nil
 }

@@ -5,8 +5,6 @@ package gate
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
@@ -25,15 +23,27 @@ type Policy struct {
 
 // One-sided significance levels.
 const (
-	runLevel      = 0.025 // for a whole run; shared among its cases
-	intervalLevel = 0.025 // for each end of a case's interval
-	attemptLevel  = 0.01  // for one attempt by itself
+	// For a whole run, shared among its cases. It is low because noise drifts, so
+	// that many samples are worth fewer. A few samples cannot reach it, and
+	// suffer less from that; they get the second.
+	runLevel, smallRunLevel = 0.01, 0.025
+	intervalLevel           = 0.025 // for each end of a case's interval
+	attemptLevel            = 0.025 // for one attempt by itself
 )
+
+// level is that of one case among so many, with so many samples on each side.
+func level(cases, before, after int) float64 {
+	share := 1 / float64(max(cases, 1))
+	if critical(before, after, runLevel*share) < 0 {
+		return smallRunLevel * share
+	}
+	return runLevel * share
+}
 
 // Judge compares a run with the expected cases.
 func Judge(expected, run *result.Set, p Policy) *Report {
 	r := &Report{Verdict: Pass}
-	j := judge{expected: expected, run: run, policy: p, level: runLevel / float64(max(len(expected.Cases), 1))}
+	j := judge{expected: expected, run: run, policy: p}
 	for _, c := range expected.Cases {
 		r.Cases = append(r.Cases, j.one(c.ID))
 	}
@@ -56,7 +66,7 @@ func Judge(expected, run *result.Set, p Policy) *Report {
 	}
 	if j.tooFew > 0 {
 		r.Obstruct(fmt.Sprintf("too few samples for the test to fire in %d of %d cases: %d on each side are needed",
-			j.tooFew, j.compared, needed(j.level)))
+			j.tooFew, j.compared, needed(len(expected.Cases))))
 	}
 	if run.Aborted != "" {
 		r.Obstruct("the run did not finish: " + run.Aborted)
@@ -70,13 +80,21 @@ func Judge(expected, run *result.Set, p Policy) *Report {
 // CanFire reports whether a run of so many cases can find one slower, given so
 // many samples on each side.
 func CanFire(cases, before, after int) bool {
-	return critical(before, after, runLevel/float64(max(cases, 1))) >= 0
+	return critical(before, after, level(cases, before, after)) >= 0
+}
+
+// needed is the least number of samples on each side with which it can.
+func needed(cases int) int {
+	n := 1
+	for !CanFire(cases, n, n) {
+		n++
+	}
+	return n
 }
 
 type judge struct {
 	expected, run    *result.Set
 	policy           Policy
-	level            float64 // corrected for the number of cases
 	hardware         []string
 	compared, tooFew int
 }
@@ -130,81 +148,5 @@ func (j *judge) one(id result.ID) Case {
 	}
 	c.After = metric
 	j.compared++
-	return conclude(j.compare(&c))
-}
-
-func (j *judge) margin(c *result.Case) float64 {
-	switch {
-	case j.policy.Margin != nil:
-		return *j.policy.Margin
-	case onGPU(c):
-		return 0.02
-	default:
-		return 0.05
-	}
-}
-
-// compare fills in c.Comparison.
-func (j *judge) compare(c *Case) (Verdict, string) {
-	before, after := c.Before.Costs(), c.After.Costs()
-	margin := j.margin(c.Latest)
-	limit := 1 + margin
-	measured := newRatios(before, after)
-	low, high := measured.bounds(intervalLevel)
-	c.Comparison = &Comparison{
-		Change: relative(c.Before, c.After.Values), Low: low - 1, High: high - 1,
-		P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
-	}
-	if critical(len(before), len(after), j.level) < 0 {
-		j.tooFew++
-		return Noisy, fmt.Sprintf("too few samples: %d and %d", len(before), len(after))
-	}
-
-	// A slowdown has to remain when the time lost to other processes is given back.
-	own := slices.Clone(after)
-	for i, s := range c.Latest.Samples {
-		if percent, _ := s.Get(result.Preempted); percent > 0 {
-			own[i] *= max(1-percent/100, 0.01)
-		}
-	}
-	shown, _ := newRatios(before, own).bounds(j.level)
-	apparent, best := measured.bounds(j.level)
-	c.Detectable = max(limit*measured.rank(measured.len()/2)/shown-1, margin)
-	c.attempt(before, own, limit)
-
-	switch {
-	case shown > limit && (j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations):
-		return Slower, ""
-	case best < 1/limit:
-		return Faster, ""
-	case high <= limit:
-		return Same, ""
-	case apparent > limit && shown <= limit:
-		return Noisy, "other processes took its cores"
-	case len(c.Attempts) > 1:
-		return Noisy, "slower at first, and not confirmed"
-	}
-	return Noisy, ""
-}
-
-// attempt tests each attempt by itself.
-func (c *Case) attempt(before, own []float64, limit float64) {
-	samples := c.Latest.Samples
-	c.Suspect = true
-	for from, to := 0, 0; from < len(samples); from = to {
-		for to < len(samples) && samples[to].Attempt == samples[from].Attempt {
-			to++
-		}
-		shown, _ := newRatios(before, own[from:to]).bounds(attemptLevel)
-		c.Attempts = append(c.Attempts, Attempt{to - from, relative(c.Before, c.After.Values[from:to]), shown > limit})
-		c.Suspect = c.Suspect && shown > limit
-	}
-}
-
-// relative is the change in cost from before's median to that of values.
-func relative(before result.Metric, values []float64) float64 {
-	if before.Better == result.Higher {
-		return Median(before.Values)/Median(values) - 1
-	}
-	return Median(values)/Median(before.Values) - 1
+	return conclude(j.compare(&c, before))
 }

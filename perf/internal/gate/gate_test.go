@@ -83,6 +83,36 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+// probed has samples of a case that costs own times the load to the power of its
+// sensitivity. The load, which the core probe shows, varies around its centre.
+func probed(threads int, own, sensitivity, load float64) string {
+	text := fmt.Sprintf("threads: %d\n", threads)
+	for i := range 12 {
+		now := load * (0.9 + 0.02*float64(i))
+		text += fmt.Sprintf("BenchmarkA 1 %v ns/op %v core-probe-ns %v memory-probe-ns\n", own*math.Pow(now, sensitivity), now, 10+i%3)
+	}
+	return text
+}
+
+func TestLoadIsDiscountedOnlyAsFarAsTheCaseFeelsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after string
+		want          Verdict
+		net           float64
+	}{
+		"a busier machine":               {probed(2, 100, 1, 1), probed(2, 100, 1, 1.8), Same, 0},
+		"a slowdown under that":          {probed(2, 100, 1, 1), probed(2, 130, 1, 1.8), Slower, 0.3},
+		"one that a quiet machine hides": {probed(2, 100, 1, 1.8), probed(2, 150, 1, 1), Slower, 0.5},
+		"a case that feels no load":      {probed(2, 100, 0, 1), probed(2, 130, 0, 1.8), Slower, 0.3},
+		"and gains nothing from quiet":   {probed(2, 100, 0, 1.8), probed(2, 100, 0, 1), Same, 0},
+		"probes on other threads":        {probed(2, 100, 1, 1), probed(1, 100, 1, 1.8), Slower, 0.8},
+	} {
+		got := Judge(parse(t, c.before), parse(t, c.after), Policy{}).Cases[0]
+		assert.Equal(t, c.want, got.Verdict, name)
+		assert.InDelta(t, c.net, got.Net, 1e-9, name)
+	}
+}
+
 func TestChangeIsInCostWhateverTheUnit(t *testing.T) {
 	r := Judge(parse(t, lines("A", 9, 100, 1, "GB/s")), parse(t, lines("A", 9, 80, 1, "GB/s")), Policy{})
 	assert.InDelta(t, 0.25, r.Cases[0].Change, 1e-12)

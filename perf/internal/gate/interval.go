@@ -113,12 +113,3 @@ func critical(n, m int, level float64) int {
 	criticals.Store(design{n, m, level}, k)
 	return k
 }
-
-// needed is the number of samples on each side with which a test can fire.
-func needed(level float64) int {
-	n := 1
-	for critical(n, n, level) < 0 {
-		n++
-	}
-	return n
-}

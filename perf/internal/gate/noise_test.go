@@ -1,11 +1,11 @@
 package gate
 
 import (
-	"cmp"
 	"encoding/csv"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,28 +14,34 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
-// A tape is rounds of unchanged kernels on a shared 2-core virtual machine, 0.4 s
-// apart. As a Measurer it plays them from a position, with one case scaled.
+// A tape is rounds of unchanged kernels on a shared 2-core virtual machine. As a
+// Measurer it plays them from a position, with one case scaled.
 type tape struct {
 	names  []string
-	rounds [][]float64
+	rounds [][][]float64 // by case: the time, and any probes
+	pause  int           // in rounds
 	at     int
-	slowed int // a column, or -1
+	slowed int // a case, or -1
 	set    *result.Set
 }
 
-func loadTape(t *testing.T) tape {
-	f, err := os.Open(cmp.Or(os.Getenv("TAPE"), "testdata/rounds.csv"))
+// The rounds of plain.csv are 0.4 s apart. Those of probed.csv, the quick suite
+// with its probes, are 1 s apart.
+func loadTape(t *testing.T, name string) tape {
+	f, err := os.Open("testdata/" + name + ".csv")
 	require.NoError(t, err)
 	defer f.Close()
 	rows, err := csv.NewReader(f).ReadAll()
 	require.NoError(t, err)
-	tp := tape{names: rows[0][1:]}
+	tp := tape{names: rows[0][1:], pause: map[string]int{"plain": 10, "probed": 4}[name]}
 	for _, row := range rows[1:] {
-		round := make([]float64, len(tp.names))
+		round := make([][]float64, len(tp.names))
 		for i := range round {
-			round[i], err = strconv.ParseFloat(row[i+1], 64)
-			require.NoError(t, err)
+			for text := range strings.FieldsSeq(row[i+1]) {
+				v, err := strconv.ParseFloat(text, 64)
+				require.NoError(t, err)
+				round[i] = append(round[i], v)
+			}
 		}
 		tp.rounds = append(tp.rounds, round)
 	}
@@ -47,18 +53,23 @@ func (tp tape) from(at, slowed int) *tape {
 	return &tp
 }
 
+var twoThreads = result.Config{result.Threads: "2"}
+
 func (tp *tape) Measure(ids []result.ID, rounds, attempt int) error {
 	if attempt > 0 {
-		tp.at += 10 // the default pause
+		tp.at += tp.pause
 	}
 	for end := tp.at + rounds; tp.at < end; tp.at++ {
-		for i, ns := range tp.rounds[tp.at%len(tp.rounds)] {
+		for i, values := range tp.rounds[tp.at%len(tp.rounds)] {
+			s := result.Sample{Attempt: attempt, Config: twoThreads}
+			for k, v := range values {
+				s.Values = append(s.Values, result.Value{Value: v, Unit: []string{result.Time, result.CoreProbe, result.MemoryProbe}[k]})
+			}
 			if i == tp.slowed {
-				ns *= 1.5
+				s.Values[0].Value *= 1.5
 			}
 			if id := (result.ID{Name: tp.names[i]}); ids == nil || slices.Contains(ids, id) {
-				c := tp.set.Case(id)
-				c.Samples = append(c.Samples, result.Sample{Values: []result.Value{{Value: ns, Unit: result.Time}}, Attempt: attempt})
+				tp.set.Case(id).Samples = append(tp.set.Case(id).Samples, s)
 			}
 		}
 	}
@@ -67,8 +78,7 @@ func (tp *tape) Measure(ids []result.ID, rounds, attempt int) error {
 
 // rates judges runs from all over the tape against baselines of 20 rounds. It
 // returns the share of unchanged runs that are red, and of slowdowns caught.
-func rates(t *testing.T, judge func(baseline *result.Set, run *tape) *Report) (red, caught float64) {
-	tp := loadTape(t)
+func rates(t *testing.T, tp tape, judge func(baseline *result.Set, run *tape) *Report) (red, caught float64) {
 	trials := 0
 	for start := 0; start < len(tp.rounds); start += 20 {
 		baseline := tp.from(start, -1)
@@ -89,21 +99,26 @@ func rates(t *testing.T, judge func(baseline *result.Set, run *tape) *Report) (r
 	return red, caught
 }
 
-func TestCompareOnRecordedNoise(t *testing.T) {
-	red, caught := rates(t, func(baseline *result.Set, run *tape) *Report {
-		require.NoError(t, run.Measure(nil, 20, 0))
-		return Judge(baseline, run.set, Policy{})
-	})
-	assert.LessOrEqual(t, red, 0.10)
-	assert.GreaterOrEqual(t, caught, 0.90)
-}
-
-func TestCheckOnRecordedNoise(t *testing.T) {
-	red, caught := rates(t, func(baseline *result.Set, run *tape) *Report {
-		r, err := Sequence(baseline, run.set, Policy{}, 0, run)
-		require.NoError(t, err)
-		return r
-	})
-	assert.LessOrEqual(t, red, 0.05)
-	assert.GreaterOrEqual(t, caught, 0.90)
+func TestFalseAlarmsAndSensitivityOnRecordedNoise(t *testing.T) {
+	for _, name := range []string{"plain", "probed"} {
+		t.Run("compare/"+name, func(t *testing.T) {
+			t.Parallel()
+			red, caught := rates(t, loadTape(t, name), func(baseline *result.Set, run *tape) *Report {
+				require.NoError(t, run.Measure(nil, 20, 0))
+				return Judge(baseline, run.set, Policy{})
+			})
+			assert.LessOrEqual(t, red, 0.10)
+			assert.GreaterOrEqual(t, caught, 0.90)
+		})
+		t.Run("check/"+name, func(t *testing.T) {
+			t.Parallel()
+			red, caught := rates(t, loadTape(t, name), func(baseline *result.Set, run *tape) *Report {
+				r, err := Sequence(baseline, run.set, Policy{}, 0, run)
+				require.NoError(t, err)
+				return r
+			})
+			assert.LessOrEqual(t, red, 0.05)
+			assert.GreaterOrEqual(t, caught, 0.90)
+		})
+	}
 }

@@ -55,10 +55,13 @@ type Case struct {
 // A Comparison holds a case's statistics. Changes are relative changes in cost:
 // positive is worse.
 type Comparison struct {
-	Change    float64 // between the medians
-	Low, High float64 // a 95% interval; -1 and infinity with too few samples
-	P         float64 // benchstat's
-	Margin    float64
+	Change float64 // between the medians
+	// Net is Change without the part of the machine's load, if Discounted.
+	Net        float64
+	Discounted bool
+	Low, High  float64 // a 95% interval for Net; -1 and infinity with too few samples
+	P          float64 // benchstat's
+	Margin     float64
 	// Detectable is the smallest slowdown that these samples could have shown,
 	// or infinity if there are too few for the test to fire.
 	Detectable float64

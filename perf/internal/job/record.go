@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -41,7 +42,9 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 	}
 	// Refuse now what Update would refuse after the measuring.
 	kept := j.baseline.Filter(func(c *result.Case) bool {
-		return !(r.Prune && j.prunable(c.ID)) && (r.Add || !slices.ContainsFunc(j.Cases, func(m runner.Case) bool { return m.ID() == c.ID }))
+		replaced := !r.Add && slices.ContainsFunc(j.Cases, func(m runner.Case) bool { return m.ID() == c.ID })
+		pruned := r.Prune && j.prunable(c.ID)
+		return !replaced && !pruned
 	})
 	kept.Case(result.ID{}).Samples = []result.Sample{{Config: j.runner.Config()}}
 	if differences := gate.Mixture(kept); len(differences) > 0 && !j.Policy.AnyHardware {
@@ -90,8 +93,11 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 // ErrNothingRecorded means that every case was skipped.
 var ErrNothingRecorded = errors.New("nothing was recorded: no case was measured")
 
-// commit names the working directory's revision.
+// commit names the working directory's revision, unless a variable does.
 func commit(ctx context.Context) string {
+	if named := result.OneLine(os.Getenv("KERNELGATE_COMMIT")); named != "" {
+		return named
+	}
 	output, err := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*").Output()
 	if err != nil {
 		return "unknown"

@@ -25,6 +25,7 @@ type (
 		Verdict    gate.Verdict  `json:"verdict"`
 		Reason     string        `json:"reason,omitempty"`
 		Change     *float64      `json:"change,omitempty"`
+		Net        *float64      `json:"net,omitempty"`
 		P          *float64      `json:"p,omitempty"`
 		Low        *float64      `json:"low,omitempty"`
 		High       *float64      `json:"high,omitempty"`
@@ -56,6 +57,9 @@ func JSON(w io.Writer, r *gate.Report) error {
 		one := jsonCase{Name: c.Name, Pkg: c.Pkg, Verdict: c.Verdict, Reason: c.Reason, Old: side(c.Before), New: side(c.After)}
 		if c.Comparison != nil {
 			one.Change, one.P, one.Margin, one.Detectable = finite(c.Change), finite(c.P), finite(c.Margin), finite(c.Detectable)
+			if c.Discounted {
+				one.Net = finite(c.Net)
+			}
 			if one.High = finite(c.High); one.High != nil {
 				one.Low = finite(c.Low)
 			}

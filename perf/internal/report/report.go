@@ -49,7 +49,7 @@ func worstFirst(r *gate.Report) []gate.Case {
 	cases := slices.Clone(r.Cases)
 	slices.SortStableFunc(cases, func(a, b gate.Case) int {
 		if a.Verdict == gate.Slower && b.Verdict == gate.Slower {
-			return cmp.Compare(b.Change, a.Change)
+			return cmp.Compare(b.Net, a.Net)
 		}
 		return cmp.Compare(slices.Index(gate.Verdicts, a.Verdict), slices.Index(gate.Verdicts, b.Verdict))
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -22,10 +23,14 @@ func Text(w io.Writer, r *gate.Report) error {
 	label := labels(r)
 	var rows bytes.Buffer
 	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "verdict\tchange\t95% interval\tcatches\tbaseline\tnow\trate\troofline\tcase")
 	cases := worstFirst(r)
+	grid := [][]string{{"verdict", "change", "net of load", "95% interval", "catches", "baseline", "now", "rate", "roofline", "case"}}
 	for _, c := range cases {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s%s\n", c.Verdict, statistics(c), quantity(c.Before), quantity(c.After), rates(c), plain(label(c)), tags(c))
+		grid = append(grid, slices.Concat([]string{string(c.Verdict)}, statistics(c),
+			[]string{quantity(c.Before), quantity(c.After)}, rates(c), []string{plain(label(c)) + tags(c)}))
+	}
+	for _, row := range withoutEmptyColumns(grid) {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -63,16 +68,34 @@ func notes(out *bytes.Buffer, r *gate.Report) {
 	}
 }
 
-func statistics(c gate.Case) string {
-	switch {
-	case c.Comparison == nil:
-		return "\t\t"
-	case math.IsInf(c.High, 1):
-		return percent(c.Change) + "\t\t"
-	case math.IsInf(c.Detectable, 1):
-		return fmt.Sprintf("%s\t%s to %s\t", percent(c.Change), percent(c.Low), percent(c.High))
+// withoutEmptyColumns drops the columns that have only a heading.
+func withoutEmptyColumns(grid [][]string) [][]string {
+	for column := len(grid[0]) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(grid[1:], func(row []string) bool { return row[column] != "" }) {
+			for i := range grid {
+				grid[i] = slices.Delete(grid[i], column, column+1)
+			}
+		}
 	}
-	return fmt.Sprintf("%s\t%s to %s\t%+.0f%%", percent(c.Change), percent(c.Low), percent(c.High), math.Ceil(100*c.Detectable-1e-9))
+	return grid
+}
+
+func statistics(c gate.Case) []string {
+	cells := make([]string, 4)
+	if c.Comparison == nil {
+		return cells
+	}
+	cells[0] = percent(c.Change)
+	if c.Discounted {
+		cells[1] = percent(c.Net)
+	}
+	if !math.IsInf(c.High, 1) {
+		cells[2] = percent(c.Low) + " to " + percent(c.High)
+	}
+	if !math.IsInf(c.Detectable, 1) {
+		cells[3] = fmt.Sprintf("%+.0f%%", math.Ceil(100*c.Detectable-1e-9))
+	}
+	return cells
 }
 
 func percent(change float64) string { return fmt.Sprintf("%+.1f%%", 100*change) }
@@ -88,7 +111,7 @@ func quantity(m result.Metric) string {
 	return fmt.Sprintf("%.4g %s", gate.Median(m.Values), plain(m.Unit))
 }
 
-func rates(c gate.Case) string {
+func rates(c gate.Case) []string {
 	var rate, roofline string
 	if c.After.Unit == result.Time && len(c.After.Values) > 0 {
 		if v, ok := c.Latest.Rate(gate.Median(c.After.Values)); ok {
@@ -98,7 +121,7 @@ func rates(c gate.Case) string {
 			roofline = fmt.Sprintf("%.0f%%", gate.Median(shares))
 		}
 	}
-	return rate + "\t" + roofline
+	return []string{rate, roofline}
 }
 
 // tags say what a case's time mostly measures.

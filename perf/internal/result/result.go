@@ -33,6 +33,7 @@ const (
 	Class   = "class"
 	Device  = "device"
 	CPU     = "cpu"
+	Threads = "threads"
 	// Sampling has the value FreshProcesses when each of a case's samples is
 	// known to come from a process of its own.
 	Sampling       = "sampling"

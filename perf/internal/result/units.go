@@ -16,11 +16,13 @@ const (
 	FlopRate    = "GFLOP/s"
 	ByteRate    = "GB/s"
 	Roofline    = "%roofline"
-	Preempted   = "%preempted"   // of Time, spent by a thread without a core
-	Discarded   = "discarded"    // batches left out for preemption
-	InCache     = "in-cache"     // 1 if the data stays in the last-level cache
-	Copies      = "copies"       // of the data, used in turn to stay out of the cache
-	LaunchBound = "launch-bound" // 1 if the time is mostly that of launching
+	Preempted   = "%preempted"      // of Time, spent by a thread without a core
+	Discarded   = "discarded"       // batches left out for preemption
+	InCache     = "in-cache"        // 1 if the data stays in the last-level cache
+	Copies      = "copies"          // of the data, used in turn to stay out of the cache
+	LaunchBound = "launch-bound"    // 1 if the time is mostly that of launching
+	CoreProbe   = "core-probe-ns"   // what a fixed loop on the cores took beside the sample
+	MemoryProbe = "memory-probe-ns" // and one over main memory
 )
 
 // The directions of a unit.
@@ -36,7 +38,7 @@ var Directions = map[string]string{Time: Lower, FlopRate: Higher, ByteRate: High
 var nanoseconds = map[string]float64{Time: 1, "us/op": 1e3, "µs/op": 1e3, "ms/op": 1e6, "s/op": 1e9, "sec/op": 1e9}
 
 // neverGated describes work or circumstances, not speed.
-var neverGated = []string{Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, "B/op", "allocs/op"}
+var neverGated = []string{Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe, "B/op", "allocs/op"}
 
 // A Metric is the one quantity that a case is gated on.
 type Metric struct {

@@ -41,6 +41,8 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device
 	if hasRoof(c) && ceilings.Launch > 0 {
 		add(true, flag(ns < 2e9*ceilings.Launch), result.LaunchBound)
 	}
+	add(m.Sample.Core > 0, result.Round(m.Sample.Core, 4), result.CoreProbe)
+	add(m.Sample.Memory > 0, result.Round(m.Sample.Memory, 4), result.MemoryProbe)
 	add(m.Sample.Preempted > 0, result.Round(100*m.Sample.Preempted, 3), result.Preempted)
 	add(m.Sample.Discarded > 0, float64(m.Sample.Discarded), result.Discarded)
 	return line

@@ -40,6 +40,8 @@ type Sample struct {
 	// Preempted is the share of Nanoseconds that a thread spent without a core.
 	// It is zero unless nearly every batch was disturbed.
 	Preempted float64
+	// Core and Memory are the nanoseconds that a Prober's probes took, or zero.
+	Core, Memory float64
 }
 
 const (
@@ -53,12 +55,15 @@ const (
 
 // Take warms the kernel up and measures it.
 func Take(c Clock, p Plan, launch func() error) (Sample, error) {
+	core, memory := probesOf(c)
+	memory.take(0)
 	n, err := warm(c, p, launch)
 	if err != nil {
 		return Sample{}, err
 	}
 	var clean, dirty []device.Timing
 	for spent := time.Duration(0); ; {
+		core.take(spent)
 		t, err := timed(c, n, launch)
 		if err != nil {
 			return Sample{}, err
@@ -74,11 +79,16 @@ func Take(c Clock, p Plan, launch func() error) (Sample, error) {
 			break
 		}
 	}
+	core.take(forever)
+	memory.take(forever)
+	s := Sample{Core: core.nanoseconds(), Memory: memory.nanoseconds()}
 	if len(clean) == 0 {
 		t := median(dirty)
-		return Sample{Nanoseconds: each(t, n), Launches: n * len(dirty), Preempted: preempted(t)}, nil
+		s.Nanoseconds, s.Launches, s.Preempted = each(t, n), n*len(dirty), preempted(t)
+	} else {
+		s.Nanoseconds, s.Launches, s.Discarded = each(median(clean), n), n*len(clean), len(dirty)
 	}
-	return Sample{Nanoseconds: each(median(clean), n), Launches: n * len(clean), Discarded: len(dirty)}, nil
+	return s, nil
 }
 
 // warm launches for p.Warm, and returns the number of launches that fill a batch.

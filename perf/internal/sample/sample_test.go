@@ -62,6 +62,27 @@ func TestAClockThatStandsStillIsAnError(t *testing.T) {
 	}
 }
 
+// A prober's launches take as long as they say.
+type prober struct{ took time.Duration }
+
+func (p *prober) Time(n int, launch func() error) (device.Timing, error) {
+	err := launch()
+	return device.Timing{Elapsed: time.Duration(n) * p.took}, err
+}
+
+func (p *prober) taking(d time.Duration) func() error {
+	return func() error { p.took = d; return nil }
+}
+
+func (p *prober) Probes() (core, memory func() error) { return p.taking(30), p.taking(5000) }
+
+func TestProbesAreTimedBesideTheKernel(t *testing.T) {
+	p := &prober{}
+	s, err := Take(p, PlanFor(device.CPU), p.taking(700))
+	require.NoError(t, err)
+	assert.Equal(t, []float64{700, 30, 5000}, []float64{s.Nanoseconds, s.Core, s.Memory})
+}
+
 func TestPeaksKeepTheBestRate(t *testing.T) {
 	var rate float64
 	c := &clock{each: time.Millisecond, lost: func(batch int) time.Duration { return time.Duration(batch%3) * time.Millisecond }}

@@ -1,0 +1,43 @@
+# FLAGS go to the command, and TESTFLAGS to go test:
+#
+#     make check FLAGS='--suite full --format json'
+
+KERNELGATE := .build/kernelgate
+
+.PHONY: gate check record build test lint ptx bundle figures clean
+
+## Check against the baseline. The first run records one.
+gate: build
+	@$(KERNELGATE) check --init $(FLAGS)
+
+## The same, for CI: it never records.
+check: build
+	@$(KERNELGATE) check $(FLAGS)
+
+record: build
+	@$(KERNELGATE) record $(FLAGS)
+
+build:
+	@go build -o $(KERNELGATE) ./ci/kernelgate
+
+test:
+	go test $(TESTFLAGS) ./...
+
+## These two need the tools that ci/install-tools.sh installs.
+lint:
+	ci/lint.sh
+
+ptx:
+	go run ./ci/ptx $$(find ci kernels perf -name '*.cu')
+
+## One archive for a GPU machine that has neither Go nor a network.
+bundle: build
+	ci/bundle/pack.sh
+
+## The figures of docs/performance.md. Run nothing else meanwhile.
+figures:
+	@go build -o .build/figures ./ci/figures
+	@.build/figures $(FLAGS)
+
+clean:
+	rm -rf .build

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Packs the command, the kernels' tests and run.sh. The binaries need a C library
+# at least as new as this machine's.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+bundle=.build/kernelgate-bundle
+rm -rf "$bundle"
+mkdir -p "$bundle/tests"
+cp .build/kernelgate ci/bundle/run.sh "$bundle"
+go test -c -ldflags=-s -o "$bundle/tests/" ./kernels/... ./perf/perftest >/dev/null
+go build -ldflags=-s -o "$bundle/figures" ./ci/figures
+git describe --always --dirty --abbrev=12 --exclude='*' >"$bundle/commit" 2>/dev/null || echo unknown >"$bundle/commit"
+tar -czf "$bundle.tar.gz" -C .build kernelgate-bundle
+
+size=$(stat -c %s "$bundle.tar.gz")
+echo "$bundle.tar.gz has $size bytes; unpack it on the GPU machine, and run its run.sh"
+if ((size >= 50000000)); then
+  echo "that is over 50 MB" >&2
+  exit 1
+fi

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Tests the kernels on this machine's GPU, records a baseline, checks against it,
+# measures the gate's own error rates, and leaves kernelgate-results.tar.gz in
+# FOLDER. It ends within 8 minutes, and keeps going after a step that fails.
+#
+#     run.sh [--rehearse] [FOLDER]
+#
+# --rehearse tries the script itself, briefly, on the CPU.
+set -uo pipefail
+
+bundle=$(cd "$(dirname "$0")" && pwd)
+rehearse=false
+if [[ ${1:-} == --rehearse ]]; then
+  rehearse=true
+  shift
+fi
+destination=$(realpath "${1:-.}") && mkdir -p "$destination" && work=$(mktemp -d) || exit 2
+trap 'rm -rf "$work"' EXIT
+results=$work/kernelgate-results
+mkdir "$results" && cd "$results" || exit 2
+
+export KERNELGATE_BACKEND=cuda KERNELGATE_BASELINES=$results/baselines KERNELGATE_TIMEOUT=60s
+read -r KERNELGATE_COMMIT <"$bundle/commit"
+export KERNELGATE_COMMIT
+tests=/gpu
+if $rehearse; then
+  export KERNELGATE_BACKEND=cpu KERNELGATE_CASE=Bandwidth/op=axpy/bytes=786432 KERNELGATE_MARGIN=1000% KERNELGATE_PAUSE=0
+  tests=/portable-on-1
+fi
+
+deadline=460
+failed=0
+
+# step NAME SECONDS COMMAND... writes NAME.txt and NAME.log.
+step() {
+  local name=$1 limit=$2 began=$SECONDS code=124
+  shift 2
+  limit=$((limit < deadline - SECONDS ? limit : deadline - SECONDS))
+  if ((limit > 0)); then
+    timeout --kill-after 5 "$limit" "$@" >"$name.txt" 2>"$name.log"
+    code=$?
+  fi
+  echo "$name: exit code $code after $((SECONDS - began)) s" | tee -a summary.txt
+  if ((code != 0)); then
+    failed=1
+    tail -n 30 "$name.txt" "$name.log"
+  fi
+  return "$code"
+}
+
+if command -v nvidia-smi >/dev/null; then
+  timeout 10 nvidia-smi --query >nvidia-smi.txt 2>&1
+fi
+if step doctor 40 "$bundle/kernelgate" doctor; then
+  for test in "$bundle"/tests/*.test; do
+    step "$(basename "$test")" 60 "$test" -test.v -test.run "$tests"
+  done
+  step record 120 "$bundle/kernelgate" record
+  step check 60 "$bundle/kernelgate" check --save check-samples.txt && cat check.txt
+  step full 120 "$bundle/kernelgate" run --suite full --rounds 1
+  if ! $rehearse && ((deadline - SECONDS > 90)); then
+    step figures "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 60))s" copy gate && cat figures.txt
+  fi
+fi
+
+tar -czf "$destination/kernelgate-results.tar.gz" -C "$work" kernelgate-results || exit 2
+echo "the results are in $destination/kernelgate-results.tar.gz"
+exit "$failed"

@@ -1,0 +1,128 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchmath"
+
+	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/device"
+)
+
+// commandVariable makes this program the command. It names the case to slow, or is empty.
+const commandVariable = "KERNELGATE_FIGURES_SLOW"
+
+// slow makes one case take 1.5 times as long. On the CPU each launch is followed
+// by a busy wait for half of its time; on a GPU every other one runs twice.
+func slow(families []perf.Family, name string) []perf.Family {
+	for i, f := range families {
+		families[i].Cases = func(t perf.Target) []perf.Case {
+			cases := f.Cases(t)
+			for j, c := range cases {
+				if f.Name+"/"+c.Name == name {
+					cases[j].Setup = slowSetup(c.Setup)
+				}
+			}
+			return cases
+		}
+	}
+	return families
+}
+
+func slowSetup(setup func(device.Device) (perf.Kernel, error)) func(device.Device) (perf.Kernel, error) {
+	launches := 0
+	return func(d device.Device) (perf.Kernel, error) {
+		k, err := setup(d)
+		launch, onGPU := k.Launch, d.Info().Backend == device.CUDA
+		verified := false // the first launch's result is checked
+		k.Launch = func() error {
+			start := time.Now()
+			err := launch()
+			if launches++; onGPU && verified && launches%2 == 0 {
+				err = errors.Join(err, launch())
+			}
+			for end := time.Since(start) * 3 / 2; !onGPU && time.Since(start) < end; {
+			}
+			verified = true
+			return err
+		}
+		return k, err
+	}
+}
+
+// An outcome is one run of the command.
+type outcome struct {
+	stdout  []byte
+	code    int
+	seconds float64
+	gib     float64 // the largest process's peak
+}
+
+// command runs kernelgate. Exit codes above worst are errors.
+func command(slowed string, worst int, args ...string) (outcome, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return outcome{}, err
+	}
+	cmd := exec.Command(self, args...)
+	cmd.Env = append(os.Environ(), commandVariable+"="+slowed)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	start := time.Now()
+	stdout, err := cmd.Output()
+	if code := cmd.ProcessState.ExitCode(); code < 0 || code > worst {
+		return outcome{}, fmt.Errorf("kernelgate %v: %w\n%s%s", args, err, stdout, &stderr)
+	}
+	kib := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	return outcome{stdout, cmd.ProcessState.ExitCode(), time.Since(start).Seconds(), float64(kib) / (1 << 20)}, nil
+}
+
+// A table has each case's values, by name and unit.
+type table map[string]map[string][]float64
+
+// measure adds the results of kernelgate run to t.
+func (t table) measure(args ...string) error {
+	o, err := command("", 0, append([]string{"run"}, args...)...)
+	if err != nil {
+		return err
+	}
+	if at := bytes.Index(o.stdout, []byte("--- SKIP")); at >= 0 {
+		return fmt.Errorf("a case was skipped:\n%.300s", o.stdout[at:])
+	}
+	r := benchfmt.NewReader(bytes.NewReader(o.stdout), "run")
+	for r.Scan() {
+		if line, ok := r.Result().(*benchfmt.Result); ok {
+			name := string(line.Name)
+			if t[name] == nil {
+				t[name] = map[string][]float64{}
+			}
+			for _, v := range line.Values {
+				t[name][v.Unit] = append(t[name][v.Unit], v.Value)
+			}
+		}
+	}
+	return r.Err()
+}
+
+func median(values []float64) float64 {
+	return benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95).Center
+}
+
+// ratio is the median, over the rounds, of a's value divided by b's.
+func ratio(a, b []float64) float64 {
+	ratios := make([]float64, len(a))
+	for i := range ratios {
+		ratios[i] = a[i] / b[i]
+	}
+	return median(ratios)
+}

@@ -1,0 +1,103 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const largestRow = "/bytes=491520000"
+
+//go:embed testdata/axpy.c
+var plainAxpy string
+
+// axpy runs ours and a plain C program in turns.
+func axpy() error {
+	folder, err := os.MkdirTemp("", "figures")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	program := filepath.Join(folder, "axpy")
+	gcc := exec.Command("gcc", "-O3", "-march=native", "-fopenmp", "-o", program, "-x", "c", "-")
+	gcc.Stdin = strings.NewReader(plainAxpy)
+	if output, err := gcc.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	const name = "Bandwidth/op=axpy" + largestRow
+	t := table{}
+	var plain []float64
+	for range 21 {
+		if err := t.measure("--backend", "cpu", "--case", name, "--rounds", "1"); err != nil {
+			return err
+		}
+		output, err := exec.Command(program).Output()
+		if err != nil {
+			return err
+		}
+		rate, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+		if err != nil {
+			return err
+		}
+		plain = append(plain, rate)
+	}
+	ours := t[name]["GB/s"]
+	fmt.Printf("Ours %.1f GB/s, the plain loop %.1f GB/s: %.0f%%\n", median(ours), median(plain), 100*ratio(ours, plain))
+	return nil
+}
+
+// deviceCopy sets axpy on a GPU beside the driver's copy.
+func deviceCopy() error {
+	const kernel, driver = "Bandwidth/op=axpy" + largestRow, "Bandwidth/op=d2d" + largestRow
+	t := table{}
+	if err := t.measure("--backend", "cuda", "--case", kernel+","+driver, "--rounds", "5"); err != nil {
+		return err
+	}
+	ours, theirs := t[kernel]["GB/s"], t[driver]["GB/s"]
+	fmt.Printf("axpy %.0f GB/s, the copy %.0f GB/s: %.0f%%\n", median(ours), median(theirs), 100*ratio(ours, theirs))
+	return nil
+}
+
+// gemm sets ours beside the backend's library, in the same rounds.
+func gemm() error {
+	t := table{}
+	if err := t.measure("--suite", "full", "--bench", "GEMM/(native|openblas|cublas)/dtype=(complex|float32|float64)", "--rounds", "5"); err != nil {
+		return err
+	}
+	fmt.Println("| dtype | Shapes | Ours, GFLOP/s | Library, GFLOP/s | Ratio | Ours, share of roofline |\n| --- | --- | --- | --- | --- | --- |")
+	for _, dtype := range []string{"complex64", "complex128", "float32", "float64"} {
+		var ours, theirs, ratios, roofline []float64
+		for _, name := range slices.Sorted(maps.Keys(t)) {
+			if !strings.Contains(name, "impl=native/dtype="+dtype+"/") {
+				continue
+			}
+			library := t[strings.Replace(name, "native", "openblas", 1)]
+			if library == nil {
+				library = t[strings.Replace(name, "native", "cublas", 1)]
+			}
+			a, b := t[name]["GFLOP/s"], library["GFLOP/s"]
+			ours, theirs, ratios = append(ours, median(a)), append(theirs, median(b)), append(ratios, ratio(a, b))
+			roofline = append(roofline, median(t[name]["%roofline"]))
+		}
+		fmt.Printf("| %s | %d | %.0f to %.0f | %.0f to %.0f | %.2f | %.0f%% |\n", dtype, len(ours),
+			slices.Min(ours), slices.Max(ours), slices.Min(theirs), slices.Max(theirs), geometricMean(ratios), geometricMean(roofline))
+	}
+	return nil
+}
+
+func geometricMean(values []float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += math.Log(v)
+	}
+	return math.Exp(sum / float64(len(values)))
+}

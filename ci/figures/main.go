@@ -1,0 +1,45 @@
+//go:build linux && cgo
+
+// Figures measures what docs/performance.md reports, and prints its tables.
+//
+//	figures [-runs N] [-within DURATION] [gate|full|axpy|copy|gemm]...
+//
+// It starts itself as the kernelgate command, with one case slowed on request.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/kernelgate/kernelgate/kernels"
+	"github.com/kernelgate/kernelgate/perf/cli"
+)
+
+var (
+	runs   = flag.Int("runs", 20, "checks of unchanged code, and as many of slowed code")
+	within = flag.Duration("within", 0, "start no further check after this long; 0 means no limit")
+)
+
+func main() {
+	if slowed, ok := os.LookupEnv(commandVariable); ok {
+		cli.Main(slow(kernels.All(), slowed)...)
+	}
+	log.SetFlags(0)
+	flag.Parse()
+	figures := map[string]func() error{"gate": gate, "full": full, "axpy": axpy, "copy": deviceCopy, "gemm": gemm}
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"gate", "full", "axpy", "gemm"}
+	}
+	for _, name := range names {
+		if figures[name] == nil {
+			log.Fatalf("no figure is named %s; see go doc ./ci/figures", name)
+		}
+		fmt.Printf("\n## %s\n\n", name)
+		if err := figures[name](); err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+func (j *judge) margin(c *result.Case) float64 {
+	switch {
+	case j.policy.Margin != nil:
+		return *j.policy.Margin
+	case onGPU(c):
+		return 0.02
+	default:
+		return 0.05
+	}
+}
+
+// compare fills in c.Comparison.
+func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
+	margin := j.margin(c.Latest)
+	limit := 1 + margin
+	measured := reading{c.Before.Costs(), c.After.Costs()}
+	c.Comparison = &Comparison{
+		Change: relative(c.Before, c.After.Values), Low: -1, High: math.Inf(1),
+		P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
+	}
+	// Time that a thread spent without a core is not the kernel's.
+	own := reading{measured.before, slices.Clone(measured.after)}
+	preempted := false
+	for i, s := range c.Latest.Samples {
+		if percent, _ := s.Get(result.Preempted); percent > 0 {
+			own.after[i], preempted = own.after[i]*max(1-percent/100, 0.01), true
+		}
+	}
+	r, discounted := discount(old, c.Latest, own)
+	if c.Net = c.Change; discounted || preempted {
+		c.Net, c.Discounted = Median(r.likeliest.after)/Median(r.likeliest.before)-1, true
+	}
+	kindest, harshest := newRatios(r.kindest.before, r.kindest.after), newRatios(r.harshest.before, r.harshest.after)
+	low, _ := kindest.bounds(intervalLevel)
+	_, high := harshest.bounds(intervalLevel)
+	c.Low, c.High = low-1, high-1
+	if !CanFire(len(j.expected.Cases), len(own.before), len(own.after)) {
+		j.tooFew++
+		return Noisy, fmt.Sprintf("too few samples: %d and %d", len(own.before), len(own.after))
+	}
+
+	corrected := level(len(j.expected.Cases), len(own.before), len(own.after))
+	shown, _ := kindest.bounds(corrected)
+	_, best := harshest.bounds(corrected)
+	apparent, _ := newRatios(measured.before, measured.after).bounds(corrected)
+	likeliest := newRatios(r.likeliest.before, r.likeliest.after)
+	c.Detectable = max(limit*likeliest.rank(likeliest.len()/2)/shown-1, margin)
+	c.attempt(r, limit)
+	var load string
+	if apparent > limit && shown <= limit {
+		load = "the machine was busier than when the baseline was recorded"
+	}
+	switch {
+	case shown > limit && (j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations):
+		return Slower, ""
+	case best < 1/limit && !preempted:
+		return Faster, load
+	case high <= limit && (!preempted || load == ""): // giving time back is too rough to clear a case
+		return Same, load
+	case load == "" && len(c.Attempts) > 1:
+		return Noisy, "slower at first, and not confirmed"
+	}
+	return Noisy, load
+}
+
+// attempt tests each attempt by itself.
+func (c *Case) attempt(r readings, limit float64) {
+	samples := c.Latest.Samples
+	c.Suspect = true
+	for from, to := 0, 0; from < len(samples); from = to {
+		for to < len(samples) && samples[to].Attempt == samples[from].Attempt {
+			to++
+		}
+		shown, _ := newRatios(r.likeliest.before, r.likeliest.after[from:to]).bounds(attemptLevel)
+		change := Median(r.likeliest.after[from:to])/Median(r.likeliest.before) - 1
+		c.Attempts = append(c.Attempts, Attempt{to - from, change, shown > limit})
+		c.Suspect = c.Suspect && shown > limit
+	}
+}
+
+// relative is the change in cost from before's median to that of values.
+func relative(before result.Metric, values []float64) float64 {
+	if before.Better == result.Higher {
+		return Median(before.Values)/Median(values) - 1
+	}
+	return Median(values)/Median(before.Values) - 1
+}

@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// On a shared machine other tenants slow unchanged code by half and more, for
+// minutes on end. The probes beside each CPU sample show by how much. A case's
+// cost is taken to be its own times core^a times memory^b, where the exponents
+// are its sensitivity. They are fitted to the variation within each side, so a
+// change between the sides cannot pass for one.
+
+// A reading is both sides' costs, under one belief about the machine's part.
+type reading struct{ before, after []float64 }
+
+// readings are the most and the least favourable that the samples allow, and the
+// likeliest. Without probes all three are the costs as measured.
+type readings struct{ kindest, likeliest, harshest reading }
+
+const (
+	exponentStep = 0.125
+	mostExponent = 1.25 // a case may suffer more than a probe does
+	mostTogether = 1.5
+	// A sensitivity is allowed if its log-likelihood is this close to the best.
+	allowance = 2.0
+	leastLoss = 0.002 // a sample; finer differences are rounding
+)
+
+// A side is the logarithms of a case's costs and probes.
+type side struct{ cost, core, memory []float64 }
+
+func sideOf(c *result.Case, costs []float64) (side, bool) {
+	s := side{slices.Clone(costs), c.Values(result.CoreProbe), c.Values(result.MemoryProbe)}
+	for _, values := range [][]float64{s.cost, s.core, s.memory} {
+		if len(values) != len(costs) {
+			return s, false
+		}
+		for i, v := range values {
+			if result.CheckValue(v, "") != nil {
+				return s, false
+			}
+			values[i] = math.Log(v)
+		}
+	}
+	return s, true
+}
+
+// own returns what is left of the costs, its median, and its total deviation.
+func (s side) own(a, b float64) (left []float64, centre, deviation float64) {
+	left = make([]float64, len(s.cost))
+	for i := range left {
+		left[i] = s.cost[i] - a*s.core[i] - b*s.memory[i]
+	}
+	sorted := slices.Sorted(slices.Values(left))
+	centre = (sorted[(len(left)-1)/2] + sorted[len(left)/2]) / 2
+	for _, v := range left {
+		deviation += math.Abs(v - centre)
+	}
+	return left, centre, deviation
+}
+
+// sameProbes reports whether the probes did the same on both sides. On other
+// hardware or threads they would explain a real difference away.
+func sameProbes(before, after *result.Case) bool {
+	threads := before.Settings(result.Threads)
+	return len(Hardware(before, after)) == 0 && len(threads) == 1 && slices.Equal(threads, after.Settings(result.Threads))
+}
+
+// discount takes the machine's load out of the costs, and reports whether it could.
+func discount(before, after *result.Case, measured reading) (readings, bool) {
+	was, probedBefore := sideOf(before, measured.before)
+	is, probedAfter := sideOf(after, measured.after)
+	if !probedBefore || !probedAfter || !sameProbes(before, after) {
+		return readings{measured, measured, measured}, false
+	}
+	type fit struct{ a, b, shift, loss float64 }
+	var fits []fit
+	n := float64(len(was.cost) + len(is.cost))
+	for a := 0.0; a <= mostExponent; a += exponentStep {
+		for b := 0.0; b <= min(mostExponent, mostTogether-a); b += exponentStep {
+			_, from, spreadBefore := was.own(a, b)
+			_, to, spreadAfter := is.own(a, b)
+			// Probes are noisy too. Distances at right angles to the fitted plane
+			// keep that from looking like insensitivity.
+			loss := (spreadBefore + spreadAfter) / math.Sqrt(1+a*a+b*b)
+			fits = append(fits, fit{a, b, to - from, n * math.Log(max(loss, n*leastLoss))})
+		}
+	}
+	best := slices.MinFunc(fits, func(x, y fit) int { return cmp.Compare(x.loss, y.loss) })
+	fits = slices.DeleteFunc(fits, func(f fit) bool { return f.loss > best.loss+allowance })
+	byShift := func(x, y fit) int { return cmp.Compare(x.shift, y.shift) }
+	read := func(f fit) reading {
+		before, centre, _ := was.own(f.a, f.b)
+		after, _, _ := is.own(f.a, f.b)
+		for _, values := range [][]float64{before, after} {
+			for i, v := range values {
+				values[i] = math.Exp(v - centre)
+			}
+		}
+		return reading{before, after}
+	}
+	return readings{read(slices.MinFunc(fits, byShift)), read(best), read(slices.MaxFunc(fits, byShift))}, true
+}
