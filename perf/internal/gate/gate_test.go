@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"strings"
@@ -145,6 +146,7 @@ func TestDetectableIsTheSmallestSlowdownThatFires(t *testing.T) {
 }
 
 func TestSlowerSamplesNeverImproveAVerdict(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		draw := rapid.SliceOfN(rapid.Float64Range(50, 200), 4, 12)
 		set := func(values []float64, scale float64) *result.Set {

@@ -98,9 +98,14 @@ func commit(ctx context.Context) string {
 	if named := result.OneLine(os.Getenv("KERNELGATE_COMMIT")); named != "" {
 		return named
 	}
-	output, err := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*").Output()
+	head, err := exec.CommandContext(ctx, "git", "rev-parse", "--short=12", "HEAD").Output()
 	if err != nil {
 		return "unknown"
 	}
-	return strings.TrimSpace(string(output))
+	revision := strings.TrimSpace(string(head))
+	// Not describe --dirty: it rewrites the index, and on a full disk leaves it locked.
+	if edits, _ := exec.CommandContext(ctx, "git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=no").Output(); len(edits) > 0 {
+		revision += "-dirty"
+	}
+	return revision
 }

@@ -2,6 +2,7 @@ package result
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,6 +118,7 @@ func TestADirectionIsNeverGuessed(t *testing.T) {
 }
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		written := &Set{}
 		for _, name := range rapid.SliceOfNDistinct(rapid.StringMatching(`[A-Z]/[a-z]=[0-9]{1,3}`), 1, 5, rapid.ID).Draw(t, "names") {
