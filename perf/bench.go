@@ -2,6 +2,7 @@ package perf
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -151,7 +152,7 @@ func conclude(r *gate.Report) error {
 	}
 	testLog().Printf("%s", text.String())
 	if r.Verdict != gate.Pass {
-		return fmt.Errorf("kernelgate's verdict is %s", r.Verdict)
+		return errors.New(result.VerdictPrefix + string(r.Verdict))
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (c *catalog) list(further []string) protocol.Reply {
 		_, listed := c.cases[name]
 		reply.Cases = append(reply.Cases, protocol.Case{
 			Pkg: c.families[family].pkg(), Name: name, Listed: listed, Quick: listed && one.Quick, OnRequest: one.OnRequest,
-			Flops: one.Work.Flops, Bytes: one.Work.Bytes, Precision: one.Work.Precision, Memory: one.Memory, Devices: one.Devices,
+			Flops: one.Work.Flops, Bytes: one.Work.Bytes, Precision: one.Work.Precision, Memory: one.Memory, HostMemory: one.HostMemory, Devices: one.Devices,
 		})
 	}
 	return reply

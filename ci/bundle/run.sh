@@ -14,7 +14,7 @@ if [[ ${1:-} == --rehearse ]]; then
   rehearse=true
   shift
 fi
-destination=$(realpath "${1:-.}") && mkdir -p "$destination" && work=$(mktemp -d) || exit 2
+mkdir -p "${1:-.}" && destination=$(realpath "${1:-.}") && work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
 results=$work/kernelgate-results
 mkdir "$results" && cd "$results" || exit 2
@@ -30,14 +30,16 @@ fi
 
 deadline=460
 failed=0
+trap 'deadline=0' INT TERM # the remaining steps are left out, and the results are kept
 
 # step NAME SECONDS COMMAND... writes NAME.txt and NAME.log.
 step() {
   local name=$1 limit=$2 began=$SECONDS code=124
   shift 2
   limit=$((limit < deadline - SECONDS ? limit : deadline - SECONDS))
+  touch "$name.txt" "$name.log"
   if ((limit > 0)); then
-    timeout --kill-after 5 "$limit" "$@" >"$name.txt" 2>"$name.log"
+    timeout --foreground --kill-after 5 "$limit" "$@" >"$name.txt" 2>"$name.log"
     code=$?
   fi
   echo "$name: exit code $code after $((SECONDS - began)) s" | tee -a summary.txt
@@ -59,7 +61,7 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
   step check 60 "$bundle/kernelgate" check --save check-samples.txt && cat check.txt
   step full 120 "$bundle/kernelgate" run --suite full --rounds 1
   if ! $rehearse && ((deadline - SECONDS > 90)); then
-    step figures "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 60))s" copy gate && cat figures.txt
+    step figures "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" copy gate && cat figures.txt
   fi
 fi
 

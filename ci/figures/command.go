@@ -76,6 +76,7 @@ func command(slowed string, worst int, args ...string) (outcome, error) {
 	}
 	cmd := exec.Command(self, args...)
 	cmd.Env = append(os.Environ(), commandVariable+"="+slowed)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	start := time.Now()

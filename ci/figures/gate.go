@@ -15,7 +15,6 @@ import (
 // gate checks unchanged and slowed code in turns. It records a new baseline for
 // every five pairs, so that no one recording's luck decides the figures.
 func gate() error {
-	began := time.Now()
 	folder, err := os.MkdirTemp("", "figures")
 	if err != nil {
 		return err
@@ -29,7 +28,9 @@ func gate() error {
 	var records, greens []float64
 	var pairs, red, caught int
 	var gib float64
-	for ; pairs < *runs && (*within == 0 || pairs == 0 || time.Since(began) < *within); pairs++ {
+	var longest time.Duration // of a pair, with its recording
+	for ; pairs < *runs && (*within == 0 || time.Since(began)+longest*5/4 < *within); pairs++ {
+		start := time.Now()
 		if pairs%5 == 0 {
 			o, err := command("", 0, "record", "--baselines", folder)
 			if err != nil {
@@ -52,6 +53,7 @@ func gate() error {
 				greens = append(greens, o.seconds)
 			}
 		}
+		longest = max(longest, time.Since(start))
 	}
 	fmt.Printf("| What | Measured |\n| --- | --- |\n| Unchanged runs that were red | %d of %d |\n", red, pairs)
 	fmt.Printf("| Runs that caught a case 1.5 times slower | %d of %d |\n", caught, pairs)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"time"
 
 	"github.com/kernelgate/kernelgate/kernels"
 	"github.com/kernelgate/kernelgate/perf/cli"
@@ -19,7 +20,8 @@ import (
 
 var (
 	runs   = flag.Int("runs", 20, "checks of unchanged code, and as many of slowed code")
-	within = flag.Duration("within", 0, "start no further check after this long; 0 means no limit")
+	within = flag.Duration("within", 0, "fewer checks, so as to end within this long; 0 means no limit")
+	began  = time.Now()
 )
 
 func main() {

@@ -24,7 +24,7 @@ enum { BLOCK = 32 << 10, WIDTH = 48 };
 
 typedef void (*tile)(block *w, const char *a, const char *b, char *c);
 
-#define GEMM_BODY "complex_isa.h"
+#define KG_BODY "complex_isa.h"
 #define KG_KERNELS "each_precision.h"
 #include "each_isa.h"
 

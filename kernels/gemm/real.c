@@ -2,7 +2,7 @@
 
 #include "gemm.h"
 
-#define GEMM_BODY "real_isa.h"
+#define KG_BODY "real_isa.h"
 #define KG_KERNELS "each_precision.h"
 #include "each_isa.h"
 

@@ -34,13 +34,14 @@ func (a *app) compare() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		before, after = result.Align(before, after)
+		before, after, doubts := result.Align(before, after)
 		keep := func(c *result.Case) bool { return settings.Bench.Match(c.Name) }
 		expected, run := before.Filter(keep), after.Filter(keep)
 		if len(expected.Cases)+len(run.Cases) == 0 {
 			return fmt.Errorf("--bench %q matches no case in %s or %s", settings.Bench, paths[0], paths[1])
 		}
 		verdict := gate.Judge(expected, run, settings.Policy)
+		verdict.Notes = append(verdict.Notes, doubts...)
 		if len(expected.Cases) < len(before.Cases) {
 			verdict.Subset = fmt.Sprintf("%d of the old side's %d cases", len(expected.Cases), len(before.Cases))
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
@@ -28,7 +29,7 @@ func (a *app) record() *cobra.Command {
 	cmd.Flags().IntVar(&r.Rounds, "rounds", job.RecordRounds, "`number` of samples of each case")
 	cmd.Flags().BoolVar(&r.Add, "add", false, "add the samples to those that the baseline has")
 	cmd.Flags().BoolVar(&r.Prune, "prune", false, "drop the rows that no suite lists any more; with --from, those that the file lacks")
-	from := cmd.Flags().String("from", "", "`file` of benchmark text to record instead of measuring; - is standard input")
+	from := cmd.Flags().String("from", "", "`file` of benchmark text to record, whatever the suite, instead of measuring; - is standard input")
 	cmd.MarkFlagsMutuallyExclusive("from", "rounds")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
@@ -60,7 +61,18 @@ func (a *app) recordFile(ctx context.Context, path string, settings job.Settings
 	if whole.Aborted != "" {
 		return fmt.Errorf("%s: the run did not finish: %s", path, whole.Aborted)
 	}
-	set := whole.Unsuffixed().Filter(func(c *result.Case) bool { return settings.Bench.Match(c.Name) })
+	if backends, wanted := whole.Settings(result.Backend), settings.Target.Backend; wanted != protocol.Auto && len(backends) > 0 && !slices.Contains(backends, wanted) {
+		return fmt.Errorf("%s has results of the %s backend, not of %s", path, backends[0], wanted)
+	}
+	selected := func(id result.ID) bool {
+		return settings.Bench.Match(id.Name) && (len(settings.Cases) == 0 || slices.Contains(settings.Cases, id.Name))
+	}
+	set := whole.Unsuffixed().Filter(func(c *result.Case) bool { return selected(c.ID) })
+	for _, name := range settings.Cases {
+		if !slices.ContainsFunc(set.Cases, func(c *result.Case) bool { return c.Name == name }) {
+			return fmt.Errorf("%s has no case %s", path, name)
+		}
+	}
 	if len(set.Cases) == 0 {
 		return fmt.Errorf("--bench %q matches no case in %s", settings.Bench, path)
 	}
@@ -75,7 +87,7 @@ func (a *app) recordFile(ctx context.Context, path string, settings job.Settings
 	set.Reclass(class)
 	change := baseline.Change{Record: set, Add: r.Add, AnyHardware: settings.Policy.AnyHardware}
 	if r.Prune {
-		change.Drop = func(id result.ID) bool { return settings.Bench.Match(id.Name) && set.Find(id) == nil }
+		change.Drop = func(id result.ID) bool { return selected(id) && set.Find(id) == nil }
 	}
 	if err := job.Store(ctx, filepath.Join(settings.Baselines, class), change, a.log); err != nil {
 		return err

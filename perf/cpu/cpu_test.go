@@ -4,6 +4,7 @@ package cpu
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,9 +36,10 @@ func TestProbesOutliveARelease(t *testing.T) {
 	require.NoError(t, err)
 	core, memory := d.Probes()
 	require.NoError(t, d.Release())
-	require.NoError(t, core())
-	if memory != nil {
-		require.NoError(t, memory())
+	for _, probe := range []func() time.Duration{core, memory} {
+		if probe != nil { // a coarse clock ticks only now and then
+			assert.Eventually(t, func() bool { return probe() > 0 }, time.Minute, time.Microsecond)
+		}
 	}
 	require.NoError(t, d.Close())
 	assert.Nil(t, d.kept)

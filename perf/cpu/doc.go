@@ -10,5 +10,5 @@ import "embed"
 // Go's build cache does not see a header outside the package that includes it.
 // Embedding these makes an edit rebuild every package that imports this one.
 //
-//go:embed simd.h each_isa.h pool.h
+//go:embed simd.h each_isa.h each_precision.h pool.h
 var headers embed.FS //nolint:unused // only its content matters

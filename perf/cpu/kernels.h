@@ -28,5 +28,11 @@ typedef struct {
 extern const kg_task kg_fill[KG_ISAS], kg_read[KG_ISAS], kg_add[KG_ISAS], kg_update[KG_ISAS],
     kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];
 
-void kg_probe_core(const void *args, int thread, int threads);
-void kg_probe_memory(const void *args, int thread, int threads);  // takes kg_stream_args
+// The memory probe, or without memory the core probe. It raises `longest` to the nanoseconds that
+// the slowest thread took.
+typedef struct {
+  kg_stream_args memory;
+  int64_t longest;
+} kg_probe_args;
+
+void kg_probe(const void *args, int thread, int threads);

@@ -2,11 +2,13 @@
 
 // The probes. Stored baselines have their times, so they must never change: a different probe needs
 // a different unit. So neither leaves a compiler anything to improve.
+#include <time.h>
+
 #include "kernels.h"
 
 // Loads and adds at the core's full width, in the L1 cache. It slows when another hardware thread
 // shares the core, or the clock drops.
-void kg_probe_core(const void *args, int thread, int threads) {
+static void core(void) {
   _Alignas(64) uint64_t words[8] = {0};
   uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0, steps = 1 << 14;
 #if defined(__x86_64__)
@@ -33,10 +35,31 @@ void kg_probe_core(const void *args, int thread, int threads) {
 }
 
 // Reads one word of each cache line of its share. It slows when others use the memory's bandwidth.
-void kg_probe_memory(const void *args, int thread, int threads) {
-  const kg_stream_args *a = args;
+static void memory(const kg_stream_args *a, int thread, int threads) {
   const int64_t end = kg_share(a->n / 64, thread + 1, threads);
   for (int64_t line = kg_share(a->n / 64, thread, threads); line < end; line++) {
     for (int i = 0; i < 3; i++) (void)*(const volatile uint64_t *)(a->data + i * a->n + 64 * line);
+  }
+}
+
+static int64_t time_on_core(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+  return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
+}
+
+// Each thread times itself, so that a slowdown of the pool cannot pass for load.
+void kg_probe(const void *args, int thread, int threads) {
+  kg_probe_args *a = (kg_probe_args *)args;
+  const int64_t start = time_on_core();
+  if (a->memory.n > 0) {
+    memory(&a->memory, thread, threads);
+  } else {
+    core();
+  }
+  const int64_t took = time_on_core() - start;
+  int64_t seen = 0;
+  while (seen < took && !__atomic_compare_exchange_n(&a->longest, &seen, took, 1, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
   }
 }

@@ -5,6 +5,7 @@
 //   KG_REGISTERS          how many vector registers it has
 //   vf32, vf64, vu32      vectors; they may be loaded from any element's address
 //   KG_STREAM(p, v)       stores past the cache, at an aligned address; KG_FENCE() ends a series
+//   KG_SWAP(v, mask)      a vu32 whose lane l is v's lane l ^ mask
 //   KG_LOAD_PART(p, n)    a vf32 of the n bytes at p, then zeros; n is a multiple of 4
 //   KG_STORE_PART(p, v, n)
 
@@ -18,6 +19,7 @@
 #define vf32 KG_ISA(vf32)
 #define vf64 KG_ISA(vf64)
 #define vu32 KG_ISA(vu32)
+#define KG_SWAP(v, mask) KG_ISA(swap)(v, mask)
 #define KG_LOAD_PART(p, n) KG_ISA(load_part)(p, n)
 #define KG_STORE_PART(p, v, n) KG_ISA(store_part)(p, (vf32)(v), n)
 #if defined(__x86_64__)
@@ -72,5 +74,17 @@ KG_INLINE void KG_ISA(store_part)(void *p, vf32 v, int bytes) {
   _mm512_mask_storeu_ps(p, (1u << bytes / 4) - 1, (__m512)v);
 #else
   memcpy(p, &v, bytes);
+#endif
+}
+
+KG_INLINE vu32 KG_ISA(swap)(vu32 v, uint32_t mask) {
+  vu32 lanes;
+  KG_UNROLL for (int l = 0; l < KG_VECTOR / 4; l++) lanes[l] = l;
+  lanes ^= mask;
+#ifdef __clang__
+  KG_UNROLL for (int l = 0; l < KG_VECTOR / 4; l++) lanes[l] = v[lanes[l]];
+  return lanes;
+#else
+  return __builtin_shuffle(v, lanes);
 #endif
 }

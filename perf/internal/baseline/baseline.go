@@ -91,18 +91,10 @@ func Classes(root string) []string {
 
 func read(folder string) (*stored, error) {
 	s := &stored{environment: &environment{}, families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
+	folder = current(folder)
+	names, err := csvFiles(folder)
 	if err != nil {
 		return nil, fmt.Errorf("read the baseline: %w", err)
-	}
-	var names []string
-	for _, e := range entries {
-		if name := e.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
-			names = append(names, name)
-		}
 	}
 	if len(names) == 0 {
 		return s, nil
@@ -127,6 +119,20 @@ func read(folder string) (*stored, error) {
 		s.families[name] = t
 	}
 	return s, nil
+}
+
+// csvFiles lists none for a folder that does not exist.
+func csvFiles(folder string) (names []string, err error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if name := e.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9_-]`)

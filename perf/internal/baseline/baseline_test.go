@@ -118,6 +118,38 @@ func TestARefusedChangeWritesNothing(t *testing.T) {
 	}
 }
 
+func TestACrashAtAnyStepLeavesTheOldBaseline(t *testing.T) {
+	usual := rename
+	defer func() { rename = usual }()
+	for steps := 0; ; steps++ {
+		f := recorded(t)
+		before, text := f.load(), f.read("sum.csv")
+		left := steps
+		rename = func(from, to string) error {
+			if left--; left < 0 {
+				return assert.AnError
+			}
+			return usual(from, to)
+		}
+		err := f.update("pkg: p\nBenchmarkSum/n=8 1 55 ns/op\nBenchmarkAnother 1 1 ns/op\n", Change{Drop: func(result.ID) bool { return true }})
+		if rename = usual; err == nil {
+			assert.Equal(t, 5, steps)
+			return
+		}
+		assert.Equal(t, before, f.load())
+		require.NoError(t, f.update(results, Change{}))
+		assert.Equal(t, before, f.load())
+		assert.Equal(t, text, f.read("sum.csv"))
+		assert.NoDirExists(t, filepath.Join(f.path, previous))
+	}
+}
+
+func TestTimeWithoutACoreIsNotRecorded(t *testing.T) {
+	f := recorded(t)
+	require.NoError(t, f.update("BenchmarkA 1 2000 ns/op 25 %preempted\n", Change{}))
+	assert.Equal(t, []float64{1500}, f.load().Find(result.ID{Name: "A"}).Values(result.Time))
+}
+
 func TestAnyFamilyGetsAPlainFile(t *testing.T) {
 	f := recorded(t)
 	require.NoError(t, f.update("BenchmarkEnvironment 1 1 ns/op\nBenchmark../up 1 1 ns/op\nBenchmark/x 1 1 ns/op\n", Change{}))

@@ -45,6 +45,9 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 		return Outcome{}, err
 	}
 	defer release()
+	if err := restore(folder); err != nil {
+		return Outcome{}, err
+	}
 	s, err := read(folder)
 	if err != nil {
 		return Outcome{}, err
@@ -54,20 +57,14 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 	if err != nil || s.environment.table == nil {
 		return outcome, err
 	}
-
-	// At each step every row's recording is in environment.csv.
-	environment := s.environment.table
-	steps := []file{{environment.path, environment.text()}}
 	s.environment.keep(outcome.Set)
-	for _, name := range slices.Sorted(maps.Keys(s.families)) {
-		if t := s.families[name]; t.text() != before[name] {
-			steps = append(steps, file{t.path, t.text()})
+	changed := map[string]string{environmentFile: s.environment.table.text()}
+	for name, text := range s.texts() {
+		if text != before[name] {
+			changed[name] = text
 		}
 	}
-	if environment.text() != steps[0].text {
-		steps = append(steps, file{environment.path, environment.text()})
-	}
-	return outcome, replace(folder, steps)
+	return outcome, replace(folder, changed)
 }
 
 func (s *stored) texts() map[string]string {

@@ -28,14 +28,8 @@ func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
 		Change: relative(c.Before, c.After.Values), Low: -1, High: math.Inf(1),
 		P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
 	}
-	// Time that a thread spent without a core is not the kernel's.
-	own := reading{measured.before, slices.Clone(measured.after)}
-	preempted := false
-	for i, s := range c.Latest.Samples {
-		if percent, _ := s.Get(result.Preempted); percent > 0 {
-			own.after[i], preempted = own.after[i]*max(1-percent/100, 0.01), true
-		}
-	}
+	own := reading{old.Unpreempted(measured.before), c.Latest.Unpreempted(measured.after)}
+	preempted := !slices.Equal(own.before, measured.before) || !slices.Equal(own.after, measured.after)
 	r, discounted := discount(old, c.Latest, own)
 	if c.Net = c.Change; discounted || preempted {
 		c.Net, c.Discounted = Median(r.likeliest.after)/Median(r.likeliest.before)-1, true
@@ -63,7 +57,7 @@ func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
 	switch {
 	case shown > limit && (j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations):
 		return Slower, ""
-	case best < 1/limit && !preempted:
+	case best < 1/limit && c.Change < 0 && !preempted:
 		return Faster, load
 	case high <= limit && (!preempted || load == ""): // giving time back is too rough to clear a case
 		return Same, load

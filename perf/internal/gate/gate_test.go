@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -40,35 +41,37 @@ func TestVerdicts(t *testing.T) {
 		want          Verdict
 		code          int
 	}{
-		"unchanged":             {base, base, Policy{}, Same, 0},
-		"within the margin":     {base, times("A", 103), Policy{}, Same, 0},
-		"beyond the margin":     {base, times("A", 107), Policy{}, Slower, 1},
-		"beyond a GPU's":        {gpu + base, gpu + times("A", 104), Policy{}, Slower, 1},
-		"within a chosen one":   {base, times("A", 107), Policy{Margin: new(0.1)}, Same, 0},
-		"faster":                {base, times("A", 80), Policy{}, Faster, 0},
-		"too spread to tell":    {base, lines("A", 10, 105, 30, "ns/op"), Policy{}, Noisy, 0},
-		"strictly":              {base, lines("A", 10, 105, 30, "ns/op"), Policy{Strict: true}, Noisy, 3},
-		"too few samples":       {lines("A", 3, 100, 1, "ns/op"), lines("A", 3, 200, 1, "ns/op"), Policy{}, Noisy, 3},
-		"a rate that falls":     {ops + lines("A", 10, 100, 1, "ops/s"), ops + lines("A", 10, 80, 1, "ops/s"), Policy{}, Slower, 1},
-		"a rate that rises":     {lines("A", 10, 100, 1, "GFLOP/s"), lines("A", 10, 130, 1, "GFLOP/s"), Policy{}, Faster, 0},
-		"a rate of zero":        {lines("A", 10, 100, 1, "GB/s"), lines("A", 10, 0, 0, "GB/s"), Policy{}, Missing, 3},
-		"an unknown direction":  {lines("A", 10, 100, 1, "things"), lines("A", 10, 100, 1, "things"), Policy{}, Missing, 3},
-		"absent":                {base + other, other, Policy{}, Missing, 3},
-		"skipped":               {base + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Missing, 3},
-		"skipped on both sides": {"--- SKIP: BenchmarkA\n" + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Skipped, 0},
-		"failed after samples":  {base, base + "--- FAIL: BenchmarkA\n", Policy{}, Failed, 1},
-		"new":                   {other, base + other, Policy{}, New, 0},
-		"in another package":    {"pkg: p\n" + base, "pkg: q\n" + base, Policy{}, Missing, 3},
-		"before a crash":        {base, base + "panic: oh\n", Policy{}, Same, 3},
-		"other work":            {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 200, 1, "ns/op 16 flops/op"), Policy{}, Missing, 3},
-		"work on one side":      {base, lines("A", 10, 100, 1, "ns/op 16 flops/op"), Policy{}, Same, 0},
-		"another class":         {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{}, Missing, 3},
-		"any hardware":          {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{AnyHardware: true}, Slower, 1},
-		"another processor":     {"cpu: x\n" + base, "cpu: y\n" + base, Policy{}, Missing, 3},
-		"a GPU's other host":    {gpu + "cpu: x\n" + base, gpu + "cpu: y\n" + base, Policy{}, Same, 0},
-		"another driver":        {"driver: 1\n" + base, "driver: 2\n" + times("A", 112), Policy{}, Slower, 1},
-		"its cores were taken":  {base, lines("A", 10, 200, 1, "ns/op 50 %preempted"), Policy{}, Noisy, 0},
-		"and it is slower too":  {base, lines("A", 10, 400, 1, "ns/op 50 %preempted"), Policy{}, Slower, 1},
+		"unchanged":               {base, base, Policy{}, Same, 0},
+		"within the margin":       {base, times("A", 103), Policy{}, Same, 0},
+		"beyond the margin":       {base, times("A", 107), Policy{}, Slower, 1},
+		"beyond a GPU's":          {gpu + base, gpu + times("A", 104), Policy{}, Slower, 1},
+		"within a chosen one":     {base, times("A", 107), Policy{Margin: new(0.1)}, Same, 0},
+		"faster":                  {base, times("A", 80), Policy{}, Faster, 0},
+		"too spread to tell":      {base, lines("A", 10, 105, 30, "ns/op"), Policy{}, Noisy, 0},
+		"strictly":                {base, lines("A", 10, 105, 30, "ns/op"), Policy{Strict: true}, Noisy, 3},
+		"too few samples":         {lines("A", 3, 100, 1, "ns/op"), lines("A", 3, 200, 1, "ns/op"), Policy{}, Noisy, 3},
+		"a rate that falls":       {ops + lines("A", 10, 100, 1, "ops/s"), ops + lines("A", 10, 80, 1, "ops/s"), Policy{}, Slower, 1},
+		"a rate that rises":       {lines("A", 10, 100, 1, "GFLOP/s"), lines("A", 10, 130, 1, "GFLOP/s"), Policy{}, Faster, 0},
+		"a rate of zero":          {lines("A", 10, 100, 1, "GB/s"), lines("A", 10, 0, 0, "GB/s"), Policy{}, Missing, 3},
+		"an unknown direction":    {lines("A", 10, 100, 1, "things"), lines("A", 10, 100, 1, "things"), Policy{}, Missing, 3},
+		"absent":                  {base + other, other, Policy{}, Missing, 3},
+		"skipped":                 {base + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Missing, 3},
+		"skipped on both sides":   {"--- SKIP: BenchmarkA\n" + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Skipped, 0},
+		"failed after samples":    {base, base + "--- FAIL: BenchmarkA\n", Policy{}, Failed, 1},
+		"new":                     {other, base + other, Policy{}, New, 0},
+		"in another package":      {"pkg: p\n" + base, "pkg: q\n" + base, Policy{}, Missing, 3},
+		"before a crash":          {base, base + "panic: oh\n", Policy{}, Same, 3},
+		"other work":              {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 200, 1, "ns/op 16 flops/op"), Policy{}, Missing, 3},
+		"work that falls to none": {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 100, 1, "ns/op 0 flops/op"), Policy{}, Missing, 3},
+		"a preempted old side":    {lines("A", 10, 200, 1, "ns/op 50 %preempted"), times("A", 160), Policy{}, Slower, 1},
+		"work on one side":        {base, lines("A", 10, 100, 1, "ns/op 16 flops/op"), Policy{}, Same, 0},
+		"another class":           {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{}, Missing, 3},
+		"any hardware":            {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{AnyHardware: true}, Slower, 1},
+		"another processor":       {"cpu: x\n" + base, "cpu: y\n" + base, Policy{}, Missing, 3},
+		"a GPU's other host":      {gpu + "cpu: x\n" + base, gpu + "cpu: y\n" + base, Policy{}, Same, 0},
+		"another driver":          {"driver: 1\n" + base, "driver: 2\n" + times("A", 112), Policy{}, Slower, 1},
+		"its cores were taken":    {base, lines("A", 10, 200, 1, "ns/op 50 %preempted"), Policy{}, Noisy, 0},
+		"and it is slower too":    {base, lines("A", 10, 400, 1, "ns/op 50 %preempted"), Policy{}, Slower, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := Judge(parse(t, c.before), parse(t, c.after), c.policy)
@@ -111,6 +114,22 @@ func TestLoadIsDiscountedOnlyAsFarAsTheCaseFeelsIt(t *testing.T) {
 		got := Judge(parse(t, c.before), parse(t, c.after), Policy{}).Cases[0]
 		assert.Equal(t, c.want, got.Verdict, name)
 		assert.InDelta(t, c.net, got.Net, 1e-9, name)
+	}
+}
+
+func TestSteadyProbesShowNoSensitivity(t *testing.T) {
+	var random *rand.Rand
+	side := func(cost, load float64) *result.Set {
+		text := "threads: 2\n"
+		for range 20 {
+			text += fmt.Sprintf("BenchmarkA 1 %v ns/op %v core-probe-ns %v memory-probe-ns\n",
+				cost*(1+0.02*random.NormFloat64()), load*(1+0.003*random.NormFloat64()), load*(1+0.003*random.NormFloat64()))
+		}
+		return parse(t, text)
+	}
+	for change, want := range map[[2]float64]Verdict{{2, 2}: Noisy, {1.29, 1.2}: Noisy, {1, 0.8}: Noisy, {1, 1}: Same, {1.2, 1}: Slower} {
+		random = rand.New(rand.NewPCG(7, 8))
+		assert.Equal(t, want, Judge(side(1, 1), side(change[0], change[1]), Policy{}).Cases[0].Verdict, change)
 	}
 }
 

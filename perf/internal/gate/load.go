@@ -77,21 +77,25 @@ func discount(before, after *result.Case, measured reading) (readings, bool) {
 	if !probedBefore || !probedAfter || !sameProbes(before, after) {
 		return readings{measured, measured, measured}, false
 	}
-	type fit struct{ a, b, shift, loss float64 }
+	// Plain distances from the fitted plane take the probes to be exact, and so
+	// understate the exponents. Distances at right angles to it blame the probes
+	// too, and overstate them. What either allows is allowed.
+	type fit struct{ a, b, shift, plain, square float64 }
 	var fits []fit
 	n := float64(len(was.cost) + len(is.cost))
+	loss := func(distance float64) float64 { return n * math.Log(max(distance, n*leastLoss)) }
 	for a := 0.0; a <= mostExponent; a += exponentStep {
 		for b := 0.0; b <= min(mostExponent, mostTogether-a); b += exponentStep {
 			_, from, spreadBefore := was.own(a, b)
 			_, to, spreadAfter := is.own(a, b)
-			// Probes are noisy too. Distances at right angles to the fitted plane
-			// keep that from looking like insensitivity.
-			loss := (spreadBefore + spreadAfter) / math.Sqrt(1+a*a+b*b)
-			fits = append(fits, fit{a, b, to - from, n * math.Log(max(loss, n*leastLoss))})
+			distance := spreadBefore + spreadAfter
+			fits = append(fits, fit{a, b, to - from, loss(distance), loss(distance / math.Sqrt(1+a*a+b*b))})
 		}
 	}
-	best := slices.MinFunc(fits, func(x, y fit) int { return cmp.Compare(x.loss, y.loss) })
-	fits = slices.DeleteFunc(fits, func(f fit) bool { return f.loss > best.loss+allowance })
+	plain := slices.MinFunc(fits, func(x, y fit) int { return cmp.Compare(x.plain, y.plain) })
+	square := slices.MinFunc(fits, func(x, y fit) int { return cmp.Compare(x.square, y.square) })
+	best := fit{a: (plain.a + square.a) / 2, b: (plain.b + square.b) / 2}
+	fits = slices.DeleteFunc(fits, func(f fit) bool { return f.plain > plain.plain+allowance && f.square > square.square+allowance })
 	byShift := func(x, y fit) int { return cmp.Compare(x.shift, y.shift) }
 	read := func(f fit) reading {
 		before, centre, _ := was.own(f.a, f.b)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,8 +25,7 @@ type Options struct {
 	Programs []runner.Program
 	// Scope, if not nil, limits the cases and baseline rows that concern the job.
 	Scope func(result.ID) bool
-	// OnePackage says that go test may have further packages, and so a case that
-	// this one has no family for is no error.
+	// OnePackage says that go test may have further packages.
 	OnePackage bool
 	Log        *progress.Log
 	Echo       bool // pass on what native libraries print
@@ -106,7 +106,7 @@ func (j *Job) Select(ctx context.Context) error {
 		return err
 	}
 	for _, name := range j.Settings.Cases {
-		if reason, ok := refused[name]; reason != "" || ok && !j.OnePackage {
+		if reason, ok := refused[name]; reason != "" || ok && !j.mayBeElsewhere(name) {
 			return fmt.Errorf("case %s: %s", name, cmp.Or(reason, "no family has that name"))
 		}
 	}
@@ -122,6 +122,14 @@ func (j *Job) Select(ctx context.Context) error {
 	}
 	j.Expected = j.baseline.Filter(func(c *result.Case) bool { return j.selects(c.ID, j.Full) })
 	return nil
+}
+
+// mayBeElsewhere reports whether another package of this go test could gate a
+// case. If the baseline lacks its family, none can.
+func (j *Job) mayBeElsewhere(name string) bool {
+	family := result.ID{Name: name}.Family()
+	return j.OnePackage && (len(j.baseline.Cases) == 0 && os.Getenv("CI") == "" ||
+		slices.ContainsFunc(j.baseline.Cases, func(c *result.Case) bool { return c.Family() == family }))
 }
 
 // selects applies scope, pattern and suite. A row that no suite lists is in both.

@@ -71,12 +71,12 @@ type Finding struct{ Topic, Text string }
 
 // A Case is what a run needs to know of a perf.Case.
 type Case struct {
-	Pkg, Name    string
-	Listed       bool // in the full suite, not only parsed from a name
-	Quick        bool
-	OnRequest    string
-	Flops, Bytes int64
-	Precision    device.Type
-	Memory       int64
-	Devices      int
+	Pkg, Name          string
+	Listed             bool // in the full suite, not only parsed from a name
+	Quick              bool
+	OnRequest          string
+	Flops, Bytes       int64
+	Precision          device.Type
+	Memory, HostMemory int64
+	Devices            int
 }

@@ -137,6 +137,10 @@ func (s *sieve) take(raw []byte) error {
 	case bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: ")) || bytes.HasPrefix(line, []byte("signal: ")):
 		s.aborted = string(line)
 	case packageEnd.Match(line):
+		// A package may fail with no benchmark to blame: in a test, or in TestMain.
+		if bytes.HasPrefix(line, []byte("FAIL")) && s.aborted == "" && !slices.ContainsFunc(s.outcomes[s.settled:], func(o outcome) bool { return o.failed }) {
+			s.aborted = OneLine(string(line))
+		}
 		// go test prints no pkg line before a first benchmark that fails.
 		for ; s.settled < len(s.outcomes); s.settled++ {
 			if s.pkg == "" || bytes.HasPrefix(line, []byte("FAIL")) {
@@ -230,26 +234,30 @@ func (s *Set) cutOff(c *Case, last Sample) bool {
 	})
 }
 
+// VerdictPrefix starts the message with which the harness fails a benchmark for
+// its verdict. The samples are sound then, and can be judged or recorded.
+const VerdictPrefix = "kernelgate's verdict is "
+
 // note records failures and skips. go test spells their names with or without
 // the -N suffix, and reports a failure again for each parent.
 func (s *Set) note(outcomes []outcome) {
 	suffixes := s.suffixes()
-	parents := map[ID]bool{}
-	mark := func(id ID) {
+	parents := map[ID]bool{} // true for those of a failure
+	mark := func(id ID, failed bool) {
 		for i, r := range id.Name {
-			if r == '/' {
-				parents[ID{id.Pkg, id.Name[:i]}] = true
+			if parent := (ID{id.Pkg, id.Name[:i]}); r == '/' {
+				parents[parent] = parents[parent] || failed
 			}
 		}
 	}
 	for id := range maps.Keys(s.byID) {
-		mark(id)
+		mark(id, false)
 	}
 	for _, o := range outcomes {
-		mark(o.ID)
+		mark(o.ID, o.failed)
 	}
 	for _, o := range outcomes {
-		if parents[o.ID] {
+		if explained, isParent := parents[o.ID]; explained || isParent && (!o.failed || strings.Contains(o.reason, VerdictPrefix)) {
 			continue
 		}
 		if suffix := suffixes[o.Pkg]; s.Find(o.ID) == nil && !strings.HasSuffix(o.Name, suffix) {

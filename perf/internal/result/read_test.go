@@ -82,6 +82,16 @@ panic: oh
 	assert.Equal(t, "panic: oh", s.Aborted)
 }
 
+func TestAFailureThatNoCaseExplainsIsKept(t *testing.T) {
+	const good = "pkg: p\nBenchmarkF/a-8 1 1 ns/op\n"
+	assert.Equal(t, "checksum", read(t, good+"--- FAIL: BenchmarkF\n    checksum\nFAIL\tp\t1s\n").Unsuffixed().Find(ID{"p", "F"}).Failure)
+	assert.Equal(t, "FAIL p 1s", read(t, good+"FAIL\tp\t1s\n").Aborted)
+
+	gated := read(t, good+"--- FAIL: BenchmarkF\n    x_test.go:1: "+VerdictPrefix+"regression\nFAIL\tp\t1s\n")
+	assert.Len(t, gated.Cases, 1)
+	assert.Empty(t, gated.Aborted)
+}
+
 func TestAlign(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{"A-8 B-8", "A-2 B-2", "A B"},
@@ -94,7 +104,7 @@ func TestAlign(t *testing.T) {
 		side := func(names string) *Set {
 			return read(t, "Benchmark"+strings.ReplaceAll(names, " ", " 1 1 ns/op\nBenchmark")+" 1 1 ns/op\n")
 		}
-		before, after := Align(side(c.before), side(c.after))
+		before, after, _ := Align(side(c.before), side(c.after))
 		assert.Equal(t, ids(side(c.want)), ids(before), c)
 		assert.Equal(t, ids(side(c.want)), ids(after), c)
 	}

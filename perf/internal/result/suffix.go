@@ -2,6 +2,7 @@ package result
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -37,8 +38,9 @@ func (s *Set) Unsuffixed() *Set { return s.without(s.suffixes()) }
 
 // Align removes -N suffixes so that runners with different core counts compare.
 // A lone size-64 looks like a suffix too, so for each package it drops the
-// suffix from whichever sides make the most names match.
-func Align(before, after *Set) (*Set, *Set) {
+// suffix from whichever sides make the most names match. Where a lone name was
+// matched with one that ends differently, doubts says so.
+func Align(before, after *Set) (alignedBefore, alignedAfter *Set, doubts []string) {
 	was, is := before.suffixes(), after.suffixes()
 	type choice struct{ before, after bool }
 	choices := []choice{{true, true}, {false, true}, {true, false}, {false, false}}
@@ -76,6 +78,10 @@ func Align(before, after *Set) (*Set, *Set) {
 		if !best.after {
 			delete(is, pkg)
 		}
+		if counts[best] == 1 && was[pkg] != is[pkg] && was[pkg] != "" && is[pkg] != "" {
+			doubts = append(doubts, "the endings "+was[pkg]+" and "+is[pkg]+" were taken for go test's core counts, and ignored")
+		}
 	}
-	return before.without(was), after.without(is)
+	slices.Sort(doubts)
+	return before.without(was), after.without(is), slices.Compact(doubts)
 }

@@ -134,6 +134,18 @@ func (c *Case) Work(unit string) (float64, error) {
 	return values[0], nil
 }
 
+// Unpreempted returns c's costs, one for each sample, without the time that a
+// thread spent waiting for a core: that is not the kernel's.
+func (c *Case) Unpreempted(costs []float64) []float64 {
+	own := slices.Clone(costs)
+	for i, s := range c.Samples {
+		if percent, _ := s.Get(Preempted); percent > 0 {
+			own[i] *= max(1-percent/100, 0.01)
+		}
+	}
+	return own
+}
+
 // Rate is c's flop rate at so many nanoseconds a launch or, where it does less
 // than a flop for two bytes, its byte rate. Without work counts it has none.
 func (c *Case) Rate(nanoseconds float64) (Value, bool) {
@@ -162,7 +174,7 @@ func SameWork(before, after *Case) error {
 		if err != nil {
 			return err
 		}
-		if was != is && was != 0 && is != 0 {
+		if was != is && len(before.Values(unit)) > 0 && len(after.Values(unit)) > 0 {
 			return fmt.Errorf("its work changed from %.0f to %.0f %s", was, is, unit)
 		}
 	}

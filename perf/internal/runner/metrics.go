@@ -14,7 +14,8 @@ func hasRoof(c protocol.Case) bool {
 func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device.Ceilings) []result.Value {
 	ns := m.Sample.Nanoseconds
 	flops, bytes := float64(c.Flops), float64(c.Bytes)
-	inCache := c.Memory > 0 && c.Memory <= info.Cache/int64(max(m.Copies, 1))
+	onOneDevice := c.HostMemory == 0 && c.Devices < 2
+	inCache := onOneDevice && c.Memory > 0 && c.Memory <= info.Cache/int64(max(m.Copies, 1))
 	var line []result.Value
 	add := func(wanted bool, v float64, unit string) {
 		if wanted {

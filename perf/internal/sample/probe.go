@@ -8,7 +8,7 @@ import (
 
 // A Prober is a Clock whose machine may be shared. Either probe may be nil.
 type Prober interface {
-	Probes() (core, memory func() error)
+	Probes() (core, memory func() time.Duration)
 }
 
 const (
@@ -20,28 +20,27 @@ const (
 )
 
 type probe struct {
-	clock  Clock
-	launch func() error
-	due    time.Duration
-	times  []float64
+	run   func() time.Duration
+	due   time.Duration
+	times []float64
 }
 
 func probesOf(c Clock) (core, memory *probe) {
-	core, memory = &probe{clock: c}, &probe{clock: c}
+	core, memory = &probe{}, &probe{}
 	if p, ok := c.(Prober); ok {
-		core.launch, memory.launch = p.Probes()
+		core.run, memory.run = p.Probes()
 	}
 	return core, memory
 }
 
 // take runs the probe if it is due, when the batches have taken so long.
 func (p *probe) take(spent time.Duration) {
-	if p.launch == nil || spent < p.due {
+	if p.run == nil || spent < p.due {
 		return
 	}
 	p.due = spent + probeEvery
-	if t, err := timed(p.clock, 1, p.launch); err == nil && t.Elapsed > t.Preempted {
-		p.times = append(p.times, float64(t.Elapsed-t.Preempted))
+	if took := p.run(); took > 0 {
+		p.times = append(p.times, float64(took))
 	}
 }
 

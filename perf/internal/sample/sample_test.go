@@ -62,23 +62,14 @@ func TestAClockThatStandsStillIsAnError(t *testing.T) {
 	}
 }
 
-// A prober's launches take as long as they say.
-type prober struct{ took time.Duration }
+type prober struct{ clock }
 
-func (p *prober) Time(n int, launch func() error) (device.Timing, error) {
-	err := launch()
-	return device.Timing{Elapsed: time.Duration(n) * p.took}, err
+func (*prober) Probes() (core, memory func() time.Duration) {
+	return func() time.Duration { return 30 }, func() time.Duration { return 5000 }
 }
-
-func (p *prober) taking(d time.Duration) func() error {
-	return func() error { p.took = d; return nil }
-}
-
-func (p *prober) Probes() (core, memory func() error) { return p.taking(30), p.taking(5000) }
 
 func TestProbesAreTimedBesideTheKernel(t *testing.T) {
-	p := &prober{}
-	s, err := Take(p, PlanFor(device.CPU), p.taking(700))
+	s, err := Take(&prober{clock{each: 700}}, PlanFor(device.CPU), nil)
 	require.NoError(t, err)
 	assert.Equal(t, []float64{700, 30, 5000}, []float64{s.Nanoseconds, s.Core, s.Memory})
 }

@@ -61,6 +61,30 @@ bool Register(const char *name, void (*kernel)(Ts...)) {
 
 }  // namespace standin
 
+struct alignas(8) float2 {
+  float x, y;
+};
+struct alignas(16) float4 {
+  float x, y, z, w;
+};
+struct alignas(16) double2 {
+  double x, y;
+};
+
+// Loads and stores with hints for the cache.
+template <class T>
+T __ldg(const T *p) {
+  return *p;
+}
+template <class T>
+T __ldcs(const T *p) {
+  return *p;
+}
+template <class T>
+void __stcs(T *p, T value) {
+  *p = value;
+}
+
 void __syncthreads();
 
 template <class T>
