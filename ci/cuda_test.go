@@ -82,8 +82,12 @@ func TestPTXAssemblesWithoutSpills(t *testing.T) {
 
 func TestLoadsAre16BytesWide(t *testing.T) {
 	t.Setenv("PATH", tool(t, "cuda/bin")+":"+os.Getenv("PATH"))
-	// How many narrower loads a kernel may have: those of an odd last element.
+	// How many narrower loads a kernel may have: those of an odd last element, or
+	// of colour vectors, whose 24 bytes make three of 8.
 	narrow := map[*regexp.Regexp]int{
+		regexp.MustCompile(`^dslash_(wilson|\w+_float64)`):                    0,
+		regexp.MustCompile(`^dslash_naive_float32`):                           8 * 3,
+		regexp.MustCompile(`^dslash_staggered_float32`):                       16 * 3,
 		regexp.MustCompile(`^bandwidth_(axpy|copy|triad|dot)`):                2,
 		regexp.MustCompile(`^(gemm_complex128|gemm_\w+_p[24]_|builtin_read)`): 0,
 	}
@@ -101,7 +105,7 @@ func TestLoadsAre16BytesWide(t *testing.T) {
 			}
 		}
 	}
-	assert.GreaterOrEqual(t, checked, 25)
+	assert.GreaterOrEqual(t, checked, 31)
 }
 
 func TestPrototypesAreNVIDIAs(t *testing.T) {

@@ -3,9 +3,10 @@ package kernels
 
 import (
 	"github.com/kernelgate/kernelgate/kernels/bandwidth"
+	"github.com/kernelgate/kernelgate/kernels/dslash"
 	"github.com/kernelgate/kernelgate/kernels/gemm"
 	"github.com/kernelgate/kernelgate/perf"
 )
 
 // All returns the built-in families, for cli.Main.
-func All() []perf.Family { return []perf.Family{bandwidth.Family(), gemm.Family()} }
+func All() []perf.Family { return []perf.Family{bandwidth.Family(), gemm.Family(), dslash.Family()} }

@@ -60,8 +60,9 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
   step record 120 "$bundle/kernelgate" record
   step check 60 "$bundle/kernelgate" check --save check-samples.txt && cat check.txt
   step full 120 "$bundle/kernelgate" run --suite full --rounds 1
-  if ! $rehearse && ((deadline - SECONDS > 90)); then
-    step figures "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" copy gate && cat figures.txt
+  if ! $rehearse; then
+    step rates 90 "$bundle/figures" -runs 3 copy dslash && cat rates.txt
+    step gate "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" gate && cat gate.txt
   fi
 fi
 

@@ -94,6 +94,29 @@ func gemm() error {
 	return nil
 }
 
+// dslash measures each operator at L=32. One whole run of it bounds its set-up.
+func dslash() error {
+	const largest = "Dslash///L=32"
+	t := table{}
+	if err := t.measure("--suite", "full", "--bench", largest, "--rounds", strconv.Itoa(min(*runs, 15))); err != nil {
+		return err
+	}
+	fmt.Println("| Operator | dtype | GFLOP/s | Share of roofline | Lowest and highest | Start, set-up, check and one sample |\n| --- | --- | --- | --- | --- | --- |")
+	for _, dtype := range []string{"float32", "float64"} {
+		for _, op := range []string{"wilson", "dwf4", "staggered", "naive"} {
+			name := fmt.Sprintf("Dslash/op=%s/dtype=%s/L=32", op, dtype)
+			once, err := command("", 0, "run", "--case", name, "--rounds", "1")
+			if err != nil {
+				return err
+			}
+			shares := t[name]["%roofline"]
+			fmt.Printf("| %s | %s | %.0f | %.0f%% | %.0f%% to %.0f%% | %.1f s |\n", op, dtype,
+				median(t[name]["GFLOP/s"]), median(shares), slices.Min(shares), slices.Max(shares), once.seconds)
+		}
+	}
+	return nil
+}
+
 func geometricMean(values []float64) float64 {
 	var sum float64
 	for _, v := range values {

@@ -5,6 +5,7 @@
 //   KG_REGISTERS          how many vector registers it has
 //   vf32, vf64, vu32      vectors; they may be loaded from any element's address
 //   KG_STREAM(p, v)       stores past the cache, at an aligned address; KG_FENCE() ends a series
+//   KG_HOLD(v)            keeps a variable in a register, where gcc would load it for each use
 //   KG_SWAP(v, mask)      a vu32 whose lane l is v's lane l ^ mask
 //   KG_LOAD_PART(p, n)    a vf32 of the n bytes at p, then zeros; n is a multiple of 4
 //   KG_STORE_PART(p, v, n)
@@ -26,6 +27,11 @@
 #define KG_FENCE() _mm_sfence()
 #else
 #define KG_FENCE() ((void)0)
+#endif
+#if defined(__x86_64__) && !defined(KG_WIDE)
+#define KG_HOLD(x) __asm__("" : "+v"(x))
+#else
+#define KG_HOLD(x) ((void)0)
 #endif
 #endif
 

@@ -1,0 +1,87 @@
+//go:build linux && cgo
+
+package dslash
+
+/*
+#cgo CFLAGS: -O3 -I${SRCDIR}/../../perf/cpu
+#cgo kernelgate_wide CFLAGS: -DKG_WIDE -w
+#include "dslash.h"
+*/
+import "C"
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/kernelgate/kernelgate/perf/cpu"
+	"github.com/kernelgate/kernelgate/perf/device"
+)
+
+func (s spec) onCPU(d *cpu.Device) (*problem, error) {
+	laneBits := func(isa cpu.ISA) int { return bits.Len(uint(16<<isa/dtypes[s.dtype].Size())) - 1 }
+	isa := d.ISA()
+	if laneBits(isa) > len(shiftsOf(s.extent)) {
+		isa-- // 16 lanes need every extent to be a multiple of 4
+	}
+	p := &problem{spec: s, layout: newLayout(s.extent, laneBits(isa), s.cacheBlock())}
+	p.fields, p.links = array{s.fieldReals(), p.lanes(), 1}, array{s.linkReals(), p.lanes(), 1}
+	if p.planes = 1; s.ls == 1 {
+		// The links are most of the traffic, and a core reads three streams faster than one.
+		p.planes, p.links.reals = 3, s.linkReals()/3
+	}
+	task := map[string]C.kg_task{"float32": C.dslash_wilson32[isa], "float64": C.dslash_wilson64[isa]}[s.dtype]
+	if operators[s.op].spins == 1 {
+		task = map[string]C.kg_task{"float32": C.dslash_staggered32[isa], "float64": C.dslash_staggered64[isa]}[s.dtype]
+	}
+	p.prepare = func(in, links, out device.Buffer) (func() error, error) {
+		neighbours, err := p.storeNeighbours(d)
+		args := &C.dslash_args{
+			in: C.uintptr_t(in.Addr), links: C.uintptr_t(links.Addr), out: C.uintptr_t(out.Addr), neighbours: C.uintptr_t(neighbours.Addr),
+			cells: C.int64_t(p.cells()), plane: C.int64_t(links.Size / 3), slices: C.int(s.ls), hops: C.int(operators[s.op].hops),
+			bypass: C.bool(in.Size+links.Size+out.Size > bypassFrom(d)),
+		}
+		return func() error {
+			d.Run(unsafe.Pointer(task), unsafe.Pointer(args))
+			return nil
+		}, err
+	}
+	return p, nil
+}
+
+// bypassFrom is the size above which the output is stored past the cache.
+var bypassFrom = func(d *cpu.Device) int64 { return min(d.Info().Cache, int64(d.Threads())*16<<20) }
+
+// cacheBlock is the most that a block may span, so that the inputs of three of its
+// time slices stay in the cache while links and outputs stream by.
+func (s spec) cacheBlock() site {
+	switch {
+	case s.ls > 1:
+		return site{16, 4, 4}
+	case operators[s.op].spins == 1:
+		return site{32, 8, 4}
+	}
+	return site{32, 16, 8} // Wilson's links go around the cache
+}
+
+// storeNeighbours lists, for each even cell and hop, the cell that it reaches and
+// the lane that holds lane 0's neighbour.
+func (p *problem) storeNeighbours(d device.Device) (device.Buffer, error) {
+	const piece = 1024 // cells
+	hops := operators[p.op].hops
+	table, err := d.Alloc(int64(4 * hops * p.cells()))
+	if err != nil {
+		return table, err
+	}
+	return table, inPieces(d, []device.Buffer{table}, int64(4*hops*piece), func(number int64, pieces [][]byte) {
+		bytes := pieces[0]
+		for i := range len(bytes) / 4 / hops {
+			x := p.evenSite(int(number)*piece+i, 0)
+			for h := range hops {
+				mu, distance := hop(h)
+				cell, lane := p.locate(p.move(x, mu, distance))
+				binary.LittleEndian.PutUint32(bytes[4*(i*hops+h):], uint32(cell*p.lanes()+lane))
+			}
+		}
+	})
+}

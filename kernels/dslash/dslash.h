@@ -1,0 +1,18 @@
+// The stencils on the CPU. A vector holds one real number of each site of a cell; layout.go says
+// which sites those are. Each table has a kernel for each instruction set.
+#include <stdbool.h>
+
+#include "pool.h"
+
+typedef struct {
+  uintptr_t in, out;     // vectors: by cell, slice, spin and colour, real and imaginary
+  uintptr_t links;       // vectors: by cell, hop, column and row, real and imaginary
+  uintptr_t neighbours;  // uint32_t, by cell and hop: cell * lanes + lane
+  int64_t cells;
+  int64_t plane;  // with one slice each column has an array of its own, this many bytes long
+  int slices, hops;
+  bool bypass;  // store past the cache
+} dslash_args;
+
+extern const kg_task dslash_wilson32[KG_ISAS], dslash_wilson64[KG_ISAS],
+    dslash_staggered32[KG_ISAS], dslash_staggered64[KG_ISAS];

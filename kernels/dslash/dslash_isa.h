@@ -1,0 +1,179 @@
+// The bodies of dslash.h, compiled for each instruction set and precision.
+
+#define COMPLEX NAME(complex)
+typedef struct {
+  VECTOR re, im;
+} COMPLEX;
+
+// a + i^turns b
+KG_INLINE COMPLEX NAME(add_turned)(COMPLEX a, int turns, COMPLEX b) {
+  switch (turns & 3) {
+    case 0:
+      return (COMPLEX){a.re + b.re, a.im + b.im};
+    case 1:
+      return (COMPLEX){a.re - b.im, a.im + b.re};
+    case 2:
+      return (COMPLEX){a.re - b.re, a.im - b.im};
+  }
+  return (COMPLEX){a.re + b.im, a.im - b.re};
+}
+
+// sum + a b
+KG_INLINE COMPLEX NAME(add_product)(COMPLEX sum, COMPLEX a, COMPLEX b) {
+  return (COMPLEX){sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+}
+
+KG_INLINE COMPLEX NAME(product)(COMPLEX a, COMPLEX b) {
+  return (COMPLEX){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+KG_INLINE COMPLEX NAME(load)(const COMPLEX *p) { return (COMPLEX){p->re, p->im}; }
+
+// Each part is used twice.
+KG_INLINE COMPLEX NAME(hold)(const COMPLEX *p) {
+  __typeof__(p->re + p->im) re = p->re, im = p->im;
+  KG_HOLD(re);
+  KG_HOLD(im);
+  return (COMPLEX){re, im};
+}
+
+// Copies n numbers, and gives lane l what lane l ^ swap had.
+KG_FUNC __attribute__((noinline)) void NAME(swap_lanes)(COMPLEX *to, const COMPLEX *from, int n,
+                                                        unsigned swap) {
+  for (int i = 0; i < 2 * n; i++)
+    ((vu32 *)to)[i] = KG_SWAP(((const vu32 *)from)[i], swap * sizeof(REAL) / 4);
+}
+
+// The n numbers of a neighbouring cell, lane for lane. Across a seam they are copied to `room`.
+KG_INLINE const COMPLEX *NAME(neighbour)(const COMPLEX *in, int64_t stride, uint32_t where, int n,
+                                         COMPLEX *room) {
+  const COMPLEX *cell = in + where / LANES * stride;
+  if (__builtin_expect(where % LANES == 0, 1)) return cell;
+  NAME(swap_lanes)(room, cell, n, where % LANES);
+  return room;
+}
+
+// Starts to load n numbers. With `once` they stay out of the outer caches.
+KG_INLINE void NAME(fetch)(const COMPLEX *p, int n, bool once) {
+  KG_UNROLL for (int at = 0; at < n * (int)sizeof *p; at += 64) {
+    if (once) {
+      __builtin_prefetch((const char *)p + at, 0, 0);
+    } else {
+      __builtin_prefetch((const char *)p + at);
+    }
+  }
+}
+
+KG_INLINE void NAME(store)(COMPLEX *out, const COMPLEX *from, int n, bool bypass) {
+  if (bypass) {
+    KG_UNROLL for (int i = 0; i < n; i++) {
+      KG_STREAM(&out[i].re, from[i].re);
+      KG_STREAM(&out[i].im, from[i].im);
+    }
+  } else {
+    KG_UNROLL for (int i = 0; i < n; i++) out[i].re = from[i].re, out[i].im = from[i].im;
+  }
+}
+
+// One spin of U (1 -+ gamma) psi. The link's columns are `apart`.
+KG_INLINE void NAME(carry)(COMPLEX v[3], const COMPLEX *u, int64_t apart, const COMPLEX *psi,
+                           int spin, int other, int turns) {
+  KG_UNROLL for (int c = 0; c < 3; c++) {
+    const COMPLEX half =
+        NAME(add_turned)(NAME(load)(&psi[3 * spin + c]), turns, NAME(load)(&psi[3 * other + c]));
+    KG_UNROLL for (int row = 0; row < 3; row++) {
+      const COMPLEX link = NAME(hold)(&u[c * apart + row]);
+      v[row] = c == 0 ? NAME(product)(link, half) : NAME(add_product)(v[row], link, half);
+    }
+  }
+}
+
+// Adds one spin of both hops in direction mu to sum. A projection has two independent spins, so
+// only two met the links; and taking the hops together halves the traffic to the sums.
+KG_INLINE void NAME(add_hops)(COMPLEX sum[12], const COMPLEX ahead[3], const COMPLEX behind[3],
+                              int mu, int spin) {
+  KG_UNROLL for (int row = 0; row < 3; row++) {
+    COMPLEX *upper = &sum[3 * spin + row], *lower = &sum[3 * PARTNER[mu][spin] + row];
+    COMPLEX a = NAME(add_turned)(behind[row], 0, ahead[row]);
+    if (mu > 0) a = NAME(add_turned)(a, 0, NAME(load)(upper));
+    upper->re = a.re, upper->im = a.im;
+    const COMPLEX difference = NAME(add_turned)(behind[row], 2, ahead[row]);
+    const COMPLEX b =
+        NAME(add_turned)(mu > 0 ? NAME(load)(lower) : (COMPLEX){0}, -TURNS[mu][spin], difference);
+    lower->re = b.re, lower->im = b.im;
+  }
+  // The sums belong in memory. Without this gcc keeps them and the links in registers, and spills.
+  __asm__ volatile("" : : "r"(sum) : "memory");
+}
+
+// A link is `link` numbers after the one before, and its columns are `apart`.
+KG_INLINE void NAME(sweep)(const dslash_args a, int thread, int threads, int slices, int link,
+                           int64_t apart) {
+  const int64_t stride = 12 * slices, end = kg_share(a.cells, thread + 1, threads);
+  const bool once = slices == 1 && a.bypass;
+  _Alignas(64) COMPLEX sum[12], room[2][12];
+  for (int64_t cell = kg_share(a.cells, thread, threads); cell < end; cell++) {
+    const uint32_t *where = (const uint32_t *)a.neighbours + 8 * cell;
+    const COMPLEX *u = (const COMPLEX *)a.links + 8 * link * cell;
+    for (int slice = 0; slice < slices; slice++) {
+      // Each pass fetches what the next one reads, a part at a time.
+      const bool last = slice == slices - 1;
+      const uint32_t *next_where = last && cell + 1 < end ? where + 8 : where;
+      const COMPLEX *in = (const COMPLEX *)a.in + 12 * slice,
+                    *next_in = last ? (const COMPLEX *)a.in : in + 12;
+      KG_UNROLL for (int mu = 0; mu < 4; mu++) {
+        const COMPLEX *forward = NAME(neighbour)(in, stride, where[2 * mu], 12, room[0]);
+        const COMPLEX *back = NAME(neighbour)(in, stride, where[2 * mu + 1], 12, room[1]);
+        KG_UNROLL for (int spin = 0; spin < 2; spin++) {
+          const int part = 2 * mu + spin, other = PARTNER[mu][spin], turns = TURNS[mu][spin];
+          COMPLEX ahead[3], behind[3];
+          NAME(fetch)(next_in + next_where[part] / LANES * stride, 12, false);
+          NAME(carry)(ahead, u + 2 * mu * link, apart, forward, spin, other, turns + 2);
+          KG_UNROLL for (int c = 0; c < 3; c++) {
+            if (last) NAME(fetch)(u + (part + (slices == 1 ? 4 : 8)) * link + c * apart, 3, once);
+          }
+          NAME(carry)(behind, u + (2 * mu + 1) * link, apart, back, spin, other, turns);
+          NAME(add_hops)(sum, ahead, behind, mu, spin);
+        }
+      }
+      NAME(store)((COMPLEX *)a.out + cell * stride + 12 * slice, sum, 12, a.bypass);
+    }
+  }
+  KG_FENCE();
+}
+
+KG_FUNC void NAME(wilson)(const void *args, int thread, int threads) {
+  const dslash_args *a = args;
+  if (a->slices == 1) {
+    NAME(sweep)(*a, thread, threads, 1, 3, a->plane / sizeof(COMPLEX));
+  } else {
+    NAME(sweep)(*a, thread, threads, a->slices, 9, 3);
+  }
+}
+
+KG_FUNC void NAME(staggered)(const void *args, int thread, int threads) {
+  const dslash_args a = *(const dslash_args *)args;
+  const int64_t begin = kg_share(a.cells, thread, threads),
+                end = kg_share(a.cells, thread + 1, threads);
+  const int64_t apart = a.plane / sizeof(COMPLEX);
+  const uint32_t *where = (const uint32_t *)a.neighbours + a.hops * begin;
+  const COMPLEX *u = (const COMPLEX *)a.links + 3 * a.hops * begin, *in = (const COMPLEX *)a.in;
+  _Alignas(64) COMPLEX room[3];
+  for (int64_t cell = begin; cell < end; cell++) {
+    const int next = cell + 1 < end ? a.hops : 0;
+    COMPLEX sum[3] = {0};
+    for (int hop = 0; hop < a.hops; hop++, where++, u += 3) {
+      NAME(fetch)(in + where[next] / LANES * 3, 3, false);
+      const COMPLEX *chi = NAME(neighbour)(in, 3, *where, 3, room);
+      KG_UNROLL for (int c = 0; c < 3; c++) {
+        const COMPLEX x = NAME(hold)(&chi[c]);
+        KG_UNROLL for (int row = 0; row < 3; row++) sum[row] =
+            NAME(add_product)(sum[row], NAME(hold)(&u[c * apart + row]), x);
+      }
+    }
+    NAME(store)((COMPLEX *)a.out + 3 * cell, sum, 3, a.bypass);
+  }
+  KG_FENCE();
+}
+
+#undef COMPLEX
