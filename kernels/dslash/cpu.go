@@ -59,7 +59,7 @@ func (s spec) cacheBlock() site {
 	case s.ls > 1:
 		return site{16, 4, 4}
 	case operators[s.op].spins == 1:
-		return site{32, 8, 4}
+		return site{32, 4, 4}
 	}
 	return site{32, 16, 8} // Wilson's links go around the cache
 }

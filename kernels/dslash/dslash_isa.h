@@ -64,14 +64,13 @@ KG_INLINE void NAME(fetch)(const COMPLEX *p, int n, bool once) {
   }
 }
 
-KG_INLINE void NAME(store)(COMPLEX *out, const COMPLEX *from, int n, bool bypass) {
+KG_INLINE void NAME(store)(COMPLEX *to, COMPLEX v, bool bypass) {
   if (bypass) {
-    KG_UNROLL for (int i = 0; i < n; i++) {
-      KG_STREAM(&out[i].re, from[i].re);
-      KG_STREAM(&out[i].im, from[i].im);
-    }
+    KG_STREAM(&to->re, v.re);
+    KG_STREAM(&to->im, v.im);
   } else {
-    KG_UNROLL for (int i = 0; i < n; i++) out[i].re = from[i].re, out[i].im = from[i].im;
+    to->re = v.re;
+    to->im = v.im;
   }
 }
 
@@ -88,19 +87,18 @@ KG_INLINE void NAME(carry)(COMPLEX v[3], const COMPLEX *u, int64_t apart, const 
   }
 }
 
-// Adds one spin of both hops in direction mu to sum. A projection has two independent spins, so
-// only two met the links; and taking the hops together halves the traffic to the sums.
-KG_INLINE void NAME(add_hops)(COMPLEX sum[12], const COMPLEX ahead[3], const COMPLEX behind[3],
-                              int mu, int spin) {
+// Adds one spin of both hops in direction mu to sum, and stores that in `to`. A projection has two
+// independent spins, so only two met the links; taking the hops together halves the sums' traffic.
+KG_INLINE void NAME(add_hops)(COMPLEX to[12], bool bypass, const COMPLEX sum[12],
+                              const COMPLEX ahead[3], const COMPLEX behind[3], int mu, int spin) {
   KG_UNROLL for (int row = 0; row < 3; row++) {
-    COMPLEX *upper = &sum[3 * spin + row], *lower = &sum[3 * PARTNER[mu][spin] + row];
-    COMPLEX a = NAME(add_turned)(behind[row], 0, ahead[row]);
-    if (mu > 0) a = NAME(add_turned)(a, 0, NAME(load)(upper));
-    upper->re = a.re, upper->im = a.im;
+    const int upper = 3 * spin + row, lower = 3 * PARTNER[mu][spin] + row;
+    COMPLEX both = NAME(add_turned)(behind[row], 0, ahead[row]);
+    if (mu > 0) both = NAME(add_turned)(both, 0, NAME(load)(&sum[upper]));
+    NAME(store)(&to[upper], both, bypass);
     const COMPLEX difference = NAME(add_turned)(behind[row], 2, ahead[row]);
-    const COMPLEX b =
-        NAME(add_turned)(mu > 0 ? NAME(load)(lower) : (COMPLEX){0}, -TURNS[mu][spin], difference);
-    lower->re = b.re, lower->im = b.im;
+    const COMPLEX so_far = mu > 0 ? NAME(load)(&sum[lower]) : (COMPLEX){0};
+    NAME(store)(&to[lower], NAME(add_turned)(so_far, -TURNS[mu][spin], difference), bypass);
   }
   // The sums belong in memory. Without this gcc keeps them and the links in registers, and spills.
   __asm__ volatile("" : : "r"(sum) : "memory");
@@ -121,6 +119,7 @@ KG_INLINE void NAME(sweep)(const dslash_args a, int thread, int threads, int sli
       const uint32_t *next_where = last && cell + 1 < end ? where + 8 : where;
       const COMPLEX *in = (const COMPLEX *)a.in + 12 * slice,
                     *next_in = last ? (const COMPLEX *)a.in : in + 12;
+      COMPLEX *out = (COMPLEX *)a.out + cell * stride + 12 * slice;
       KG_UNROLL for (int mu = 0; mu < 4; mu++) {
         const COMPLEX *forward = NAME(neighbour)(in, stride, where[2 * mu], 12, room[0]);
         const COMPLEX *back = NAME(neighbour)(in, stride, where[2 * mu + 1], 12, room[1]);
@@ -133,10 +132,9 @@ KG_INLINE void NAME(sweep)(const dslash_args a, int thread, int threads, int sli
             if (last) NAME(fetch)(u + (part + (slices == 1 ? 4 : 8)) * link + c * apart, 3, once);
           }
           NAME(carry)(behind, u + (2 * mu + 1) * link, apart, back, spin, other, turns);
-          NAME(add_hops)(sum, ahead, behind, mu, spin);
+          NAME(add_hops)(mu < 3 ? sum : out, mu == 3 && a.bypass, sum, ahead, behind, mu, spin);
         }
       }
-      NAME(store)((COMPLEX *)a.out + cell * stride + 12 * slice, sum, 12, a.bypass);
     }
   }
   KG_FENCE();
@@ -171,7 +169,8 @@ KG_FUNC void NAME(staggered)(const void *args, int thread, int threads) {
             NAME(add_product)(sum[row], NAME(hold)(&u[c * apart + row]), x);
       }
     }
-    NAME(store)((COMPLEX *)a.out + 3 * cell, sum, 3, a.bypass);
+    KG_UNROLL for (int row = 0; row < 3; row++)
+        NAME(store)((COMPLEX *)a.out + 3 * cell + row, sum[row], a.bypass);
   }
   KG_FENCE();
 }
