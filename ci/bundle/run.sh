@@ -30,7 +30,7 @@ fi
 
 deadline=460
 failed=0
-trap 'deadline=0' INT TERM # the remaining steps are left out, and the results are kept
+trap 'deadline=0' INT TERM HUP PIPE # the remaining steps are left out, and the results are kept
 
 # step NAME SECONDS COMMAND... writes NAME.txt and NAME.log.
 step() {
@@ -57,12 +57,19 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
   for test in "$bundle"/tests/*.test; do
     step "$(basename "$test")" 60 "$test" -test.v -test.run "$tests"
   done
+  gating=$SECONDS
   step record 120 "$bundle/kernelgate" record
   step check 60 "$bundle/kernelgate" check --save check-samples.txt && cat check.txt
+  gating=$((SECONDS - gating))
   step full 120 "$bundle/kernelgate" run --suite full --rounds 1
   if ! $rehearse; then
-    step rates 90 "$bundle/figures" -runs 3 copy dslash && cat rates.txt
-    step gate "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" gate && cat gate.txt
+    step copy 30 "$bundle/figures" copy && cat copy.txt
+    step dslash 150 "$bundle/figures" -runs 2 dslash && cat dslash.txt
+    if ((deadline - SECONDS > 2 * gating + 30)); then
+      step gate "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" gate && cat gate.txt
+    else
+      echo "gate: left out, for lack of time" | tee -a summary.txt
+    fi
   fi
 fi
 

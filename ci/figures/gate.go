@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -54,6 +55,9 @@ func gate() error {
 			}
 		}
 		longest = max(longest, time.Since(start))
+	}
+	if pairs == 0 {
+		return errors.New("there was no time for a check")
 	}
 	fmt.Printf("| What | Measured |\n| --- | --- |\n| Unchanged runs that were red | %d of %d |\n", red, pairs)
 	fmt.Printf("| Runs that caught a case 1.5 times slower | %d of %d |\n", caught, pairs)

@@ -1,5 +1,6 @@
 // The stencils on a GPU. A thread computes one element: one even site of one slice. The slices of
-// a site are neighbouring threads, so one load of a link serves them all.
+// a site are neighbouring threads, so one load of a link serves all that are in a warp, and a warp
+// that has the rest asks for the same line at about the same time.
 //
 // Arrays interleave their elements in groups of 32, pack by pack, so that a warp's loads coalesce.
 // A pack has 16 bytes, but for the staggered float32 field, whose 24 bytes make three of 8.

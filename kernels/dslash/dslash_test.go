@@ -104,6 +104,17 @@ func TestFaultsInAKernelAreNoticed(t *testing.T) {
 	}, stem+".cu")
 }
 
+func TestTheSampleHasTheEndsAndEverySlice(t *testing.T) {
+	seen, slices := map[[2]any]bool{}, map[int]bool{}
+	for x, slice := range (spec{"dwf4", "float32", site{32, 32, 32, 32}, 12}).sample() {
+		require.Zero(t, (x[0]+x[1]+x[2]+x[3])%2)
+		seen[[2]any{x, slice}], slices[slice] = true, true
+	}
+	assert.True(t, seen[[2]any{site{}, 0}])
+	assert.True(t, seen[[2]any{site{31, 31, 31, 31}, 11}])
+	assert.Len(t, slices, 12)
+}
+
 func TestALayoutGivesEachSiteAPlaceOfItsOwn(t *testing.T) {
 	for _, extent := range []site{small, {6, 6, 10, 6}, {8, 12, 4, 16}, {12, 6, 6, 6}} {
 		for bits := range len(shiftsOf(extent)) + 1 {

@@ -72,7 +72,7 @@ func (p *problem) storeLinks(d device.Device, folded folding) (device.Buffer, er
 		places[i] = place{plane, int(p.links.at(0, filled[plane]) * t.Size())}
 		filled[plane]++
 	}
-	const piece = 128 // sites; a multiple of every array's width
+	const piece = 512 // sites; a multiple of every array's width
 	return links, inPieces(d, buffers, p.links.length(piece)*t.Size(), func(number int64, pieces [][]byte) {
 		lanes := int64(p.lanes())
 		for e := number * piece; e < min(sites, (number+1)*piece); e++ {

@@ -47,10 +47,10 @@ func (p *problem) spinor(at func(offset int64) float64) (s spinor) {
 
 // sample yields every even site and slice of a small lattice. Of a large one it
 // yields each site whose coordinates are all at a boundary or at the seam between
-// lanes, in the first, the last or a random slice, and as many random sites.
+// lanes, in the first and the last slice, and random ones.
 func (s spec) sample() iter.Seq2[site, int] {
 	const budget = 4096
-	whole := s.evenSites()*int64(s.ls) <= budget
+	whole := s.evenSites()*int64(s.ls) <= 2*budget
 	var chosen [4][]int
 	for mu, n := range s.extent {
 		for c := range n {
@@ -60,22 +60,25 @@ func (s spec) sample() iter.Seq2[site, int] {
 		}
 	}
 	return func(yield func(site, int) bool) {
-		random := rand.New(rand.NewPCG(3, 4))
 		for i := range len(chosen[0]) * len(chosen[1]) * len(chosen[2]) * len(chosen[3]) {
-			var x, anywhere site
+			var x site
 			for mu, rest := 0, i; mu < 4; mu, rest = mu+1, rest/len(chosen[mu]) {
-				x[mu], anywhere[mu] = chosen[mu][rest%len(chosen[mu])], random.IntN(s.extent[mu])
+				x[mu] = chosen[mu][rest%len(chosen[mu])]
 			}
-			if (x[0]+x[1]+x[2]+x[3])%2 != 0 {
-				continue
-			}
-			for slice := 0; whole && slice < s.ls; slice++ {
-				if !yield(x, slice) {
+			for slice := 0; slice < s.ls && (x[0]+x[1]+x[2]+x[3])%2 == 0; slice++ {
+				if (whole || slice == 0 || slice == s.ls-1) && !yield(x, slice) {
 					return
 				}
 			}
-			anywhere[0] ^= (anywhere[0] + anywhere[1] + anywhere[2] + anywhere[3]) % 2
-			if edge := []int{0, s.ls - 1, random.IntN(s.ls)}[random.IntN(3)]; !whole && (!yield(x, edge) || !yield(anywhere, random.IntN(s.ls))) {
+		}
+		random := rand.New(rand.NewPCG(3, 4))
+		for i := 0; i < budget/2 && !whole; i++ {
+			var x site
+			for mu, n := range s.extent {
+				x[mu] = random.IntN(n)
+			}
+			x[0] ^= (x[0] + x[1] + x[2] + x[3]) % 2
+			if !yield(x, random.IntN(s.ls)) {
 				return
 			}
 		}

@@ -53,19 +53,22 @@ func (a *app) compare() *cobra.Command {
 // readPair reads both sides. For a folder of several classes it takes the named
 // class, else that of the other side.
 func (a *app) readPair(paths []string, class string) (before, after *result.Set, err error) {
-	sets := make([]*result.Set, 2)
-	for _, roots := range []bool{false, true} {
-		for i, path := range paths {
-			if classes := baseline.Classes(path); sets[i] != nil || (len(classes) > 0) != roots {
-				continue
-			} else if roots {
-				if path, err = chooseClass(path, classes, class, sets[1-i]); err != nil {
-					return nil, nil, err
-				}
-			}
-			if sets[i], err = a.read(path); err != nil {
-				return nil, nil, err
-			}
+	var sets [2]*result.Set
+	classes := [2][]string{baseline.Classes(paths[0]), baseline.Classes(paths[1])}
+	order := []int{0, 1}
+	if len(classes[0]) > 0 {
+		slices.Reverse(order)
+	}
+	for _, i := range order {
+		path := paths[i]
+		if len(classes[i]) > 0 {
+			path, err = chooseClass(path, classes[i], class, sets[1-i])
+		}
+		if err == nil {
+			sets[i], err = a.read(path)
+		}
+		if err != nil {
+			return nil, nil, err
 		}
 	}
 	return sets[0], sets[1], nil

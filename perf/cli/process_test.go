@@ -140,7 +140,7 @@ func TestAFullDiskLeavesTheOldBaseline(t *testing.T) {
 	results := filepath.Join(p.folder, "results.txt")
 	require.NoError(t, os.WriteFile(results, []byte(strings.Repeat("BenchmarkFake/n=9 1 123456 ns/op\n", 2000)), 0o600))
 
-	// The limit on a file's size lets environment.csv through, and stops fake.csv.
+	// The limit on a file's size lets the small files through, and stops fake.csv.
 	cmd := exec.Command("sh", "-c", `ulimit -f 8; exec kernelgate record --class c --from "$0"`, results)
 	cmd.Env = append(environment("", p.folder), "PATH="+os.Getenv("PATH"))
 	output, err := cmd.CombinedOutput()

@@ -5,10 +5,11 @@ package baseline
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
@@ -36,6 +37,7 @@ func CheckClass(class string) error {
 
 // A stored is a class's folder as it was read.
 type stored struct {
+	disk, files files // as snapshot returns them
 	environment *environment
 	families    map[string]*table // by file name
 	set         *result.Set
@@ -82,7 +84,7 @@ func Classes(root string) []string {
 	var classes []string
 	entries, _ := os.ReadDir(root) // an unreadable root has none
 	for _, e := range entries {
-		if _, err := os.Stat(filepath.Join(root, e.Name(), environmentFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(root, e.Name(), environmentFile)); err == nil && CheckClass(e.Name()) == nil {
 			classes = append(classes, e.Name())
 		}
 	}
@@ -91,23 +93,19 @@ func Classes(root string) []string {
 
 func read(folder string) (*stored, error) {
 	s := &stored{environment: &environment{}, families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
-	folder = current(folder)
-	names, err := csvFiles(folder)
-	if err != nil {
-		return nil, fmt.Errorf("read the baseline: %w", err)
-	}
-	if len(names) == 0 {
-		return s, nil
+	var err error
+	if s.disk, s.files, err = snapshot(folder); err != nil || len(s.files) == 0 {
+		return s, err
 	}
 	// First, so that a newer format is refused before its rows are misread.
-	if s.environment, err = readEnvironment(filepath.Join(folder, environmentFile)); err != nil {
+	if s.environment, err = readEnvironment(folder, s.files); err != nil {
 		return nil, err
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		if name == environmentFile {
 			continue
 		}
-		t, err := readTable(filepath.Join(folder, name), columns)
+		t, err := readTable(filepath.Join(folder, name), s.files[name], columns)
 		if err != nil {
 			return nil, err
 		}
@@ -119,20 +117,6 @@ func read(folder string) (*stored, error) {
 		s.families[name] = t
 	}
 	return s, nil
-}
-
-// csvFiles lists none for a folder that does not exist.
-func csvFiles(folder string) (names []string, err error) {
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, e := range entries {
-		if name := e.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
-			names = append(names, name)
-		}
-	}
-	return names, err
 }
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9_-]`)

@@ -140,8 +140,32 @@ func TestACrashAtAnyStepLeavesTheOldBaseline(t *testing.T) {
 		require.NoError(t, f.update(results, Change{}))
 		assert.Equal(t, before, f.load())
 		assert.Equal(t, text, f.read("sum.csv"))
-		assert.NoDirExists(t, filepath.Join(f.path, previous))
+		assert.NoFileExists(t, filepath.Join(f.path, journalFile))
 	}
+}
+
+func TestFilesThatArriveAfterACrashAreKept(t *testing.T) {
+	usual := rename
+	defer func() { rename = usual }()
+	pulled := recorded(t)
+	f := folder{t, t.TempDir()}
+	rename = func(from, to string) error {
+		if filepath.Base(to) == "sum.csv" {
+			return assert.AnError
+		}
+		return usual(from, to)
+	}
+	require.Error(t, f.update("BenchmarkSum/n=1 1 1 ns/op\n", Change{}))
+	rename = usual
+	_, err := Load(f.path)
+	require.ErrorIs(t, err, ErrAbsent)
+
+	for _, name := range []string{"environment.csv", "sum.csv", "rate.csv"} {
+		f.write(name, pulled.read(name))
+	}
+	assert.Equal(t, pulled.load(), f.load())
+	require.NoError(t, f.update("BenchmarkAnother 1 1 ns/op\n", Change{}))
+	assert.Len(t, f.load().Cases, 4)
 }
 
 func TestTimeWithoutACoreIsNotRecorded(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -21,8 +22,13 @@ type environment struct {
 	configs map[string]result.Config // by recording; each has its own name too
 }
 
-func readEnvironment(path string) (*environment, error) {
-	t, err := readTable(path, []string{formatColumn})
+func readEnvironment(folder string, f files) (*environment, error) {
+	path := filepath.Join(folder, environmentFile)
+	text, ok := f[environmentFile]
+	if !ok {
+		return nil, fmt.Errorf("%s is missing, and the other files there need it", path)
+	}
+	t, err := readTable(path, text, []string{formatColumn})
 	if err != nil {
 		return nil, err
 	}

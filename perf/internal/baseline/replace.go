@@ -1,111 +1,139 @@
 package baseline
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/natefinch/atomic"
 )
 
 // A baseline is several files, and no rename replaces them all at once. So while
-// they are being replaced a copy of the old ones stands in the folder previous,
-// and that is the baseline for as long as it exists.
-const previous, staging = ".previous", ".staging"
+// they are being replaced a journal stands beside them, and undoes the change for
+// whoever reads them. It leaves alone a file that something else has changed since.
+const journalFile, staging = ".journal", ".staging"
 
-// current is the folder that has a class's baseline.
-func current(folder string) string {
-	if _, err := os.Stat(filepath.Join(folder, previous)); err == nil {
-		return filepath.Join(folder, previous)
+// An undo is the journal's entry for one file.
+type undo struct {
+	Old     []byte   // empty if there was no file
+	Digests []string // of the contents that stand for Old
+}
+
+// files are a folder's CSVs, by name.
+type files map[string]string
+
+func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// snapshot returns what is on the disk, and the baseline that it stands for. It
+// reads until nothing changes under it, as a recording may be going on.
+func snapshot(folder string) (disk, whole files, err error) {
+	for range 20 {
+		previous := whole
+		if disk, whole, err = look(folder); err == nil && previous != nil && maps.Equal(whole, previous) {
+			break
+		}
 	}
-	return folder
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the baseline: %w", err)
+	}
+	return disk, whole, nil
+}
+
+func look(folder string) (disk, whole files, err error) {
+	disk = files{}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	for _, e := range entries {
+		if name := e.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
+			text, err := os.ReadFile(filepath.Join(folder, name))
+			if err != nil {
+				return nil, nil, err
+			}
+			disk[name] = string(text)
+		}
+	}
+	var journal map[string]undo
+	text, err := os.ReadFile(filepath.Join(folder, journalFile))
+	if err == nil {
+		err = json.Unmarshal(text, &journal)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s: %w", filepath.Join(folder, journalFile), err)
+	}
+	whole = maps.Clone(disk)
+	for name, u := range journal {
+		if name == filepath.Base(name) && slices.Contains(u.Digests, digestOf(disk[name])) {
+			if whole[name] = string(u.Old); len(u.Old) == 0 {
+				delete(whole, name)
+			}
+		}
+	}
+	return disk, whole, nil
 }
 
 // rename is a variable so that a test can crash between any two.
 var rename = atomic.ReplaceFile
 
-// replace gives files their new texts, all or none. An empty one is deleted.
-func replace(folder string, texts map[string]string) error {
-	defer os.RemoveAll(filepath.Join(folder, staging))
-	old, err := contents(folder)
-	if err == nil {
-		err = errors.Join(stage(folder, "new", texts), stage(folder, "old", old))
-	}
-	if err == nil {
-		err = rename(filepath.Join(folder, staging, "old"), filepath.Join(folder, previous))
-	}
-	if err == nil {
-		err = install(folder, texts)
-	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w; the baseline is unchanged", folder, err)
-	}
-	return nil
-}
-
-// restore undoes a replace that was cut short.
-func restore(folder string) error {
-	if current(folder) == folder {
-		return nil
-	}
-	defer os.RemoveAll(filepath.Join(folder, staging))
-	texts, err := contents(current(folder))
-	names, listing := csvFiles(folder)
-	if err = errors.Join(err, listing); err == nil {
-		for _, name := range names {
-			texts[name] += "" // a file that was new is deleted
+// replace turns the baseline from old to next, wholly or not at all. An empty
+// file is deleted.
+func replace(folder string, disk, old, next files) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("write %s: %w; the baseline is unchanged", folder, err)
 		}
-		err = stage(folder, "new", texts)
+	}()
+	journal, staged := map[string]undo{}, files{}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(disk)), slices.Collect(maps.Keys(next))) {
+		if next[name] != disk[name] || next[name] != old[name] {
+			journal[name] = undo{[]byte(old[name]), []string{digestOf(disk[name]), digestOf(next[name])}}
+			staged[name] = next[name]
+		}
 	}
-	if err == nil {
-		err = install(folder, texts)
+	var text bytes.Buffer
+	if err := json.NewEncoder(&text).Encode(journal); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("restore %s after an interrupted recording: %w", folder, err)
+	names := slices.Sorted(maps.Keys(staged))
+	staged[journalFile] = text.String()
+	defer os.RemoveAll(filepath.Join(folder, staging))
+	if err := stage(folder, staged); err != nil {
+		return err
 	}
-	return nil
-}
-
-// install moves the staged files in, and then retires the old copy.
-func install(folder string, texts map[string]string) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if texts[name] == "" {
-			err = os.Remove(filepath.Join(folder, name))
+	for _, name := range append([]string{journalFile}, names...) {
+		if staged[name] == "" {
+			err = os.RemoveAll(filepath.Join(folder, name))
 		} else {
-			err = rename(filepath.Join(folder, staging, "new", name), filepath.Join(folder, name))
+			err = rename(filepath.Join(folder, staging, name), filepath.Join(folder, name))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return rename(filepath.Join(folder, previous), filepath.Join(folder, staging, "old"))
+	return rename(filepath.Join(folder, journalFile), filepath.Join(folder, staging, journalFile))
 }
 
-func contents(folder string) (map[string]string, error) {
-	names, err := csvFiles(folder)
-	texts := map[string]string{}
-	for _, name := range names {
-		text, failed := os.ReadFile(filepath.Join(folder, name))
-		texts[name], err = string(text), errors.Join(err, failed)
-	}
-	return texts, err
-}
-
-// stage writes files to the disk, in an empty folder below staging.
-func stage(folder, which string, texts map[string]string) error {
-	to := filepath.Join(folder, staging, which)
+// stage writes files to the disk in full, in an empty folder.
+func stage(folder string, texts files) error {
+	to := filepath.Join(folder, staging)
 	if err := errors.Join(os.RemoveAll(to), os.MkdirAll(to, 0o777)); err != nil {
 		return err
 	}
-	for name, text := range texts {
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		out, err := os.Create(filepath.Join(to, name))
 		if err != nil {
 			return err
 		}
-		_, err = out.WriteString(text)
+		_, err = out.WriteString(texts[name])
 		if old, absent := os.Stat(filepath.Join(folder, name)); err == nil && absent == nil {
 			err = out.Chmod(old.Mode())
 		}

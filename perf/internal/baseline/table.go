@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -38,13 +37,8 @@ func newTable(path string, header []string) *table {
 
 // readTable reads a file that has at least one row, and the required columns in
 // any order. It takes the separators that spreadsheets save with.
-func readTable(path string, required []string) (*table, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the baseline: %w", err)
-	}
-	defer f.Close()
-	data, err := result.Decode(f, path)
+func readTable(path, text string, required []string) (*table, error) {
+	data, err := result.Decode(strings.NewReader(text), path)
 	if err != nil {
 		return nil, err
 	}

@@ -45,9 +45,6 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 		return Outcome{}, err
 	}
 	defer release()
-	if err := restore(folder); err != nil {
-		return Outcome{}, err
-	}
 	s, err := read(folder)
 	if err != nil {
 		return Outcome{}, err
@@ -58,13 +55,14 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 		return outcome, err
 	}
 	s.environment.keep(outcome.Set)
-	changed := map[string]string{environmentFile: s.environment.table.text()}
+	next := maps.Clone(s.files)
+	next[environmentFile] = s.environment.table.text()
 	for name, text := range s.texts() {
 		if text != before[name] {
-			changed[name] = text
+			next[name] = text
 		}
 	}
-	return outcome, replace(folder, changed)
+	return outcome, replace(folder, s.disk, s.files, next)
 }
 
 func (s *stored) texts() map[string]string {

@@ -85,6 +85,8 @@ type outcome struct {
 	reason string
 }
 
+func (o outcome) isFailure() bool { return o.failed }
+
 // A sieve keeps the lines that benchfmt should see, at their line numbers, and
 // reads the others.
 type sieve struct {
@@ -94,6 +96,7 @@ type sieve struct {
 	settled  int  // outcomes before this one have their package for certain
 	explain  bool // the last line was an outcome, or part of its reason
 	aborted  string
+	verdict  string // the harness's message, which go test -v prints before its FAIL line
 }
 
 var (
@@ -117,7 +120,8 @@ func (s *sieve) take(raw []byte) error {
 	}
 	switch {
 	case m != nil:
-		s.outcomes = append(s.outcomes, outcome{ID: ID{s.pkg, string(m[2])}, failed: string(m[1]) == "FAIL"})
+		s.outcomes = append(s.outcomes, outcome{ID: ID{s.pkg, string(m[2])}, failed: string(m[1]) == "FAIL", reason: s.verdict})
+		s.verdict = ""
 		s.explain = true
 	case explaining && bytes.HasPrefix(line, []byte("    ")):
 		last := &s.outcomes[len(s.outcomes)-1]
@@ -125,6 +129,12 @@ func (s *sieve) take(raw []byte) error {
 			last.reason = strings.TrimSpace(last.reason + " " + string(bytes.TrimSpace(line)))
 		}
 		s.explain = true
+	case bytes.HasPrefix(line, []byte("    ")) && bytes.Contains(line, []byte(VerdictPrefix)):
+		s.verdict = OneLine(string(line))
+	case string(line) == "FAIL":
+		if s.aborted == "" && !slices.ContainsFunc(s.outcomes, outcome.isFailure) {
+			s.aborted = "go test printed FAIL"
+		}
 	case resultStart.Match(line):
 		if len(bytes.Fields(line)) == 1 && len(line) == len(raw) {
 			return errors.New("the file is cut off in a benchmark's name")
@@ -138,7 +148,7 @@ func (s *sieve) take(raw []byte) error {
 		s.aborted = string(line)
 	case packageEnd.Match(line):
 		// A package may fail with no benchmark to blame: in a test, or in TestMain.
-		if bytes.HasPrefix(line, []byte("FAIL")) && s.aborted == "" && !slices.ContainsFunc(s.outcomes[s.settled:], func(o outcome) bool { return o.failed }) {
+		if bytes.HasPrefix(line, []byte("FAIL")) && s.aborted == "" && !slices.ContainsFunc(s.outcomes[s.settled:], outcome.isFailure) {
 			s.aborted = OneLine(string(line))
 		}
 		// go test prints no pkg line before a first benchmark that fails.

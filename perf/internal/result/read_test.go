@@ -87,6 +87,8 @@ func TestAFailureThatNoCaseExplainsIsKept(t *testing.T) {
 	assert.Equal(t, "checksum", read(t, good+"--- FAIL: BenchmarkF\n    checksum\nFAIL\tp\t1s\n").Unsuffixed().Find(ID{"p", "F"}).Failure)
 	assert.Equal(t, "FAIL p 1s", read(t, good+"FAIL\tp\t1s\n").Aborted)
 
+	assert.NotEmpty(t, read(t, good+"--- FAIL: TestX (0.00s)\nFAIL\n").Aborted)
+
 	gated := read(t, good+"--- FAIL: BenchmarkF\n    x_test.go:1: "+VerdictPrefix+"regression\nFAIL\tp\t1s\n")
 	assert.Len(t, gated.Cases, 1)
 	assert.Empty(t, gated.Aborted)

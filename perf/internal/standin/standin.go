@@ -69,10 +69,11 @@ func build(kernels []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The alignment check stands for the GPU's fault on a misaligned access.
+	// The alignment check stands for the GPU's fault on a misaligned access. The leak
+	// checker of gcc 12 crashes on thread-local storage that is allocated lazily.
 	args := []string{
 		"-std=c++17", "-O1", "-g1", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-fno-gnu-unique", "-fno-strict-aliasing",
-		"-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-o", "libcuda.so.1",
+		"-ftls-model=initial-exec", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-o", "libcuda.so.1",
 	}
 	args = append(args, sanitizer...)
 	for _, name := range slices.Sorted(maps.Keys(files)) {

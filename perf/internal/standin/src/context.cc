@@ -174,6 +174,8 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
   if (context.retained == 0) return kInvalidContext;
   if (--context.retained > 0) return kSuccess;
   const bool leaked = context.used > 0 && !context.sticky;
+  FreeMemory(&context);
+  FreeModules(&context);
   context = {};
   return leaked ? kInvalidValue : kSuccess;
 }

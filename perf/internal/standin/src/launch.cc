@@ -30,6 +30,12 @@ bool Register(const char *name, std::vector<size_t> sizes, Binder binder) {
   return Kernels().insert({name, {name, sizes, binder}}).second;
 }
 
+static std::list<CUmod_st> modules;
+
+void FreeModules(CUctx_st *context) {
+  modules.remove_if([=](const CUmod_st &m) { return m.context == context; });
+}
+
 // The sizes of the parameters in the entry that starts at `at`.
 static std::vector<size_t> Declared(const std::string &ptx, size_t at) {
   std::vector<size_t> sizes;
@@ -55,7 +61,7 @@ unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, un
     }
     return kInvalidPtx;
   }
-  *module = new CUmod_st{(const char *)image, current};
+  *module = &modules.emplace_back(CUmod_st{(const char *)image, current});
   return kSuccess;
 }
 
@@ -72,7 +78,7 @@ unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char 
 
 unsigned cuModuleUnload(CUmod_st *module) {
   ENTER();
-  delete module;
+  modules.remove_if([=](const CUmod_st &m) { return &m == module; });
   return kSuccess;
 }
 

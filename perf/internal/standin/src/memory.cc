@@ -51,6 +51,13 @@ unsigned Copy(CUstream_st *stream, void *dst, const void *src, size_t bytes) {
 
 }  // namespace
 
+void FreeMemory(CUctx_st *context) {
+  for (auto it = device_blocks.begin(); it != device_blocks.end();) {
+    if (it->second.context == context) std::free((void *)(it->first - kTag));
+    it = it->second.context == context ? device_blocks.erase(it) : std::next(it);
+  }
+}
+
 void *Translate(uint64_t address, size_t bytes) { return Owned(current, address, bytes); }
 
 }  // namespace standin

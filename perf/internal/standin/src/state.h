@@ -56,6 +56,10 @@ void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work);
 unsigned Drain(CUstream_st *stream);
 void DrainAll();
 
+// What the last release of a context frees.
+void FreeMemory(CUctx_st *context);
+void FreeModules(CUctx_st *context);
+
 // Runs every thread of a grid. Returns false if they deadlock.
 bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thread);
 
