@@ -4,6 +4,7 @@ package gemm
 
 import (
 	"errors"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -103,7 +104,8 @@ func TestReferenceByHand(t *testing.T) {
 	at := func(seed uint32, i int64) complex128 { return dtypes[s.dtype].element(seed, i) }
 	// Row 1, column 2 of the second matrix.
 	got, tolerance := s.reference(6 + 2*2 + 1)
-	assert.Equal(t, at(seedC, 11)+at(seedA, 4+1)*at(seedB, 6+4)+at(seedA, 4+3)*at(seedB, 6+5), got)
+	want := at(seedC, 11) + at(seedA, 4+1)*at(seedB, 6+4) + at(seedA, 4+3)*at(seedB, 6+5)
+	assert.Less(t, cmplx.Abs(got-want), 1e-15) // on arm64 Go fuses some multiplications
 	assert.Less(t, tolerance, 1e-13)
 }
 
