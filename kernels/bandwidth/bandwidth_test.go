@@ -12,14 +12,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kit"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
 
 func TestStreams(t *testing.T) {
-	defer func(usual func(*cpu.Device) int64) { bypassFrom = usual }(bypassFrom)
-	bypassFrom = func(*cpu.Device) int64 { return 20_000 } // so that both kinds of store run
+	defer func(usual func(*cpu.Device) int64) { kit.BypassFrom = usual }(kit.BypassFrom)
+	kit.BypassFrom = func(*cpu.Device) int64 { return 20_000 } // so that both kinds of store run
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for op, st := range streams {
 			for _, n := range []int64{1, 2, 31, 32, 513, 1024, 1025, 4099, 30_001} {

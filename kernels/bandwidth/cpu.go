@@ -12,6 +12,7 @@ import "C"
 import (
 	"unsafe"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kit"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 )
@@ -23,7 +24,7 @@ func (s spec) onCPU(d *cpu.Device) (perf.Kernel, error) {
 	}
 	args := &C.bandwidth_args{
 		x: C.uintptr_t(a.x.Addr), y: C.uintptr_t(a.y.Addr), z: C.uintptr_t(a.z.Addr), n: C.int64_t(s.elements()),
-		scale: triadScale, bypass: C.bool(s.bytes > bypassFrom(d)),
+		scale: triadScale, bypass: C.bool(s.bytes > kit.BypassFrom(d)),
 	}
 	task := map[string]C.kg_task{
 		"axpy": C.bandwidth_axpy[d.ISA()], "copy": C.bandwidth_copy[d.ISA()],
@@ -34,7 +35,3 @@ func (s spec) onCPU(d *cpu.Device) (perf.Kernel, error) {
 		return nil
 	}}, nil
 }
-
-// bypassFrom is the traffic above which stores go past the cache. A virtual
-// machine sees the whole of a cache that it has only a share of.
-var bypassFrom = func(d *cpu.Device) int64 { return min(d.Info().Cache, int64(d.Threads())*16<<20) }

@@ -14,6 +14,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kit"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
@@ -39,7 +40,7 @@ func (s spec) onCPU(d *cpu.Device) (*problem, error) {
 		args := &C.dslash_args{
 			in: C.uintptr_t(in.Addr), links: C.uintptr_t(links.Addr), out: C.uintptr_t(out.Addr), neighbours: C.uintptr_t(neighbours.Addr),
 			cells: C.int64_t(p.cells()), plane: C.int64_t(links.Size / 3), slices: C.int(s.ls), hops: C.int(operators[s.op].hops),
-			bypass: C.bool(in.Size+links.Size+out.Size > bypassFrom(d)),
+			bypass: C.bool(in.Size+links.Size+out.Size > kit.BypassFrom(d)),
 		}
 		return func() error {
 			d.Run(unsafe.Pointer(task), unsafe.Pointer(args))
@@ -48,9 +49,6 @@ func (s spec) onCPU(d *cpu.Device) (*problem, error) {
 	}
 	return p, nil
 }
-
-// bypassFrom is the size above which the output is stored past the cache.
-var bypassFrom = func(d *cpu.Device) int64 { return min(d.Info().Cache, int64(d.Threads())*16<<20) }
 
 // cacheBlock is the most that a block may span, so that the inputs of three of its
 // time slices stay in the cache while links and outputs stream by.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kit"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -18,8 +19,8 @@ import (
 )
 
 func TestEveryPathMatchesTheReference(t *testing.T) {
-	defer func(usual func(*cpu.Device) int64) { bypassFrom = usual }(bypassFrom)
-	bypassFrom = func(*cpu.Device) int64 { return 1 << 20 } // so that both kinds of store run
+	defer func(usual func(*cpu.Device) int64) { kit.BypassFrom = usual }(kit.BypassFrom)
+	kit.BypassFrom = func(*cpu.Device) int64 { return 1 << 20 } // so that both kinds of store run
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		// Between them these have 0, 2, 3 and 4 extents that are not multiples of 4,
 		// and the first has several cache blocks and slabs.

@@ -25,8 +25,7 @@ func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
 	limit := 1 + margin
 	measured := reading{c.Before.Costs(), c.After.Costs()}
 	c.Comparison = &Comparison{
-		Change: relative(c.Before, c.After.Values), Low: -1, High: math.Inf(1),
-		P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
+		Change: relative(c.Before, c.After.Values), P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
 	}
 	own := reading{old.Unpreempted(measured.before), c.Latest.Unpreempted(measured.after)}
 	preempted := !slices.Equal(own.before, measured.before) || !slices.Equal(own.after, measured.after)

@@ -1,0 +1,9 @@
+//go:build linux && cgo
+
+package kit
+
+import "github.com/kernelgate/kernelgate/perf/cpu"
+
+// BypassFrom is the traffic above which stores go past the cache. A virtual
+// machine sees the whole of a cache that it has only a share of. Tests lower it.
+var BypassFrom = func(d *cpu.Device) int64 { return min(d.Info().Cache, int64(d.Threads())*16<<20) }
