@@ -82,14 +82,15 @@ func TestPTXAssemblesWithoutSpills(t *testing.T) {
 
 func TestLoadsAre16BytesWide(t *testing.T) {
 	t.Setenv("PATH", tool(t, "cuda/bin")+":"+os.Getenv("PATH"))
-	// How many narrower loads a kernel may have: those of an odd last element, or
-	// of colour vectors, whose 24 bytes make three of 8.
+	// How many narrower loads a kernel may have: those of an odd last element, of
+	// colour vectors, whose 24 bytes make three of 8, or of peers' addresses.
 	narrow := map[*regexp.Regexp]int{
 		regexp.MustCompile(`^dslash_(wilson|\w+_float64)`):                    0,
 		regexp.MustCompile(`^dslash_naive_float32`):                           8 * 3,
 		regexp.MustCompile(`^dslash_staggered_float32`):                       16 * 3,
 		regexp.MustCompile(`^bandwidth_(axpy|copy|triad|dot)`):                2,
 		regexp.MustCompile(`^(gemm_complex128|gemm_\w+_p[24]_|builtin_read)`): 0,
+		regexp.MustCompile(`^optimizer_(adam|moments)\s`):                     16,
 	}
 	checked := 0
 	for _, stem := range modules(t) {
@@ -105,36 +106,45 @@ func TestLoadsAre16BytesWide(t *testing.T) {
 			}
 		}
 	}
-	assert.GreaterOrEqual(t, checked, 31)
+	assert.GreaterOrEqual(t, checked, 33)
 }
 
 func TestPrototypesAreNVIDIAs(t *testing.T) {
-	api := read(t, "../perf/cuda/api.h")
-	compile := func(api string) (string, error) {
-		folder := t.TempDir()
-		require.NoError(t, os.WriteFile(filepath.Join(folder, "api.h"), []byte(api), 0o600))
-		output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"), "-I", tool(t, nvml+"include"),
-			"../perf/cuda/testdata/vendor_check.c").CombinedOutput()
-		return string(output), err
-	}
-	output, err := compile(api)
-	require.NoError(t, err, output)
-	for _, planted := range [][3]string{
-		{"kg_address *address, size_t bytes", "kg_address *address, unsigned bytes", "prototype of cuMemAlloc_v2"},
-		{"cuMemFree_v2", "cuMemFree", "legacy name cuMemFree"},
-		{"CUDA_R_16BF, 14", "CUDA_R_16BF, 15", "value of CUDA_R_16BF"},
-		{"unsigned *mw", "size_t *mw", "prototype of nvmlDeviceGetEnforcedPowerLimit"},
+	for binding, mistakes := range map[string][][3]string{
+		"../perf/cuda": {
+			{"kg_address *address, size_t bytes", "kg_address *address, unsigned bytes", "prototype of cuMemAlloc_v2"},
+			{"cuMemFree_v2", "cuMemFree", "legacy name cuMemFree"},
+			{"CUDA_R_16BF, 14", "CUDA_R_16BF, 15", "value of CUDA_R_16BF"},
+			{"unsigned *mw", "size_t *mw", "prototype of nvmlDeviceGetEnforcedPowerLimit"},
+		},
+		"../perf/internal/nccl": {
+			{"kg_id id, int rank", "kg_id *id, int rank", "prototype of ncclCommInitRank"},
+			{"ncclFloat16, 6", "ncclFloat16, 9", "value of ncclFloat16"},
+		},
 	} {
-		output, _ := compile(strings.Replace(api, planted[0], planted[1], 1))
-		assert.Contains(t, output, planted[2])
+		api := read(t, binding+"/api.h")
+		compile := func(api string) (string, error) {
+			folder := t.TempDir()
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "api.h"), []byte(api), 0o600))
+			output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"), "-I", tool(t, nvml+"include"),
+				"-I", tool(t, "nccl/include"), binding+"/testdata/vendor_check.c").CombinedOutput()
+			return string(output), err
+		}
+		output, err := compile(api)
+		require.NoError(t, err, output)
+		for _, planted := range mistakes {
+			output, _ := compile(strings.Replace(api, planted[0], planted[1], 1))
+			assert.Contains(t, output, planted[2])
+		}
 	}
 }
 
 func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
-		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
-	functions := regexp.MustCompile(`X\(((?:cu|nvml)\w+),`).FindAllStringSubmatch(read(t, "../perf/cuda/api.h"), -1)
-	require.Greater(t, len(functions), 40)
+		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"), tool(t, "nccl/lib/libnccl.so.2"))
+	tables := read(t, "../perf/cuda/api.h") + read(t, "../perf/internal/nccl/api.h")
+	functions := regexp.MustCompile(`\b((?:cu|nvml|nccl)\w+),\s+\(`).FindAllStringSubmatch(tables, -1)
+	require.Greater(t, len(functions), 60)
 	for _, f := range functions {
 		if !strings.Contains(exported, " T "+f[1]+"\n") {
 			t.Errorf("no library exports %s", f[1])

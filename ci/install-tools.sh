@@ -4,7 +4,7 @@
 #
 #     eval "$(ci/install-tools.sh)"
 #
-# It needs micromamba, and Debian's apt for the arm64 compiler and emulator.
+# It needs micromamba, and Debian's apt for MPI and the arm64 compiler and emulator.
 set -euo pipefail
 
 tools=${KERNELGATE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/kernelgate/tools}
@@ -29,15 +29,16 @@ conda cuda --no-deps cuda-nvcc-tools=13.0.88 cuda-cuobjdump=13.0.85 cuda-nvdisas
   cuda-cudart-dev_linux-64=13.0.96 cuda-driver-dev_linux-64=13.0.96 cuda-crt-dev_linux-64=13.0.88 \
   cuda-cccl_linux-64=13.0.85 cuda-nvrtc-dev=13.0.88 libcublas-dev=13.1.0.3 libcublas=13.1.0.3
 conda nvml --no-deps cuda-nvml-dev=13.1.115
+conda nccl --no-deps nccl=2.30.7.1
 conda lint golangci-lint=2.12.2 clang-format=22.1.6 actionlint=1.7.12 shellcheck=0.11.0
 conda openblas 'libopenblas=0.3.34=pthreads*'
 
-if ! command -v aarch64-linux-gnu-gcc >/dev/null || ! command -v qemu-aarch64 >/dev/null; then
+if ! hash aarch64-linux-gnu-gcc qemu-aarch64 mpirun.openmpi mpirun.mpich mpicc.openmpi 2>/dev/null; then
   sudo=()
   [[ $EUID == 0 ]] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user >&2
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user openmpi-bin libopenmpi-dev mpich >&2
 fi
 
 printf 'export KERNELGATE_TOOLS=%q\n' "$tools"

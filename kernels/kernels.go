@@ -3,10 +3,14 @@ package kernels
 
 import (
 	"github.com/kernelgate/kernelgate/kernels/bandwidth"
+	"github.com/kernelgate/kernelgate/kernels/collective"
 	"github.com/kernelgate/kernelgate/kernels/dslash"
 	"github.com/kernelgate/kernelgate/kernels/gemm"
+	"github.com/kernelgate/kernelgate/kernels/optimizer"
 	"github.com/kernelgate/kernelgate/perf"
 )
 
 // All returns the built-in families, for cli.Main.
-func All() []perf.Family { return []perf.Family{bandwidth.Family(), gemm.Family(), dslash.Family()} }
+func All() []perf.Family {
+	return []perf.Family{bandwidth.Family(), gemm.Family(), dslash.Family(), collective.Family(), optimizer.Family()}
+}

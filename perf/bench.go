@@ -12,14 +12,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // testRun is what Main and Bench share. go test runs benchmarks one at a time.
@@ -27,17 +29,27 @@ var testRun struct {
 	families []string
 	benched  []string
 	failed   bool
+	idle     bool // under a launcher, with no case of several ranks
 }
 
 // Main is the whole of a TestMain. It names every family that the package's
-// Benchmark functions pass to Bench, runs the tests, and exits.
+// Benchmark functions pass to Bench, runs the tests, and exits. Under a launcher
+// only rank 0 runs them, and the other ranks serve it.
 func Main(m *testing.M, families ...Family) {
 	Worker(families...)
 	for _, f := range families {
 		testRun.families = append(testRun.families, f.Name)
 	}
+	if launcher.Present() {
+		if testRun.idle = !slices.ContainsFunc(families, Family.hasRanks); !testRun.idle {
+			if err := launcher.Join(); err != nil {
+				fmt.Fprintln(os.Stderr, err)
+				launcher.Exit(2)
+			}
+		}
+	}
 	code := m.Run()
-	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && backend.CanMeasure {
+	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && backend.CanMeasure && !testRun.idle {
 		if err := checkLeftovers(); err != nil {
 			testLog().Printf("%v", err)
 			testRun.failed = true
@@ -48,7 +60,14 @@ func Main(m *testing.M, families ...Family) {
 		fmt.Println("FAIL")
 		code = 1
 	}
-	os.Exit(code)
+	launcher.Exit(code)
+}
+
+func (f Family) hasRanks() bool {
+	return f.Cases != nil && slices.ContainsFunc([]string{device.CPU, device.CUDA}, func(backend string) bool {
+		cases := f.Cases(Target{backend, comm.World{Ranks: 2, Nodes: 1, Launched: true}})
+		return slices.ContainsFunc(cases, func(c Case) bool { return c.SetupRank != nil })
+	})
 }
 
 // Bench is the whole of a family's Benchmark function. It measures the cases
@@ -74,7 +93,9 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	if b.Name() != "Benchmark"+family {
 		return false, fmt.Errorf("family %s belongs in a function named Benchmark%[1]s, not %s", family, b.Name())
 	}
-	testRun.benched = append(testRun.benched, family)
+	if testRun.benched = append(testRun.benched, family); testRun.idle {
+		return false, nil
+	}
 	j, err := openJob(b.Context(), func(name string) bool { return name == family })
 	if err != nil || j.Empty() {
 		return false, err
@@ -131,13 +152,9 @@ func openJob(ctx context.Context, wanted func(family string) bool) (*job.Job, er
 	if settings.Skip, err = pattern.Parse(testFlag("skip")); err != nil {
 		return nil, err
 	}
-	programs, err := runner.Self()
-	if err != nil {
-		return nil, err
-	}
 	pkg, _ := programPath()
 	return job.Open(ctx, job.Options{
-		Settings: settings, Programs: programs, Log: testLog(), OnePackage: true,
+		Settings: settings, Log: testLog(), OnePackage: true,
 		Scope: func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
 	}, true)
 }

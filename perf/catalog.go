@@ -3,13 +3,16 @@ package perf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"reflect"
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 )
 
@@ -19,6 +22,7 @@ type catalog struct {
 	families map[string]Family
 	names    []string        // with the family's, in order
 	cases    map[string]Case // by those names
+	others   map[comm.World]*catalog
 }
 
 var (
@@ -28,7 +32,7 @@ var (
 )
 
 func newCatalog(families []Family, t Target) (*catalog, error) {
-	c := &catalog{target: t, families: map[string]Family{}, cases: map[string]Case{}}
+	c := &catalog{target: t, families: map[string]Family{}, cases: map[string]Case{}, others: map[comm.World]*catalog{}}
 	for _, f := range families {
 		if _, twice := c.families[f.Name]; twice || !familyName.MatchString(f.Name) || f.Cases == nil {
 			return nil, fmt.Errorf("family %q needs Cases, and a name of its own that can follow \"Benchmark\"", f.Name)
@@ -49,22 +53,42 @@ func newCatalog(families []Family, t Target) (*catalog, error) {
 }
 
 func (c Case) validate() error {
+	several := comm.WorldOf(c.Name).Ranks > 0
 	switch {
 	case !caseName.MatchString(c.Name) || suffixed.MatchString(c.Name):
 		return errors.New("a name has no spaces and does not end in -digits")
 	case min(c.Work.Flops, c.Work.Bytes, c.Memory, c.HostMemory) < 0:
 		return errors.New("its work or memory is negative; a size may have overflowed")
-	case c.Setup == nil:
+	case c.Setup == nil && c.SetupRank == nil:
 		return errors.New("it has no Setup")
+	case (c.Setup == nil) != several || (c.SetupRank != nil) != several:
+		return errors.New("it has SetupRank instead of Setup if, and only if, its name has a world of several ranks")
 	}
 	return nil
 }
 
 var errNoFamily = errors.New("this program has no such family")
 
-// find returns a listed case, or else one that its family can parse.
+// inSuite returns a case that the full suite has for the world in its name.
+func (c *catalog) inSuite(name string) (one Case, ok bool) {
+	if w := comm.WorldOf(name); w.Ranks > 0 && w != c.target.World {
+		if _, made := c.others[w]; !made {
+			c.others[w], _ = newCatalog(slices.Collect(maps.Values(c.families)), Target{c.target.Backend, w}) // Parse then says why
+		}
+		if c = c.others[w]; c == nil {
+			return one, false
+		}
+	}
+	one, ok = c.cases[name]
+	return one, ok
+}
+
+// find returns such a case, or else one that its family can parse.
 func (c *catalog) find(name string) (Case, error) {
 	if one, ok := c.cases[name]; ok {
+		return one, nil
+	}
+	if one, ok := c.inSuite(name); ok {
 		return one, nil
 	}
 	family, rest, _ := strings.Cut(name, "/")
@@ -100,9 +124,11 @@ func (c *catalog) list(further []string) protocol.Reply {
 		seen[name] = true
 		family, _, _ := strings.Cut(name, "/")
 		_, listed := c.cases[name]
+		_, inSuite := c.inSuite(name)
 		reply.Cases = append(reply.Cases, protocol.Case{
-			Pkg: c.families[family].pkg(), Name: name, Listed: listed, Quick: listed && one.Quick, OnRequest: one.OnRequest,
-			Flops: one.Work.Flops, Bytes: one.Work.Bytes, Precision: one.Work.Precision, Memory: one.Memory, HostMemory: one.HostMemory, Devices: one.Devices,
+			Pkg: c.families[family].pkg(), Name: name, Listed: listed, FullOnly: (listed || inSuite) && !one.Quick, OnRequest: one.OnRequest,
+			Flops: one.Work.Flops, Bytes: one.Work.Bytes, Precision: one.Work.Precision, Bus: one.Work.Bus,
+			Memory: one.Memory, HostMemory: one.HostMemory, Devices: one.Devices, Tuning: one.Tuning,
 		})
 	}
 	return reply

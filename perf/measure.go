@@ -8,32 +8,58 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/rank"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
-// measure takes one sample of a case, and leaves the device empty.
-func measure(d device.Device, c Case, verify bool) (reply protocol.Reply, err error) {
-	defer func() {
-		if released := d.Release(); err == nil {
-			err = released
-		}
-	}()
-	kernels, err := setUp(d, c)
-	if errors.Is(err, device.ErrUnsupported) || errors.Is(err, device.ErrOutOfMemory) {
-		return protocol.Reply{Skip: err.Error()}, nil
+// A visit is one device's part in one sample of a case.
+type visit struct {
+	Case
+	request protocol.Request
+	device  device.Device
+	rank    *rank.Rank // nil for a device by itself
+}
+
+// agree stops every rank where one has to.
+func (v visit) agree(err error) error {
+	if v.rank == nil {
+		return err
 	}
-	if err != nil {
+	return v.rank.Agree(err)
+}
+
+// measure takes the sample, and leaves the device empty.
+func (v visit) measure() (reply protocol.Reply, err error) {
+	reply, err = v.sample()
+	if errors.Is(err, rank.ErrBroken) {
 		return reply, err
 	}
-	for _, k := range kernels {
-		if _, err := d.Time(1, k.Launch); err != nil {
+	var released error
+	if v.rank != nil {
+		released = v.rank.Release()
+	}
+	if released = errors.Join(released, v.device.Release()); err == nil {
+		err = released
+	}
+	return reply, err
+}
+
+func (v visit) sample() (reply protocol.Reply, err error) {
+	free, err := v.room()
+	if err := v.agree(err); err != nil {
+		return reply, skippable{err}
+	}
+	kernels, err := v.setUp(free)
+	if err := v.agree(err); err != nil {
+		return reply, skippable{err}
+	}
+	if v.request.Conform {
+		if err := v.rejectsAtFirst(kernels[0]); err != nil {
 			return reply, err
 		}
 	}
-	if verify {
-		if err := kernels[0].Verify(); err != nil {
-			return reply, fmt.Errorf("wrong result: %w", err)
-		}
+	if err := v.first(kernels); err != nil {
+		return reply, err
 	}
 	launch := kernels[0].Launch
 	if len(kernels) > 1 {
@@ -43,34 +69,111 @@ func measure(d device.Device, c Case, verify bool) (reply protocol.Reply, err er
 			return kernels[turn].Launch()
 		}
 	}
+	var clock sample.Clock = v.device
+	backend := v.device.Info().Backend
+	if v.rank != nil {
+		clock = rank.Clock{Agreement: &v.rank.Agreement, Device: v.device, LeadIn: backend == device.CUDA}
+	}
 	reply = protocol.Reply{Copies: len(kernels), Libraries: kernels[0].Libraries}
-	reply.Sample, err = sample.Take(d, sample.PlanFor(d.Info().Backend), launch)
+	if v.request.Conform {
+		_, err = clock.Time(1, launch)
+	} else {
+		reply.Sample, err = sample.Take(clock, sample.PlanFor(backend), launch)
+	}
 	return reply, err
+}
+
+// skippable marks an error from a stage at which a lack skips the case.
+type skippable struct{ error }
+
+func (s skippable) Unwrap() error { return s.error }
+
+// rejectsAtFirst checks that Verify fails before any launch, on some rank at least.
+func (v visit) rejectsAtFirst(k Kernel) error {
+	rejected := []int64{0}
+	if k.Verify() != nil {
+		rejected[0] = 1
+	}
+	if v.rank != nil {
+		if err := v.rank.Largest(rejected); err != nil {
+			return err
+		}
+	}
+	if rejected[0] == 0 {
+		return errors.New("its Verify passes before any launch, so it would pass a kernel that does nothing")
+	}
+	return nil
+}
+
+// first launches each copy once, and checks the result.
+func (v visit) first(kernels []Kernel) error {
+	for _, k := range kernels {
+		_, err := v.device.Time(1, k.Launch)
+		if v.rank == nil && err != nil {
+			return err
+		}
+		// A transport finds out only at the call that it cannot do one.
+		if err != nil && !errors.Is(err, device.ErrUnsupported) {
+			return fmt.Errorf("%w; %w", err, rank.ErrBroken)
+		}
+		if err := v.agree(err); err != nil {
+			return skippable{err}
+		}
+	}
+	if !v.request.Verify {
+		return nil
+	}
+	err := kernels[0].Verify()
+	if err != nil {
+		err = fmt.Errorf("wrong result: %w", err)
+	}
+	return v.agree(err)
+}
+
+// room returns the device's free memory, if the case fits.
+func (v visit) room() (int64, error) {
+	free, err := v.device.Available()
+	if err != nil {
+		return 0, err
+	}
+	onNode := int64(max(v.request.Seat.OnNode, 1))
+	sharers, limit := int64(1), int64(0)
+	if v.device.Info().Backend == device.CPU {
+		sharers, limit = onNode, v.request.Target.Memory
+	}
+	needs := func(bytes, times int64) string {
+		return fmt.Sprintf("it needs %.0f bytes", float64(bytes)*float64(times))
+	}
+	if v.Memory > free/sharers {
+		return 0, fmt.Errorf("%w: %s, and %d are free", device.ErrOutOfMemory, needs(v.Memory, sharers), free)
+	}
+	if limit > 0 && v.Memory > limit/sharers {
+		return 0, fmt.Errorf("%w: %s, and --memory allows %d", device.ErrOutOfMemory, needs(v.Memory, sharers), limit)
+	}
+	if v.HostMemory > 0 {
+		host, err := machine.Available()
+		if err != nil {
+			return 0, err
+		}
+		if v.HostMemory > host/onNode {
+			return 0, fmt.Errorf("%w: %s on the host, and %d are free", device.ErrOutOfMemory, needs(v.HostMemory, onNode), host)
+		}
+	}
+	return free, nil
 }
 
 var configKey = regexp.MustCompile(`^[a-z][a-z0-9._-]*$`)
 
 // setUp returns the copies of a case that are to take turns.
-func setUp(d device.Device, c Case) ([]Kernel, error) {
-	free, err := d.Available()
-	if err != nil {
-		return nil, err
-	}
-	if c.Memory > free {
-		return nil, fmt.Errorf("%w: it needs %d bytes, and %d are free", device.ErrOutOfMemory, c.Memory, free)
-	}
-	if c.HostMemory > 0 {
-		host, err := machine.Available()
-		if err != nil {
-			return nil, err
-		}
-		if c.HostMemory > host {
-			return nil, fmt.Errorf("%w: it needs %d bytes on the host, and %d are free", device.ErrOutOfMemory, c.HostMemory, host)
-		}
-	}
-	kernels := make([]Kernel, copies(d.Info(), c, free))
+func (v visit) setUp(free int64) (kernels []Kernel, err error) {
+	kernels = make([]Kernel, copies(v.device.Info(), v.Case, free))
 	for i := range kernels {
-		if kernels[i], err = c.Setup(d); err != nil {
+		if v.rank != nil {
+			kernels[i], err = v.SetupRank(v.device, v.rank)
+		} else {
+			kernels[i], err = v.Setup(v.device)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if kernels[i].Launch == nil || kernels[i].Verify == nil {
@@ -88,7 +191,7 @@ func setUp(d device.Device, c Case) ([]Kernel, error) {
 // copies is how many copies of a case's data fill a GPU's cache three times. A
 // CPU's cases run warm: its cache's true size is unknown on a shared host.
 func copies(info device.Info, c Case, free int64) int64 {
-	if info.Backend != device.CUDA || c.Memory == 0 || c.HostMemory > 0 || c.Devices > 1 {
+	if info.Backend != device.CUDA || c.Memory == 0 || c.HostMemory > 0 || c.Devices > 1 || c.SetupRank != nil {
 		return 1
 	}
 	const most = 256

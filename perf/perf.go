@@ -13,7 +13,10 @@
 // worker. So a family has to be complete when Main is called.
 package perf
 
-import "github.com/kernelgate/kernelgate/perf/device"
+import (
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/device"
+)
 
 // A Family is the cases of one Benchmark function.
 type Family struct {
@@ -29,6 +32,8 @@ type Family struct {
 // A Target is what a family's cases are for.
 type Target struct {
 	Backend string // device.CUDA or device.CPU
+	// World is the ranks at hand, for cases that need several. It has at least two.
+	World comm.World
 }
 
 // A Case is one sub-benchmark.
@@ -52,6 +57,13 @@ type Case struct {
 	// that none stays in the cache. An error that wraps device.ErrUnsupported or
 	// device.ErrOutOfMemory skips the case.
 	Setup func(device.Device) (Kernel, error)
+	// SetupRank takes Setup's place in a case that runs on several ranks, whose
+	// Name has their comm.World's String in it. Every rank calls it with its own
+	// device, then its Kernel's functions at the same time as the others. Memory
+	// is one rank's, and a sample is the slowest rank's time.
+	SetupRank func(device.Device, comm.Comm) (Kernel, error)
+	// Tuning is forced on those ranks' collectives.
+	Tuning comm.Tuning
 }
 
 // Work is what one launch has to do at the least. A case whose work differs from
@@ -61,6 +73,9 @@ type Work struct {
 	// Precision, Float32 or Float64, chooses the ceilings for %roofline. With
 	// any other value none is reported.
 	Precision device.Type
+	// Bus is set for a collective. Its algbw counts Bytes, and its busbw is this
+	// factor times that.
+	Bus float64
 }
 
 // A Kernel is a case that is ready to run.

@@ -6,16 +6,21 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
+	"sync/atomic"
 
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/rank"
 )
 
 // Worker serves a run and exits, if this process was started as its worker.
 // Otherwise it returns at once. Main and cli.Main call it; a TestMain that has
 // slow or noisy things to do before Main can call it first.
 func Worker(families ...Family) {
+	host.Serve = func(in io.Reader, out io.Writer) error { return (&worker{families: families, out: out}).serve(in) }
 	version := os.Getenv(protocol.Variable)
 	if version == "" {
 		return
@@ -25,7 +30,7 @@ func Worker(families ...Family) {
 		err = fmt.Errorf("the command speaks protocol %s and this program %s; build both from one version of kernelgate", version, protocol.Version)
 	}
 	if err == nil {
-		err = (&worker{families: families}).serve(os.Stdin, os.Stdout)
+		err = host.Serve(os.Stdin, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -37,42 +42,97 @@ func Worker(families ...Family) {
 type worker struct {
 	families []Family
 	catalog  *catalog
-	device   device.Device
+	device   device.Device             // after Open
+	team     atomic.Pointer[rank.Team] // after Join
+
+	writing sync.Mutex
+	out     io.Writer
+	agreed  chan []int64
 }
 
 // serve greets, then answers requests until there are no more.
-func (w *worker) serve(in io.Reader, out io.Writer) (err error) {
+func (w *worker) serve(in io.Reader) (err error) {
 	defer func() {
 		if w.device != nil {
 			err = errors.Join(err, w.device.Close())
 		}
+		if team := w.team.Load(); team != nil {
+			err = errors.Join(err, team.Close())
+		}
 	}()
-	requests := json.NewDecoder(in)
-	var reply protocol.Reply
-	for {
-		line, err := json.Marshal(reply)
-		if err == nil {
-			_, err = fmt.Fprintf(out, "%s%s\n", protocol.Marker, line)
-		}
-		var request protocol.Request
-		if err == nil {
-			err = requests.Decode(&request)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
+	requests, ended := make(chan protocol.Request, 1), make(chan error, 1)
+	w.agreed = make(chan []int64, 1)
+	go func() { ended <- w.listen(in, requests) }()
+	if err := w.send(protocol.Reply{}); err != nil {
+		return err
+	}
+	for request := range requests {
+		if err := w.send(w.answer(request)); err != nil {
 			return err
 		}
-		if reply, err = w.answer(request); err != nil {
-			reply = protocol.Reply{Error: err.Error()}
+	}
+	return <-ended
+}
+
+// listen deals at once with what may arrive in the middle of another request.
+func (w *worker) listen(in io.Reader, requests chan<- protocol.Request) error {
+	defer close(requests)
+	defer close(w.agreed)
+	for decoder := json.NewDecoder(in); ; {
+		var r protocol.Request
+		switch err := decoder.Decode(&r); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case r.Op == protocol.Agreed:
+			w.agreed <- r.Words
+		case r.Op != protocol.RollCall:
+			requests <- r
+		case w.team.Load() != nil:
+			_ = w.send(protocol.Reply{Progress: w.team.Load().Progress()}) // silence is an answer too
 		}
 	}
 }
 
-func (w *worker) answer(r protocol.Request) (reply protocol.Reply, err error) {
+func (w *worker) send(reply protocol.Reply) error {
+	line, err := json.Marshal(reply)
+	if err != nil {
+		return err
+	}
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	_, err = fmt.Fprintf(w.out, "%s%s\n", protocol.Marker, line)
+	return err
+}
+
+// relay is a transport's Max, by way of the run.
+func (w *worker) relay(words []int64) error {
+	if err := w.send(protocol.Reply{Words: words}); err != nil {
+		return err
+	}
+	if copy(words, <-w.agreed) != len(words) {
+		return errors.New("the run has ended")
+	}
+	return nil
+}
+
+func (w *worker) answer(r protocol.Request) protocol.Reply {
+	reply, err := w.do(r)
+	switch {
+	case err == nil:
+		return reply
+	case errors.Is(err, rank.ErrElsewhere):
+		return protocol.Reply{}
+	case errors.As(err, new(skippable)) && rank.Skips(err):
+		return protocol.Reply{Skip: err.Error()}
+	}
+	return protocol.Reply{Error: err.Error(), Rank: reply.Rank, Broken: errors.Is(err, rank.ErrBroken)}
+}
+
+func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 	if w.catalog == nil && (r.Op == protocol.List || r.Op == protocol.Measure) {
-		if w.catalog, err = newCatalog(w.families, Target{Backend: r.Target.Backend}); err != nil {
+		if w.catalog, err = newCatalog(w.families, Target{Backend: r.Target.Backend, World: r.Target.World}); err != nil {
 			return reply, err
 		}
 	}
@@ -85,15 +145,45 @@ func (w *worker) answer(r protocol.Request) (reply protocol.Reply, err error) {
 		reply = w.catalog.list(r.Names)
 	case protocol.Open:
 		w.device, err = backend.Open(r.Target)
+	case protocol.Join:
+		if reply, err = w.join(r); err != nil {
+			err = skippable{err}
+		}
 	case protocol.Ceilings:
 		reply.Ceilings, err = w.device.Ceilings()
 	case protocol.Measure:
-		var c Case
-		if c, err = w.catalog.find(r.Names[0]); err == nil {
-			reply, err = measure(w.device, c, r.Verify)
-		}
+		reply, err = w.measure(r)
 	default:
 		err = fmt.Errorf("this program cannot %s; build it with a newer kernelgate", r.Op)
 	}
 	return reply, err
+}
+
+func (w *worker) join(r protocol.Request) (reply protocol.Reply, err error) {
+	carrier, err := backend.Carrier(r, w.relay)
+	if reply.Rank = r.Seat.Rank; err == nil {
+		w.team.Store(rank.NewTeam(carrier, r.Seat.Rank, r.Seat.Ranks, r.World.Ranks))
+		reply.Libraries, reply.Rank, err = w.team.Load().Join()
+	}
+	return reply, err
+}
+
+func (w *worker) measure(r protocol.Request) (protocol.Reply, error) {
+	c, err := w.catalog.find(r.Names[0])
+	team := w.team.Load()
+	if err != nil {
+		return protocol.Reply{Rank: r.Seat.Rank, Broken: team != nil, Error: err.Error()}, nil
+	}
+	if team == nil {
+		return visit{c, r, w.device, nil}.measure()
+	}
+	replies := make([]protocol.Reply, r.Seat.Ranks)
+	culprit, err := team.Each(func(m *rank.Member) (err error) {
+		replies[m.Index-r.Seat.Rank], err = visit{c, r, m.Device, m.Rank}.measure()
+		return err
+	})
+	if err != nil {
+		return protocol.Reply{Rank: culprit}, err
+	}
+	return replies[0], nil
 }

@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
@@ -26,11 +22,11 @@ func (a *app) check() *cobra.Command {
 	}
 	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags)...), formatFlag(cmd)
 	initial := cmd.Flags().Bool("init", false, "first record the baseline, if there is none")
-	save := cmd.Flags().String("save", "", "`file` in which to keep the samples, as benchmark text")
+	cmd.Flags().StringVar(&a.save, "save", "", "`file` in which to keep the samples, as benchmark text")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
 		format, formatErr := readFormat()
-		if err := errors.Join(err, formatErr, checkDestination(*save)); err != nil {
+		if err := errors.Join(err, formatErr, checkDestination(a.save)); err != nil {
 			return err
 		}
 		ctx := cmd.Context()
@@ -47,7 +43,7 @@ func (a *app) check() *cobra.Command {
 			if err == nil {
 				err = a.conclude(format, verdict)
 			}
-			return errors.Join(err, saveSet(*save, set))
+			return errors.Join(err, saveSet(a.save, set))
 		})
 	}
 	return cmd
@@ -56,6 +52,9 @@ func (a *app) check() *cobra.Command {
 // initialise records a baseline unless there is one. Another run may have
 // recorded it while this one waited for the device.
 func (a *app) initialise(ctx context.Context, j *job.Job) error {
+	if j.HasBaseline() {
+		return nil
+	}
 	if err := j.Reload(ctx); err != nil || j.HasBaseline() {
 		return err
 	}
@@ -81,20 +80,6 @@ func (a *app) noteFailures(set *result.Set) {
 	}
 }
 
-// checkDestination finds a mistyped path before the measuring, not after it.
-func checkDestination(path string) error {
-	if path == "" {
-		return nil
-	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("--save %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
-		return fmt.Errorf("--save %s: it is not a plain file", path)
-	}
-	return nil
-}
-
 func saveSet(path string, set *result.Set) error {
 	if path == "" {
 		return nil
@@ -103,10 +88,5 @@ func saveSet(path string, set *result.Set) error {
 	if result.NewWriter(&text).Set(set); text.Len() == 0 {
 		return nil
 	}
-	_, absent := os.Stat(path)
-	err := atomic.WriteFile(path, &text)
-	if err == nil && absent != nil {
-		err = os.Chmod(path, 0o644) // a temporary file is private
-	}
-	return err
+	return writeFile(path, &text)
 }

@@ -10,13 +10,16 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // The exit codes.
@@ -29,6 +32,10 @@ const (
 // Main runs the command line with the families as the built-in suites, and exits.
 func Main(families ...perf.Family) {
 	perf.Worker(families...)
+	if err := joinLauncher(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "kernelgate:", err)
+		launcher.Exit(exitUsage)
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -37,7 +44,23 @@ func Main(families ...perf.Family) {
 		signal.Stop(signals) // a second one ends the process at once
 		cancel(interrupted{received.(syscall.Signal)})
 	}()
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	launcher.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// joinLauncher returns only in rank 0, which alone reports. The other ranks serve
+// it if the command measures, and else have nothing to do.
+func joinLauncher(args []string) error {
+	if !launcher.Present() {
+		return nil
+	}
+	cmd, _, _ := new(app).root().Find(args)
+	if slices.Contains([]string{"check", "record", "run", "list", "tune"}, cmd.Name()) {
+		return launcher.Join()
+	}
+	if !launcher.First() {
+		os.Exit(0)
+	}
+	return nil
 }
 
 type interrupted struct{ signal syscall.Signal }
@@ -49,11 +72,11 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	log    *progress.Log
-	code   int // the exit code, if the command returns no error
+	save   string // the value of --save
+	code   int    // the exit code, if the command returns no error
 }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, log: progress.New(stderr, "")}
+func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kernelgate",
 		Short: "Measure GPU and CPU kernels, and fail on a regression",
@@ -72,10 +95,16 @@ Exit codes:
 			return nil
 		},
 	}
-	root.AddCommand(a.check(), a.record(), a.run(), a.compare(), a.list(), a.doctor())
+	root.AddCommand(a.check(), a.record(), a.run(), a.compare(), a.list(), a.doctor(), a.tune())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
+	return root
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, log: progress.New(stderr, "")}
+	root := a.root()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -92,7 +121,7 @@ Exit codes:
 	if errors.Is(err, job.ErrNothingRecorded) {
 		return exitNoVerdict
 	}
-	if a.code == exitFailed {
+	if a.code == exitFailed || errors.Is(err, runner.ErrRankLost) {
 		return exitFailed
 	}
 	return exitUsage

@@ -95,17 +95,5 @@ func (a *app) read(path string) (*result.Set, error) {
 	if baseline.IsFamily(path) {
 		return baseline.LoadFamily(path)
 	}
-	return a.readText(path)
-}
-
-func (a *app) readText(path string) (*result.Set, error) {
-	if path == "-" {
-		return result.Read(a.stdin, "standard input")
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return result.Read(f, path)
+	return readFile(a, path, result.Read)
 }

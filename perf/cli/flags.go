@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
@@ -20,7 +21,7 @@ import (
 // Groups of job.AllSettings.
 var (
 	deviceFlags  = []string{"backend", "device", "threads", "isa", "baselines", "class"}
-	measureFlags = slices.Concat(deviceFlags, []string{"suite", "case", "timeout", "pause"})
+	measureFlags = slices.Concat(deviceFlags, []string{"ranks", "memory", "suite", "case", "timeout", "pause"})
 	policyFlags  = []string{"margin", "strict", "any-hardware"}
 )
 
@@ -78,12 +79,12 @@ func checkRounds(rounds int) error {
 // withPrograms calls do with the options for the named packages, or for the
 // built-in suites if there are none.
 func (a *app) withPrograms(ctx context.Context, settings job.Settings, patterns []string, do func(job.Options) error) (err error) {
-	o := job.Options{Settings: settings, Log: a.log, Echo: true}
+	o := job.Options{Settings: settings, Log: a.log, Echo: true, Save: a.save}
 	if len(patterns) == 0 {
-		if o.Programs, err = runner.Self(); err != nil {
-			return err
-		}
 		return do(o)
+	}
+	if launcher.Hosts() != nil {
+		return errors.New("the ranks of a launcher run only their own program's cases; launch the package's test binary, or a command that gives its families to cli.Main")
 	}
 	folder, err := os.MkdirTemp("", "kernelgate")
 	if err != nil {

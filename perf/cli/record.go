@@ -54,7 +54,7 @@ func (a *app) record() *cobra.Command {
 }
 
 func (a *app) recordFile(ctx context.Context, path string, settings job.Settings, r job.Recording) error {
-	whole, err := a.readText(path)
+	whole, err := readFile(a, path, result.Read)
 	if err != nil {
 		return err
 	}

@@ -24,8 +24,11 @@ func (a *app) run() *cobra.Command {
 			return err
 		}
 		return a.withJob(cmd.Context(), settings, packages, false, func(j *job.Job) error {
-			p := printer{out: result.NewWriter(a.stdout), job: j, samples: map[result.ID]int{}, ended: map[result.ID]bool{}}
-			set, err := j.Run(cmd.Context(), *rounds, p.news)
+			out := result.NewWriter(a.stdout)
+			set, err := j.Run(cmd.Context(), *rounds, func(set *result.Set) error {
+				j.Log.Clear()
+				return out.News(set, j.Runner().Config())
+			})
 			if a.noteFailures(set); err == nil && a.code == 0 && !slices.ContainsFunc(set.Cases, (*result.Case).Measured) {
 				a.log.Printf("nothing was measured: every case was skipped")
 				a.code = exitNoVerdict
@@ -34,28 +37,4 @@ func (a *app) run() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-// A printer writes each round as it ends, so that a later crash loses nothing.
-type printer struct {
-	out     *result.Writer
-	job     *job.Job
-	samples map[result.ID]int // written so far
-	ended   map[result.ID]bool
-}
-
-func (p printer) news(set *result.Set) error {
-	p.job.Log.Clear()
-	for _, c := range set.Cases {
-		for _, s := range c.Samples[p.samples[c.ID]:] {
-			p.out.Sample(c.ID, s)
-		}
-		p.samples[c.ID] = len(c.Samples)
-		if !p.ended[c.ID] && (c.Failure != "" || c.Skip != "") {
-			p.ended[c.ID] = true
-			p.out.Configure(c.Pkg, p.job.Runner().Config())
-			p.out.Outcome(c)
-		}
-	}
-	return p.out.Err()
 }

@@ -20,6 +20,7 @@
 #include <immintrin.h>
 #define KG_BY_ISA(name) {KG_PASTE(name, portable), KG_PASTE(name, avx2), KG_PASTE(name, avx512)}
 #else
+#include <arm_neon.h>
 #define KG_BY_ISA(name) {KG_PASTE(name, portable)}
 #endif
 

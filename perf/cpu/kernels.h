@@ -3,9 +3,6 @@
 
 int kg_supports(int isa);
 
-// In the order of device.Type.
-enum { KG_FLOAT16 = 1, KG_BFLOAT16, KG_FLOAT32, KG_FLOAT64 };
-
 typedef struct {
   uintptr_t data;
   int64_t n;

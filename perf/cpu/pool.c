@@ -48,11 +48,7 @@ static int64_t now(void) {
 
 // One step of a busy wait. Reports whether the wait has lasted SPIN_NS.
 static int spin(unsigned step, int64_t *since) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
+  kg_pause();
   if (step % 256 != 255) return 0;
   if (*since == 0) *since = now();
   return now() - *since > SPIN_NS;

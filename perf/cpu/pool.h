@@ -7,6 +7,9 @@
 // The instruction sets, which index a table of kernels.
 enum { KG_PORTABLE, KG_AVX2, KG_AVX512, KG_ISAS };
 
+// The number formats, in the order of device.Type.
+enum { KG_FLOAT16 = 1, KG_BFLOAT16, KG_FLOAT32, KG_FLOAT64 };
+
 // A kernel: thread number `thread` of `threads` does its share of the work.
 typedef void (*kg_task)(const void *args, int thread, int threads);
 
@@ -16,6 +19,15 @@ static inline int64_t kg_share(int64_t n, int64_t part, int64_t parts) {
 }
 
 static inline int64_t kg_min(int64_t a, int64_t b) { return a < b ? a : b; }
+
+// One turn of a busy wait.
+static inline void kg_pause(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
 
 typedef struct kg_pool kg_pool;
 

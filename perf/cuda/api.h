@@ -13,6 +13,12 @@ typedef struct CUfunc_st *kg_function;
 typedef struct CUuuid_st *kg_uuid;  // 16 bytes
 typedef struct cublasContext *kg_blas;
 typedef struct nvmlDevice_st *kg_nvml_device;
+#ifndef CU_IPC_HANDLE_SIZE  // or cuda.h has defined it
+struct CUipcMemHandle_st {
+  char reserved[64];
+};
+#endif
+typedef struct CUipcMemHandle_st kg_exported;
 typedef unsigned long long kg_address;
 typedef unsigned kg_enum;  // any enumeration without negative values
 
@@ -47,6 +53,11 @@ typedef unsigned kg_enum;  // any enumeration without negative values
     (dst, src, bytes, stream))                                                                     \
   X(cuMemcpyPeerAsync, (kg_address dst, kg_context to, kg_address src, kg_context from,            \
                         size_t bytes, kg_stream stream), (dst, to, src, from, bytes, stream))      \
+  X(cuIpcGetMemHandle, (kg_exported *handle, kg_address address), (handle, address))               \
+  X(cuIpcOpenMemHandle_v2, (kg_address *address, kg_exported handle, unsigned flags),              \
+    (address, handle, flags))                                                                      \
+  X(cuIpcCloseMemHandle, (kg_address address), (address))                                          \
+  X(cuStreamWaitEvent, (kg_stream stream, kg_event event, unsigned flags), (stream, event, flags)) \
   X(cuStreamCreate, (kg_stream *stream, unsigned flags), (stream, flags))                          \
   X(cuStreamSynchronize, (kg_stream stream), (stream))                                             \
   X(cuStreamDestroy_v2, (kg_stream stream), (stream))                                              \
@@ -94,8 +105,14 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                       \
   X(CUDA_ERROR_STUB_LIBRARY, 34)                       \
   X(CUDA_ERROR_NO_DEVICE, 100)                         \
+  X(CUDA_ERROR_INVALID_DEVICE, 101)                    \
+  X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)           \
   X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)           \
   X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)       \
+  X(CUDA_ERROR_TOO_MANY_PEERS, 711)                    \
+  X(CUDA_ERROR_NOT_SUPPORTED, 801)                     \
+  X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)             \
+  X(CU_EVENT_DISABLE_TIMING, 2)                        \
   X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)      \
   X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)             \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)  \

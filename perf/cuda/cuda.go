@@ -18,13 +18,14 @@ import (
 type Device struct {
 	driver
 	gpu         gpu
-	others      []gpu // at most one: the peer
+	others      []gpu // the first is the peer
 	stream      C.kg_stream
 	start, stop C.kg_event
 	modules     map[string]*module // by PTX
 	frees       []func() error
 	peer        *Device
 	blas        *BLAS
+	side        *side
 }
 
 // Open makes the primary context on a GPU. selector is its index, the start of
@@ -135,6 +136,9 @@ func (d *Device) Close() error {
 		err = errors.Join(err, d.blas.close())
 	}
 	var status C.kg_enum
+	if s := d.side; s != nil {
+		status = cmp.Or(C.kg_cuEventDestroy_v2(&d.link, s.mark), C.kg_cuStreamDestroy_v2(&d.link, s.stream))
+	}
 	for _, m := range d.modules {
 		status = cmp.Or(status, C.kg_cuModuleUnload(&d.link, m.handle))
 	}

@@ -3,5 +3,5 @@
 // cgo.
 //
 // Kernels are header-free .cu files whose PTX is embedded in the program. All
-// work goes to one stream, in order.
+// work goes to one stream, in order, unless PrepareBeside forks it.
 package cuda

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -115,8 +116,8 @@ func (g gpu) info(d *driver) device.Info {
 	}
 }
 
-// Identify describes the GPU that Open(selector) would use, followed by its
-// Peer if it has one. It leaves both undisturbed.
+// Identify describes the GPU that Open(selector) would use, followed by the
+// others, of which the first is its Peer. It leaves them undisturbed.
 func Identify(selector string) ([]device.Info, error) {
 	d, gpus, err := find(selector)
 	if err != nil {
@@ -130,7 +131,7 @@ func Identify(selector string) ([]device.Info, error) {
 	return infos, nil
 }
 
-// find returns the selected GPU, followed by the next one if there are several.
+// find returns the selected GPU, followed by the others from the next one on.
 func find(selector string) (*driver, []gpu, error) {
 	d, err := loadDriver()
 	if err != nil {
@@ -148,8 +149,5 @@ func find(selector string) (*driver, []gpu, error) {
 		return nil, nil, fmt.Errorf("%s has compute capability %d.%d, and the kernels need 7.5; pass --backend cpu to use the processor",
 			g.name, g.major, g.minor)
 	}
-	if len(gpus) > 1 {
-		gpus = []gpu{gpus[i], gpus[(i+1)%len(gpus)]}
-	}
-	return d, gpus, nil
+	return d, slices.Concat(gpus[i:], gpus[:i]), nil
 }

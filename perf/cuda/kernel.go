@@ -26,13 +26,16 @@ type Call struct {
 	Name    string
 	Blocks  int64
 	Threads int // in a block; 0 means the kernel's __launch_bounds__
-	// Args are device.Buffer, int32, uint32, int64, float32 or float64 values.
+	// Args are device.Buffer, int32, uint32, int64, float32 or float64 values. A
+	// *float32 is read again at each launch.
 	Args []any
 }
 
 // Prepare checks a call against the kernel's PTX, which the driver cannot do,
 // and returns a function that queues one launch.
-func (d *Device) Prepare(c Call) (launch func() error, err error) {
+func (d *Device) Prepare(c Call) (launch func() error, err error) { return d.prepare(c, d.stream) }
+
+func (d *Device) prepare(c Call, stream C.kg_stream) (launch func() error, err error) {
 	m, err := d.load(c.PTX)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,11 @@ func (d *Device) Prepare(c Call) (launch func() error, err error) {
 		return nil, fmt.Errorf("prepare %s: %d threads; its blocks have 1 to %d", c.Name, c.Threads, entry.MaxThreads)
 	}
 	args := &C.kg_launch_args{blocks: C.uint(c.Blocks), threads: C.uint(c.Threads)}
+	var varying []int
 	for i, arg := range c.Args {
+		if _, ok := arg.(*float32); ok {
+			varying = append(varying, i)
+		}
 		bits, kind := encode(arg)
 		if kind != entry.Params[i] {
 			return nil, fmt.Errorf("prepare %s: argument %d is a %T, and the kernel takes .%s", c.Name, i+1, arg, entry.Params[i])
@@ -65,7 +72,13 @@ func (d *Device) Prepare(c Call) (launch func() error, err error) {
 		return nil, err
 	}
 	operation := "launch " + c.Name
-	return func() error { return d.check(operation, C.kg_launch(&d.link, args, d.stream)) }, nil
+	return func() error {
+		for _, i := range varying {
+			bits, _ := encode(c.Args[i])
+			args.arguments[i] = C.uint64_t(bits)
+		}
+		return d.check(operation, C.kg_launch(&d.link, args, stream))
+	}, nil
 }
 
 // encode returns an argument's bits and its type as PTX spells it.
@@ -81,6 +94,8 @@ func encode(arg any) (uint64, string) {
 		return uint64(v), "u32"
 	case float32:
 		return uint64(math.Float32bits(v)), "f32"
+	case *float32:
+		return uint64(math.Float32bits(*v)), "f32"
 	case float64:
 		return math.Float64bits(v), "f64"
 	}

@@ -62,6 +62,9 @@ func (d *Device) AllocHost(bytes int64, pinned bool) (Host, error) {
 // Release implements device.Device.
 func (d *Device) Release() error {
 	err := d.Wait()
+	if d.side != nil {
+		err = errors.Join(err, d.check("wait for the GPU", C.kg_cuStreamSynchronize(&d.link, d.side.stream)))
+	}
 	if d.peer != nil {
 		err = errors.Join(err, d.peer.Release())
 	}

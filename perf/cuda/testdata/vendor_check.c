@@ -24,6 +24,7 @@ KG_NVML_FUNCTIONS(FUNCTION)
 #define CONSTANT(name, value) _Static_assert(name == value, "value of " #name);
 KG_CONSTANTS(CONSTANT)
 
+_Static_assert(sizeof(CUipcMemHandle) == 64, "size of CUipcMemHandle");
 _Static_assert(sizeof(CUuuid) == 16, "size of CUuuid");
 _Static_assert(sizeof(cuComplex) == 8 && _Alignof(cuComplex) <= 8, "layout of cuComplex");
 _Static_assert(sizeof(cuDoubleComplex) == 16 && _Alignof(cuDoubleComplex) <= 16,

@@ -15,7 +15,7 @@ import (
 // CanMeasure reports whether this build has the backends.
 const CanMeasure = true
 
-// Identify describes the device that t chooses, then its peer if it has one.
+// Identify describes the device that t chooses, then the other GPUs.
 func Identify(t protocol.Target) ([]device.Info, error) {
 	if t.Backend != device.CPU {
 		infos, err := cuda.Identify(t.Device)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/dl"
+	"github.com/kernelgate/kernelgate/perf/internal/mpi"
+	"github.com/kernelgate/kernelgate/perf/internal/nccl"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 )
 
@@ -35,13 +37,16 @@ func Examine(t protocol.Target) []protocol.Finding {
 	default:
 		say("GPU", "%s, %s", gpus[0].Name, gpus[0].ID)
 		if len(gpus) == 1 {
-			say("peer", "none, so op=p2p is skipped")
+			say("peer", "none, so op=p2p and the cases of several ranks are skipped")
 		} else {
 			say("peer", "%s, %s", gpus[1].Name, gpus[1].ID)
 		}
 		library("cuBLAS", "impl=cublas is skipped", "libcublas.so.13", "libcublas.so.12")
+		library("NCCL", "the cases of several ranks are skipped", nccl.Library)
 		library("NVML", "the power limit is not recorded", "libnvidia-ml.so.1")
 	}
+	library("Open MPI", "its mpirun cannot start ranks", mpi.Libraries["openmpi"]...)
+	library("MPICH", "its mpirun cannot start ranks", mpi.Libraries["mpich"]...)
 	library("OpenBLAS", "impl=openblas, which is only for comparison, is skipped", "libopenblas.so.0")
 	const hugePages = "/sys/kernel/mm/transparent_hugepage/enabled"
 	if setting, _ := os.ReadFile(hugePages); strings.Contains(string(setting), "[never]") {

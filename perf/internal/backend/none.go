@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/rank"
 )
 
 // CanMeasure reports whether this build has the backends.
@@ -22,3 +23,8 @@ func Open(protocol.Target) (device.Device, error) { return nil, errNoBackend }
 
 // Examine finds nothing: this build has no backend.
 func Examine(protocol.Target) []protocol.Finding { return nil }
+
+// Carrier fails: this build has no backend.
+func Carrier(protocol.Request, func([]int64) error) (rank.Carrier, error) {
+	return rank.Carrier{}, errNoBackend
+}

@@ -21,7 +21,8 @@ import (
 )
 
 // Family has Fake/n=1 and n=2 in the quick suite, n=3 in the full one, and
-// n=4/impl=rival on request. It parses n=100 and up.
+// n=4/impl=rival on request. It parses n=100 and up. If FAKE_RANKS is set, it also
+// has n=5 and n=6 on several ranks.
 func Family() perf.Family { return perf.Family{Name: "Fake", Cases: cases, Parse: parse} }
 
 func fault(n int) string {
@@ -33,8 +34,8 @@ func fault(n int) string {
 	return ""
 }
 
-func cases(perf.Target) []perf.Case {
-	var all []perf.Case
+func cases(t perf.Target) []perf.Case {
+	all := onRanks(t.World)
 	for n := 1; n <= 4; n++ {
 		if fault(n) != "gone" {
 			all = append(all, numbered(n))

@@ -90,7 +90,9 @@ func environment(before, after *result.Set) []string {
 		}
 	}
 	for _, s := range []*result.Set{before, after} {
-		if !slices.Equal(s.Settings(result.Sampling), []string{result.FreshProcesses}) {
+		if sampling := s.Settings(result.Sampling); slices.Contains(sampling, result.SameProcesses) {
+			notes = append(notes, "a rank can start MPI only once, so the cases that MPI carries were sampled again in the same processes, with new buffers and spread over time")
+		} else if !slices.Equal(sampling, []string{result.FreshProcesses}) {
 			notes = append(notes, "cannot tell that the samples came from separate processes; those of one process (-count) understate the noise")
 		}
 	}

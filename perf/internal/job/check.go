@@ -8,9 +8,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // Refusal returns the report of a check that cannot give a verdict whatever it
@@ -44,41 +42,12 @@ func (j *Job) Refusal() *gate.Report {
 // that breaks off is judged as far as it got; only one that is cancelled, or
 // that measured nothing, is an error.
 func (j *Job) Check(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
-	m := &measurer{Job: j, ctx: ctx, set: &result.Set{}}
+	m := j.newMeasurer(ctx, nil)
 	report, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m)
+	m.finish(err)
 	if err != nil && (ctx.Err() != nil || !slices.ContainsFunc(m.set.Cases, func(c *result.Case) bool { return len(c.Samples) > 0 || c.Failure != "" })) {
 		return nil, m.set, err
 	}
 	report.Subset = j.subset()
 	return report, m.set, nil
-}
-
-// A measurer takes the rounds that a gate.Sequence asks for.
-type measurer struct {
-	*Job
-	ctx context.Context
-	set *result.Set
-}
-
-func (m *measurer) Measure(ids []result.ID, rounds, attempt int) error {
-	cases, verb := m.Cases, "measuring"
-	if ids != nil {
-		cases = slices.DeleteFunc(slices.Clone(cases), func(c runner.Case) bool { return !slices.Contains(ids, c.ID()) })
-		verb = "undecided, so measuring"
-	}
-	if attempt > 0 {
-		verb = "suspected, so measuring again"
-		if err := runner.Sleep(m.ctx, m.Pause); err != nil {
-			return err
-		}
-	}
-	m.Log.Begin(rounds*len(cases), "%s %s in %s on %s", verb,
-		progress.Count(len(cases), "case"), progress.Count(rounds, "round"), m.runner.Config()[result.Device])
-	defer m.Log.End()
-	for range rounds {
-		if err := m.runner.Round(m.ctx, m.set, cases, attempt); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/host"
+	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
@@ -22,13 +24,15 @@ import (
 // Options set up a Job.
 type Options struct {
 	Settings
-	Programs []runner.Program
+	Programs []host.Program // default: the running binary
 	// Scope, if not nil, limits the cases and baseline rows that concern the job.
 	Scope func(result.ID) bool
 	// OnePackage says that go test may have further packages.
 	OnePackage bool
 	Log        *progress.Log
 	Echo       bool // pass on what native libraries print
+	// Save names the file that the caller will put the samples in, if any.
+	Save string
 }
 
 // A Job is a selection of cases on one device.
@@ -45,12 +49,16 @@ type Job struct {
 
 // New finds the programs. The runner's Identify, then Select or Reload, come next.
 func New(ctx context.Context, o Options) (*Job, error) {
-	if o.Scope == nil {
-		o.Scope = func(result.ID) bool { return true }
+	if o.Programs == nil {
+		o.Programs = []host.Program{{}}
 	}
 	r, err := runner.New(ctx, runner.Options{
-		Programs: o.Programs, Target: o.Target, Class: o.Class, Timeout: o.Timeout, Spacing: o.Pause / 10, Log: o.Log, Echo: o.Echo,
+		Programs: o.Programs, Hosts: launcher.Hosts(), Target: o.Target, Ranks: o.Ranks, Class: o.Class,
+		Timeout: o.Timeout, Spacing: o.Pause / 10, Log: o.Log, Echo: o.Echo,
 	})
+	launcher.Watch(o.Timeout)
+	scope := o.Scope
+	o.Scope = func(id result.ID) bool { return r.Runs(id.Name) && (scope == nil || scope(id)) }
 	return &Job{Options: o, runner: r, baseline: &result.Set{}}, err
 }
 
@@ -109,6 +117,9 @@ func (j *Job) Select(ctx context.Context) error {
 		if reason, ok := refused[name]; reason != "" || ok && !j.mayBeElsewhere(name) {
 			return fmt.Errorf("case %s: %s", name, cmp.Or(reason, "no family has that name"))
 		}
+		if !j.runner.Runs(name) {
+			return fmt.Errorf("case %s: the ranks at hand are %s, and under a launcher only their cases run", name, j.runner.Target.World)
+		}
 	}
 	j.known, j.Cases = map[result.ID]runner.Case{}, nil
 	for _, c := range all {
@@ -143,7 +154,7 @@ func (j *Job) selects(id result.ID, full bool) bool {
 	case !strings.Contains(j.Bench.String(), c.OnRequest):
 		return false
 	}
-	return full || c.Quick || !c.Listed
+	return full || !c.FullOnly
 }
 
 // Empty reports whether nothing at all is selected.
@@ -154,8 +165,11 @@ func (j *Job) NothingMatches() error {
 	if slices.ContainsFunc(slices.Collect(maps.Keys(j.known)), func(id result.ID) bool { return j.selects(id, true) }) {
 		return fmt.Errorf("--bench %q matches no case of the quick suite; add --suite full", j.Bench)
 	}
-	return fmt.Errorf("--bench %q matches no case on the %s backend; kernelgate list --suite full prints them, and --case takes other sizes",
-		j.Bench, j.runner.Target.Backend)
+	where := "on the " + j.runner.Target.Backend + " backend"
+	if j.runner.Target.World.Launched {
+		where = "of several ranks, and under a launcher only those run"
+	}
+	return fmt.Errorf("--bench %q matches no case %s; kernelgate list --suite full prints them, and --case takes other sizes", j.Bench, where)
 }
 
 // subset says how much of the baseline the selection leaves out, if any.
@@ -170,23 +184,4 @@ func (j *Job) subset() string {
 // Lock waits for the devices. The caller holds them for as long as it measures.
 func (j *Job) Lock(ctx context.Context) (release func(), err error) {
 	return j.runner.Lock(ctx, j.Cases)
-}
-
-// Run takes rounds samples of every case. After each round it calls each, if not
-// nil, with the results so far. With an error it still returns what it measured.
-func (j *Job) Run(ctx context.Context, rounds int, each func(*result.Set) error) (*result.Set, error) {
-	set := &result.Set{}
-	j.Log.Begin(rounds*len(j.Cases), "measuring %s in %s on %s",
-		progress.Count(len(j.Cases), "case"), progress.Count(rounds, "round"), j.runner.Config()[result.Device])
-	defer j.Log.End()
-	for range rounds {
-		err := j.runner.Round(ctx, set, j.Cases, 0)
-		if each != nil {
-			err = errors.Join(err, each(set))
-		}
-		if err != nil {
-			return set, err
-		}
-	}
-	return set, nil
 }

@@ -52,7 +52,7 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 	}
 	var err error
 	if change.Record, err = j.Run(ctx, r.Rounds, nil); err != nil {
-		return nil, fmt.Errorf("%w; the baseline is unchanged", err)
+		return change.Record, fmt.Errorf("%w; the baseline is unchanged", err)
 	}
 	return change.Record, Store(ctx, j.Folder(), change, j.Log)
 }

@@ -16,11 +16,13 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // Settings say what to measure, where, and how to judge it.
 type Settings struct {
 	Target      protocol.Target
+	Ranks       int
 	Full        bool
 	Cases       []string // if any, they are the suite
 	Bench, Skip pattern.Pattern
@@ -66,6 +68,20 @@ var AllSettings = []Setting{
 	{"isa", "", "`name` of the CPU's instruction set: avx512, avx2 or portable; default the best", func(s *Settings, text string) error {
 		s.Target.ISA = text
 		return oneOf(text, "avx512", "avx2", "portable")
+	}},
+	{"ranks", "", "`number` of ranks without a launcher; default every GPU, or 2 on the CPU", func(s *Settings, text string) (err error) {
+		if s.Ranks, err = strconv.Atoi(text); err != nil || s.Ranks < 2 || s.Ranks > runner.MostLocalRanks {
+			return fmt.Errorf("expected 2 to %d", runner.MostLocalRanks)
+		}
+		return nil
+	}},
+	{"memory", "15", "`GiB` above which a case is skipped on the CPU; 0 is whatever is free", func(s *Settings, text string) error {
+		gib, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(gib >= 0 && gib < 1<<30) {
+			return errors.New("expected a number of GiB")
+		}
+		s.Target.Memory = int64(math.Ceil(gib * (1 << 30)))
+		return nil
 	}},
 	{"suite", "quick", "`name` of the suite: quick or full", func(s *Settings, text string) error {
 		s.Full = text == "full"
@@ -136,15 +152,13 @@ func ReadSettings(flags map[string]string, only ...string) (Settings, error) {
 
 // ModuleRoot is the nearest folder above that has a go.mod, else the working directory.
 func ModuleRoot() string {
-	folder, err := os.Getwd()
-	for up := "."; err == nil; up, folder = filepath.Join(up, ".."), filepath.Dir(folder) {
-		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
-			if up == "." {
-				return up
-			}
+	here, err := os.Getwd()
+	for folder := here; err == nil; folder = filepath.Dir(folder) {
+		_, absent := os.Stat(filepath.Join(folder, "go.mod"))
+		if absent == nil && folder != here {
 			return folder
 		}
-		if folder == filepath.Dir(folder) {
+		if absent == nil || folder == filepath.Dir(folder) {
 			break
 		}
 	}

@@ -5,6 +5,9 @@
 package protocol
 
 import (
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
@@ -13,7 +16,7 @@ const (
 	// Variable is set to Version in a worker's environment.
 	Variable = "KERNELGATE_WORKER"
 	// Version rises when an older worker would misread a request.
-	Version = "1"
+	Version = "2"
 	Marker  = "\x1ekernelgate\x1e"
 )
 
@@ -26,8 +29,13 @@ const (
 	Examine  Op = "examine"  // the machine, for doctor
 	List     Op = "list"     // the cases of Target.Backend
 	Open     Op = "open"     // the device, for the operations below
+	Join     Op = "join"     // instead of Open: take a Seat among the ranks of a World
 	Ceilings Op = "ceilings"
 	Measure  Op = "measure" // one sample of one case
+
+	// These two arrive while a worker is busy with another.
+	Agreed   Op = "agreed"    // the largest of the Words that the workers sent
+	RollCall Op = "roll-call" // its ranks' Progress
 )
 
 // A Target chooses a device.
@@ -36,6 +44,14 @@ type Target struct {
 	Device  string // a GPU's index or UUID
 	Threads int    // of a CPU; 0 means all
 	ISA     string
+	Memory  int64      // the most that a case may take on a CPU; 0 means what is free
+	World   comm.World // that the suites are for
+}
+
+// A Seat is the ranks that one worker holds.
+type Seat struct {
+	Rank, Ranks int // the first, and how many
+	OnNode      int // ranks that share the machine's memory
 }
 
 // Auto is the backend that means a GPU if there is one.
@@ -48,13 +64,27 @@ type Request struct {
 	// Names are the case to measure, or further cases to list if they parse.
 	Names  []string
 	Verify bool
+	// Conform tests the case and its Verify instead of taking a sample.
+	Conform bool
+
+	World  comm.World
+	Tuning comm.Tuning
+	Seat   Seat
+	Words  []int64
 }
 
 // A Reply answers a Request. A worker also sends an empty one when it starts.
 type Reply struct {
 	Error string
+	Rank  int // that had the Error
+	// Broken says that the other ranks have not heard of it, and may wait for ever.
+	Broken bool
 
-	Devices  []device.Info // the device, then its peer if it has one
+	// A reply with one of these is not the last to its request.
+	Words    []int64 // to be Agreed on
+	Progress []int64
+
+	Devices  []device.Info // the device, then the other GPUs
 	Findings []Finding
 	Cases    []Case
 	Refused  map[string]string // why each of Request.Names is not a case
@@ -66,17 +96,32 @@ type Reply struct {
 	Libraries map[string]string
 }
 
+// Merge returns the reply that speaks for all of a world's workers. A rank that
+// only heard of another's failure or skip has an empty one.
+func Merge(replies []Reply) Reply {
+	i := slices.IndexFunc(replies, func(r Reply) bool { return r.Error != "" })
+	if i < 0 {
+		i = slices.IndexFunc(replies, func(r Reply) bool { return r.Skip != "" })
+	}
+	return replies[max(i, 0)]
+}
+
 // A Finding is something that the machine has or lacks.
 type Finding struct{ Topic, Text string }
 
 // A Case is what a run needs to know of a perf.Case.
 type Case struct {
 	Pkg, Name          string
-	Listed             bool // in the full suite, not only parsed from a name
-	Quick              bool
+	Listed             bool // in the full suite, not only found by its name
+	FullOnly           bool // in the full suite for its world, and not in the quick one
 	OnRequest          string
 	Flops, Bytes       int64
 	Precision          device.Type
 	Memory, HostMemory int64
 	Devices            int
+	Bus                float64
+	Tuning             comm.Tuning
 }
+
+// World is the ranks that the case runs on.
+func (c Case) World() comm.World { return comm.WorldOf(c.Name) }

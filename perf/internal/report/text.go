@@ -117,6 +117,9 @@ func rates(c gate.Case) []string {
 		if v, ok := c.Latest.Rate(gate.Median(c.After.Values)); ok {
 			rate = fmt.Sprintf("%v %s", result.Round(v.Value, 3), v.Unit)
 		}
+		if bus := c.Latest.Values(result.BusRate); len(bus) > 0 {
+			rate = fmt.Sprintf("%v %s bus", result.Round(gate.Median(bus), 3), result.ByteRate)
+		}
 		if shares := c.Latest.Values(result.Roofline); len(shares) > 0 {
 			roofline = fmt.Sprintf("%.0f%%", gate.Median(shares))
 		}

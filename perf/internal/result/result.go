@@ -38,6 +38,7 @@ const (
 	// known to come from a process of its own.
 	Sampling       = "sampling"
 	FreshProcesses = "fresh-processes"
+	SameProcesses  = "same-processes" // those that hold MPI
 )
 
 // A Value is one measurement on a result line, in the unit that was written.

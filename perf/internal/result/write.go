@@ -15,11 +15,17 @@ type Writer struct {
 	w      io.Writer
 	config Config
 	units  bool
+	told   map[ID]written // by News
 	err    error
 }
 
+type written struct {
+	samples int
+	ended   bool
+}
+
 // NewWriter returns a Writer that has written nothing yet.
-func NewWriter(w io.Writer) *Writer { return &Writer{w: w, config: Config{}} }
+func NewWriter(w io.Writer) *Writer { return &Writer{w: w, config: Config{}, told: map[ID]written{}} }
 
 // Err returns the first error of the underlying writer.
 func (w *Writer) Err() error { return w.err }
@@ -85,6 +91,24 @@ func (w *Writer) Set(s *Set) {
 		}
 		w.Outcome(c)
 	}
+}
+
+// News writes what has been added to a set since the last call. config goes with
+// the failures and skips.
+func (w *Writer) News(s *Set, config Config) error {
+	for _, c := range s.Cases {
+		told := w.told[c.ID]
+		for _, sample := range c.Samples[told.samples:] {
+			w.Sample(c.ID, sample)
+		}
+		ended := c.Failure != "" || c.Skip != ""
+		if ended && !told.ended {
+			w.Configure(c.Pkg, config)
+			w.Outcome(c)
+		}
+		w.told[c.ID] = written{len(c.Samples), ended}
+	}
+	return w.err
 }
 
 // OneLine joins lines, and closes up runs of spaces.

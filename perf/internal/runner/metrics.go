@@ -7,14 +7,14 @@ import (
 )
 
 func hasRoof(c protocol.Case) bool {
-	return c.Precision == device.Float32 || c.Precision == device.Float64
+	return (c.Precision == device.Float32 || c.Precision == device.Float64) && c.World().Ranks == 0
 }
 
 // values turns a worker's measurement into a result line.
 func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device.Ceilings) []result.Value {
 	ns := m.Sample.Nanoseconds
 	flops, bytes := float64(c.Flops), float64(c.Bytes)
-	onOneDevice := c.HostMemory == 0 && c.Devices < 2
+	onOneDevice := c.HostMemory == 0 && c.Devices < 2 && c.World().Ranks == 0
 	inCache := onOneDevice && c.Memory > 0 && c.Memory <= info.Cache/int64(max(m.Copies, 1))
 	var line []result.Value
 	add := func(wanted bool, v float64, unit string) {
@@ -25,6 +25,8 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device
 	add(true, result.Round(ns, 6), result.Time)
 	add(flops > 0, result.Round(flops/ns, 5), result.FlopRate)
 	add(bytes > 0, result.Round(bytes/ns, 5), result.ByteRate)
+	add(c.Bus > 0, result.Round(bytes/ns, 5), result.AlgRate)
+	add(c.Bus > 0, result.Round(c.Bus*bytes/ns, 5), result.BusRate)
 	if hasRoof(c) {
 		least := flops / ceilings.Float64
 		if c.Precision == device.Float32 {
@@ -37,7 +39,7 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device
 	}
 	add(true, flops, result.Flops)
 	add(true, bytes, result.Bytes)
-	add(c.Memory > 0, flag(inCache), result.InCache)
+	add(c.Memory > 0 && c.World().Ranks == 0, flag(inCache), result.InCache)
 	add(m.Copies > 1, float64(m.Copies), result.Copies)
 	if hasRoof(c) && ceilings.Launch > 0 {
 		add(true, flag(ns < 2e9*ceilings.Launch), result.LaunchBound)

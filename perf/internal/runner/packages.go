@@ -6,27 +6,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 )
 
 const harness = "github.com/kernelgate/kernelgate/perf"
 
-// Self is the running binary, which restarts itself as a worker.
-func Self() ([]Program, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("find this program's file: %w", err)
-	}
-	return []Program{{Path: path}}, nil
-}
-
 // Packages are the Go packages that a command line names.
 type Packages struct {
-	Programs []Program
+	Programs []host.Program
 	paths    []string
 	roots    []string // of wildcards
 }
@@ -84,7 +76,7 @@ func Build(ctx context.Context, patterns []string, folder string) (*Packages, er
 			return nil, err
 		}
 		// The flag keeps a binary that is no worker from running its tests.
-		p.Programs = append(p.Programs, Program{Name: pkg.ImportPath, Path: path, Args: []string{"-test.run=^$"}, Dir: pkg.Dir, Optional: optional})
+		p.Programs = append(p.Programs, host.Program{Name: pkg.ImportPath, Path: path, Args: []string{"-test.run=^$"}, Dir: pkg.Dir, Optional: optional})
 	}
 	return p, nil
 }

@@ -2,24 +2,52 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
+// A session is a worker, or a crew of them.
+type session interface {
+	ask(ctx context.Context, request protocol.Request, limit time.Duration) (protocol.Reply, error)
+	printed() []string
+	stop()
+}
+
+// A shift is what the cases have in common that one session can measure.
+type shift struct {
+	program int
+	world   comm.World
+	tuning  comm.Tuning
+}
+
+// A round is one call of Round.
+type round struct {
+	*Runner
+	set     *result.Set
+	attempt int
+	report  func() error
+}
+
 // Round adds to set one sample of each case that has neither failed nor been
 // skipped. A case's first sample in an attempt is verified. An error means that
 // the run cannot go on; set still has what was measured.
-func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attempt int) error {
-	byProgram := make([][]Case, len(r.Programs))
+//
+// It calls report when it ends. A launcher may kill it at any time, so under one
+// it does that after each case too.
+func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attempt int, report func() error) (err error) {
+	var left []Case
 	for _, c := range cases {
 		if so := set.Case(c.ID()); so.Failure == "" && so.Skip == "" {
-			byProgram[c.program] = append(byProgram[c.program], c)
+			left = append(left, c)
 		} else {
 			r.Log.Step(1)
 		}
@@ -28,72 +56,129 @@ func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attem
 		return err
 	}
 	r.lastRound = time.Now()
-	// The samples of a round share one configuration, with all of its libraries.
-	defer func() {
-		for _, c := range cases {
-			if samples := set.Case(c.ID()).Samples; len(samples) > 0 && samples[len(samples)-1].Config == nil {
-				samples[len(samples)-1].Config = r.config
-			}
-		}
-	}()
-	for _, i := range rand.Perm(len(byProgram)) {
-		left := byProgram[i]
-		rand.Shuffle(len(left), func(a, b int) { left[a], left[b] = left[b], left[a] })
-		for len(left) > 0 {
-			visited, err := r.visit(ctx, set, left, attempt)
+	this := round{r, set, attempt, report}
+	defer func() { err = errors.Join(err, this.publish(cases)) }()
+	rand.Shuffle(len(left), func(a, b int) { left[a], left[b] = left[b], left[a] })
+	shifts := map[shift][]Case{}
+	for _, c := range left {
+		shifts[c.shift()] = append(shifts[c.shift()], c)
+	}
+	for _, c := range left {
+		for s := c.shift(); len(shifts[s]) > 0; {
+			visited, err := this.visit(ctx, s, shifts[s])
 			if err != nil {
 				return err
 			}
-			left = left[visited:]
+			shifts[s] = shifts[s][visited:]
 		}
 	}
 	return nil
 }
 
-// visit measures cases in one worker until one fails, which may have left the
+func (c Case) shift() shift { return shift{c.program, c.World(), c.Tuning} }
+
+// publish gives the newest samples one configuration, with all of the libraries
+// that any used, and reports them.
+func (r round) publish(cases []Case) error {
+	for _, c := range cases {
+		if samples := r.set.Case(c.ID()).Samples; len(samples) > 0 && samples[len(samples)-1].Config == nil {
+			samples[len(samples)-1].Config = r.config
+		}
+	}
+	return r.report()
+}
+
+// visit measures cases in one session until one fails, which may have left a
 // process or its device context unusable. It returns how many it visited.
-func (r *Runner) visit(ctx context.Context, set *result.Set, cases []Case, attempt int) (int, error) {
-	roofed := slices.ContainsFunc(cases, func(c Case) bool { return hasRoof(c.Case) })
-	w, ceilings, err := r.open(ctx, r.Programs[cases[0].program], roofed)
-	if err != nil {
-		return 0, err
+func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
+	w, opened, err := r.begin(ctx, s, cases)
+	if w == nil {
+		for i, c := range cases {
+			if so := r.set.Case(c.ID()); i == 0 && errors.Is(err, ErrRankLost) {
+				so.Failure = result.OneLine(err.Error())
+			} else {
+				so.Skip = result.OneLine(opened.Skip)
+			}
+		}
+		r.Log.Step(len(cases))
+		return len(cases), err
 	}
 	defer w.stop()
 	for i, c := range cases {
-		so := set.Case(c.ID())
-		verify := len(so.Samples) == 0 || so.Samples[len(so.Samples)-1].Attempt != attempt
-		reply, err := w.ask(ctx, protocol.Request{Op: protocol.Measure, Target: r.Target, Names: []string{c.Name}, Verify: verify}, r.Timeout)
-		if ctx.Err() != nil {
+		err := r.measure(ctx, w, c, opened.Ceilings)
+		switch {
+		case ctx.Err() != nil:
 			return 0, ctx.Err()
+		case errors.Is(err, ErrRankLost):
+			return 0, fmt.Errorf("%w in %s: %w", ErrRankLost, c.Name, err)
+		case r.launched != nil:
+			if err := r.publish(cases[i : i+1]); err != nil {
+				return 0, err
+			}
 		}
-		if err == nil && reply.Skip == "" {
-			err = result.CheckValue(reply.Sample.Nanoseconds, result.Time)
-		}
-		if err != nil {
-			so.Failure = result.OneLine(err.Error())
-			r.Log.Printf("%s failed - %s", c.Name, so.Failure)
-		}
-		r.echo(w, err != nil)
-		r.Log.Step(1)
 		if err != nil {
 			return i + 1, nil
-		}
-		if so.Skip = result.OneLine(reply.Skip); so.Skip == "" {
-			r.configure(reply.Libraries)
-			so.Samples = append(so.Samples, result.Sample{
-				Iterations: reply.Sample.Launches, Values: values(c.Case, reply, r.devices[0], ceilings), Attempt: attempt,
-			})
 		}
 	}
 	return len(cases), nil
 }
 
+// measure adds a sample, a skip or a failure to the set, and returns the last.
+func (r round) measure(ctx context.Context, w session, c Case, ceilings device.Ceilings) error {
+	so := r.set.Case(c.ID())
+	verify := len(so.Samples) == 0 || so.Samples[len(so.Samples)-1].Attempt != r.attempt
+	reply, err := w.ask(ctx, protocol.Request{Op: protocol.Measure, Target: r.Target, Names: []string{c.Name}, Verify: verify, Conform: r.Conform}, r.Timeout)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err == nil && reply.Skip == "" && !r.Conform {
+		err = result.CheckValue(reply.Sample.Nanoseconds, result.Time)
+	}
+	if err != nil {
+		so.Failure = result.OneLine(err.Error())
+		r.Log.Printf("%s failed - %s", c.Name, so.Failure)
+	} else if so.Skip = result.OneLine(reply.Skip); so.Skip == "" {
+		r.configure(reply.Libraries)
+		so.Samples = append(so.Samples, result.Sample{
+			Iterations: reply.Sample.Launches, Values: values(c.Case, reply, r.devices[0], ceilings), Attempt: r.attempt,
+		})
+	}
+	r.echo(w, err != nil)
+	r.Log.Step(1)
+	return err
+}
+
+// begin starts a session. It returns none with an error, or with a reply that
+// says why the cases are skipped.
+func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (session, protocol.Reply, error) {
+	if s.world.Ranks == 0 {
+		return r.open(ctx, r.Programs[s.program], slices.ContainsFunc(cases, func(c Case) bool { return hasRoof(c.Case) }))
+	}
+	seats, obstacle := r.seats(s.world)
+	if obstacle != "" {
+		return nil, protocol.Reply{Skip: obstacle}, nil
+	}
+	c, err := board(ctx, seats, r.Programs[s.program])
+	if err != nil {
+		return nil, protocol.Reply{}, err
+	}
+	reply, err := c.ask(ctx, protocol.Request{Op: protocol.Join, Target: r.Target, World: s.world, Tuning: s.tuning}, max(r.Timeout, leastStart))
+	if r.echo(c, err != nil); err == nil && reply.Skip == "" {
+		r.configure(reply.Libraries)
+		return c, reply, nil
+	}
+	if c.stop(); err != nil {
+		return nil, protocol.Reply{}, fmt.Errorf("start %d ranks: %w", s.world.Ranks, err)
+	}
+	return nil, reply, nil
+}
+
 // open starts a worker on the device. Each measures the ceilings anew, because
 // on a shared machine they drift as the cases do.
-func (r *Runner) open(ctx context.Context, p Program, withCeilings bool) (*worker, device.Ceilings, error) {
-	w, err := start(ctx, p)
+func (r *Runner) open(ctx context.Context, p host.Program, withCeilings bool) (session, protocol.Reply, error) {
+	w, err := start(ctx, host.Local{}, p)
 	if err != nil {
-		return nil, device.Ceilings{}, err
+		return nil, protocol.Reply{}, err
 	}
 	limit := max(r.Timeout, leastStart)
 	reply, err := w.ask(ctx, protocol.Request{Op: protocol.Open, Target: r.Target}, limit)
@@ -103,18 +188,18 @@ func (r *Runner) open(ctx context.Context, p Program, withCeilings bool) (*worke
 	r.echo(w, err != nil)
 	if err != nil {
 		w.stop()
-		return nil, device.Ceilings{}, fmt.Errorf("use %s: %w", r.devices[0].Name, err)
+		return nil, protocol.Reply{}, fmt.Errorf("use %s: %w", r.devices[0].Name, err)
 	}
-	return w, reply.Ceilings, nil
+	return w, reply, nil
 }
 
 // Ceilings measures the device's limits.
 func (r *Runner) Ceilings(ctx context.Context) (device.Ceilings, error) {
-	w, ceilings, err := r.open(ctx, r.Programs[0], true)
+	w, reply, err := r.open(ctx, r.Programs[0], true)
 	if err == nil {
 		w.stop()
 	}
-	return ceilings, err
+	return reply.Ceilings, err
 }
 
 // Sleep waits, unless ctx ends first.

@@ -8,41 +8,36 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
-// A Program is a binary that can serve as a worker.
-type Program struct {
-	Name     string // for messages; default: Path
-	Path     string
-	Args     []string
-	Dir      string
-	Optional bool // left out, not an error, if it does not use the harness
-}
-
-func (p Program) String() string { return cmp.Or(p.Name, p.Path) }
-
 // Options set up a Runner.
 type Options struct {
-	Programs []Program
+	Programs []host.Program
+	Hosts    []host.Host // one for each rank under a launcher; else nil
 	Target   protocol.Target
+	Ranks    int           // without a launcher; default: every GPU, and at least two
 	Class    string        // default: the GPU's, or LocalClass
 	Timeout  time.Duration // for one sample of one case
 	Spacing  time.Duration // the least time from the start of a round to that of the next
 	Log      *progress.Log
 	// Echo passes what workers print on to Log. That of a failed case always is.
 	Echo bool
+
+	// These serve tests. Conform is protocol.Request's, and ShareGPUs lets ranks
+	// outnumber the GPUs, which makes their times meaningless.
+	Conform, ShareGPUs bool
 }
 
 // LocalClass is a CPU's class unless another is named.
@@ -57,10 +52,12 @@ type Case struct {
 // ID identifies the case in results.
 func (c Case) ID() result.ID { return result.ID{Pkg: c.Pkg, Name: c.Name} }
 
-// A Runner measures on one device. It serves one goroutine.
+// A Runner measures on one device, and on ranks. It serves one goroutine.
 type Runner struct {
 	Options
 	devices   []device.Info
+	oneDevice bool // the user chose a GPU, and no further ones
+	launched  []seat
 	config    result.Config
 	lastRound time.Time
 	echoed    map[string]bool
@@ -69,10 +66,16 @@ type Runner struct {
 // New leaves out the optional programs that do not use the harness.
 func New(ctx context.Context, o Options) (*Runner, error) {
 	r := &Runner{Options: o, echoed: map[string]bool{}}
-	r.Programs = nil
+	r.Programs, r.Target.World = nil, comm.World{Ranks: max(o.Ranks, 2), Nodes: 1}
+	if o.Hosts != nil {
+		r.launched, r.Target.World = launchedSeats(o.Hosts)
+		if r.Target.Threads = 1; o.Ranks != 0 && o.Ranks != len(o.Hosts) {
+			return nil, fmt.Errorf("--ranks is %d, and the launcher started %d", o.Ranks, len(o.Hosts))
+		}
+	}
 	for _, p := range o.Programs {
 		if p.Optional {
-			w, err := start(ctx, p)
+			w, err := start(ctx, host.Local{}, p)
 			if errors.Is(err, errNotWorker) {
 				continue
 			}
@@ -90,8 +93,8 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 }
 
 // once asks a fresh worker one thing.
-func (r *Runner) once(ctx context.Context, p Program, request protocol.Request) (protocol.Reply, error) {
-	w, err := start(ctx, p)
+func (r *Runner) once(ctx context.Context, p host.Program, request protocol.Request) (protocol.Reply, error) {
+	w, err := start(ctx, host.Local{}, p)
 	if err != nil {
 		return protocol.Reply{}, err
 	}
@@ -103,7 +106,7 @@ func (r *Runner) once(ctx context.Context, p Program, request protocol.Request) 
 }
 
 // echo logs each distinct line once: every round's worker prints the same.
-func (r *Runner) echo(w *worker, failed bool) {
+func (r *Runner) echo(w session, failed bool) {
 	for _, line := range w.printed() {
 		if (r.Echo || failed) && !r.echoed[line] {
 			r.echoed[line] = true
@@ -120,23 +123,35 @@ func (r *Runner) Examine(ctx context.Context) ([]protocol.Finding, error) {
 
 // Identify finds the device, and settles Target and Class.
 func (r *Runner) Identify(ctx context.Context) error {
-	reply, err := r.once(ctx, r.Programs[0], protocol.Request{Op: protocol.Identify})
+	var reply protocol.Reply
+	var err error
+	if r.launched != nil {
+		reply.Devices, err = r.identifyLaunched(ctx)
+	} else {
+		reply, err = r.once(ctx, r.Programs[0], protocol.Request{Op: protocol.Identify})
+	}
 	if err != nil {
 		return err
 	}
-	r.devices = reply.Devices
+	r.devices, r.oneDevice = reply.Devices, r.Target.Device != "" && r.Ranks == 0
+	if r.launched == nil && r.Ranks == 0 {
+		r.Target.World.Ranks = max(len(r.devices), 2)
+	}
 	info := r.devices[0]
 	r.Target.Backend = info.Backend
 	if info.Backend == device.CUDA {
 		r.Target.Device = info.ID
 	}
 	r.Class = cmp.Or(r.Class, info.Class, LocalClass)
-	host, _ := os.Hostname()
+	sampling := result.FreshProcesses
+	if r.launched != nil && info.Backend == device.CPU {
+		sampling = result.SameProcesses
+	}
 	r.configure(info.Config)
 	r.configure(map[string]string{
-		"goos": runtime.GOOS, "goarch": runtime.GOARCH, result.CPU: machine.CPUName(), "host": host,
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, result.CPU: machine.CPUName(), "host": host.Local{}.Name(),
 		result.Backend: info.Backend, result.Class: r.Class, result.Device: info.Name, "device-id": info.ID,
-		result.Sampling: result.FreshProcesses,
+		result.Sampling: sampling,
 	})
 	return nil
 }
@@ -182,28 +197,13 @@ func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refuse
 	return cases, refused, nil
 }
 
-// Lock waits until no other run uses the devices that the cases need.
-func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err error) {
-	devices := r.devices[:1]
-	if slices.ContainsFunc(cases, func(c Case) bool { return c.Devices > 1 }) {
-		devices = r.devices
+// Runs reports whether a case of that name belongs to this kind of run. Under a
+// launcher only those of its world do, and without one only the others. A number
+// of ranks that the user chose leaves out the rest too.
+func (r *Runner) Runs(name string) bool {
+	w := comm.WorldOf(name)
+	if r.launched != nil || r.Ranks != 0 && w.Ranks != 0 {
+		return w == r.Target.World
 	}
-	var releases []func()
-	release = func() {
-		for _, f := range releases {
-			f()
-		}
-	}
-	// Every run takes them in one order, so that no two wait for each other.
-	for _, d := range slices.SortedFunc(slices.Values(devices), func(a, b device.Info) int { return cmp.Compare(a.ID, b.ID) }) {
-		unlock, err := lock.Acquire(ctx, d.ID, func(path string) {
-			r.Log.Printf("waiting for another run to finish with %s (it holds %s)", d.Name, path)
-		})
-		if err != nil {
-			release()
-			return nil, err
-		}
-		releases = append(releases, unlock)
-	}
-	return release, nil
+	return !w.Launched
 }

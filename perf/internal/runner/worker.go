@@ -7,19 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 )
 
-// errNotWorker is wrapped when a program ends happily without a greeting.
-var errNotWorker = errors.New("its TestMain does not call perf.Main")
+var (
+	// errNotWorker is wrapped when a program ends happily without a greeting.
+	errNotWorker = errors.New("its TestMain does not call perf.Main")
+	errExited    = errors.New("its process ended")
+)
 
 const (
 	// A process that is stuck inside a driver may outlast even SIGKILL.
@@ -28,62 +29,40 @@ const (
 	keptLines    = 200              // of a worker's output, for each request
 )
 
-// A worker is one process of a Program.
+// A worker is one process of a program.
 type worker struct {
-	process  *os.Process
-	requests io.WriteCloser
-	replies  chan string
-	exited   chan struct{}
-	status   error // valid once exited is closed
+	process *host.Process
+	replies chan string
+	exited  chan struct{}
+	status  error // valid once exited is closed
 
 	mutex  sync.Mutex
 	output []string
 }
 
 // start returns when the worker has greeted.
-func start(ctx context.Context, p Program) (*worker, error) {
-	cmd := exec.Command(p.Path, p.Args...)
-	cmd.Dir = p.Dir
-	// The runner's GOMAXPROCS is no reason to measure on fewer threads.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "GOMAXPROCS=") })
-	cmd.Env = append(cmd.Env, protocol.Variable+"="+protocol.Version)
-	cmd.SysProcAttr = isolated()
-	cmd.WaitDelay = time.Second
-	output, sink := io.Pipe()
-	cmd.Stdout, cmd.Stderr = sink, sink
-	requests, err := cmd.StdinPipe()
+func start(ctx context.Context, h host.Host, p host.Program) (*worker, error) {
+	process, err := h.Start(p)
 	if err != nil {
-		return nil, err
-	}
-	w := &worker{requests: requests, replies: make(chan string, 1), exited: make(chan struct{})}
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread() // the worker is killed when the thread that started it ends
-		defer runtime.UnlockOSThread()
-		err := cmd.Start()
-		if started <- err; err == nil {
-			w.status = cmd.Wait()
-			_ = sink.Close() // a pipe's Close cannot fail
-		}
-	}()
-	if err := <-started; err != nil {
 		return nil, fmt.Errorf("start a worker: %w", err)
 	}
-	w.process = cmd.Process
-	go w.listen(output)
+	// There is room for a reply and for the answer to a roll call.
+	w := &worker{process: process, replies: make(chan string, 2), exited: make(chan struct{})}
+	go w.listen()
 	if _, err := w.receive(ctx, leastStart); err != nil {
-		if w.stop(); errors.Is(err, errExited) && w.status == nil {
+		if errors.Is(err, errExited) && w.status == nil {
 			err = errNotWorker
 		}
+		w.process.Kill()
 		return nil, fmt.Errorf("start %s as a worker: %w", p, err)
 	}
 	return w, nil
 }
 
 // listen sorts the worker's lines into replies and other output.
-func (w *worker) listen(output io.Reader) {
+func (w *worker) listen() {
 	defer close(w.exited)
-	lines := bufio.NewReader(output)
+	lines := bufio.NewReader(w.process.Output)
 	for {
 		line, err := lines.ReadString('\n')
 		text, reply, isReply := strings.Cut(line, protocol.Marker)
@@ -99,6 +78,9 @@ func (w *worker) listen(output io.Reader) {
 			}
 		}
 		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				w.status = err
+			}
 			return
 		}
 	}
@@ -113,17 +95,12 @@ func (w *worker) printed() []string {
 	return lines
 }
 
-// ask is the watchdog: it kills a worker that has not replied within limit.
-func (w *worker) ask(ctx context.Context, request protocol.Request, limit time.Duration) (protocol.Reply, error) {
-	_ = json.NewEncoder(w.requests).Encode(request) // receive explains a worker that has gone
-	return w.receive(ctx, limit)
+func (w *worker) send(request protocol.Request) {
+	_ = json.NewEncoder(w.process.Input).Encode(request) // next explains a worker that has gone
 }
 
-var errExited = errors.New("its process ended")
-
-func (w *worker) receive(ctx context.Context, limit time.Duration) (reply protocol.Reply, err error) {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
+// next waits for a reply. Its error is never the reply's.
+func (w *worker) next(ctx context.Context) (reply protocol.Reply, err error) {
 	var line string
 	select {
 	case line = <-w.replies:
@@ -132,20 +109,39 @@ func (w *worker) receive(ctx context.Context, limit time.Duration) (reply protoc
 			return reply, w.obituary()
 		}
 		line = <-w.replies
-	case <-timer.C:
-		w.kill()
-		return reply, fmt.Errorf("it hung, and was ended after %v; if it is only slow, raise --timeout", limit)
 	case <-ctx.Done():
-		w.kill()
 		return reply, ctx.Err()
 	}
 	if err := json.Unmarshal([]byte(line), &reply); err != nil {
 		return reply, fmt.Errorf("read a worker's reply: %w", err)
 	}
-	if reply.Error != "" {
+	return reply, nil
+}
+
+// ask is the watchdog: it kills a worker that has not replied within limit.
+func (w *worker) ask(ctx context.Context, request protocol.Request, limit time.Duration) (protocol.Reply, error) {
+	w.send(request)
+	return w.receive(ctx, limit)
+}
+
+func (w *worker) receive(ctx context.Context, limit time.Duration) (protocol.Reply, error) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	reply, err := w.next(limited)
+	switch {
+	case err != nil && limited.Err() != nil:
+		if w.kill(); ctx.Err() != nil {
+			return reply, ctx.Err()
+		}
+		return reply, hung("it", limit)
+	case err == nil && reply.Error != "":
 		return reply, errors.New(reply.Error)
 	}
-	return reply, nil
+	return reply, err
+}
+
+func hung(who string, limit time.Duration) error {
+	return fmt.Errorf("%s hung, and was ended after %v; if it is only slow, raise --timeout", who, limit)
 }
 
 // obituary quotes the line with which a crash's report begins.
@@ -174,7 +170,7 @@ func (w *worker) obituary() error {
 
 // stop lets the worker close its device and end.
 func (w *worker) stop() {
-	_ = w.requests.Close() // Wait closes it too
+	_ = w.process.Input.Close() // Wait closes it too
 	select {
 	case <-w.exited:
 	case <-time.After(exitPatience):
@@ -183,7 +179,7 @@ func (w *worker) stop() {
 }
 
 func (w *worker) kill() {
-	killGroup(w.process)
+	w.process.Kill()
 	select {
 	case <-w.exited:
 	case <-time.After(exitPatience):

@@ -1,10 +1,11 @@
-// Package standin builds a strict imitation of libcuda, cuBLAS and NVML for
-// tests. It runs .cu files on the host, and its times mean nothing.
+// Package standin builds a strict imitation of libcuda, cuBLAS, NCCL and NVML
+// for tests. It runs .cu files on the host, and its times mean nothing.
 //
 // KERNELGATE_STANDIN holds its settings, as key=value separated by spaces:
 //
 //	devices=N     how many there are; first=N is the first one's physical number
 //	peers=0       they cannot reach each other
+//	ipc=1         other processes can map their memory, which -asan then cannot watch
 //	memory=BYTES  the size of each; taken=BYTES of it look free and are not
 //	capability=N  the compute capability, such as 75
 //	version=N     the driver's CUDA version, such as 12020
@@ -14,6 +15,7 @@
 //	slow=FACTOR   scales the clock
 //	print=1       cuInit writes to standard output
 //	hang=KERNEL   it never ends; fault= gives a sticky error, drop= does nothing
+//	only=N        those three, which also take an NCCL function, and slow= affect device N alone
 package standin
 
 import (
@@ -146,7 +148,7 @@ func compile(folder string, files map[string]string, args []string) error {
 	if output, err := compiler.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
-	for _, alias := range []string{"libcublas.so.12", "libnvidia-ml.so.1"} {
+	for _, alias := range []string{"libcublas.so.12", "libnccl.so.2", "libnvidia-ml.so.1"} {
 		if err := os.Symlink("libcuda.so.1", filepath.Join(work, alias)); err != nil {
 			return err
 		}

@@ -32,12 +32,11 @@ float Masked(uint32_t bits, uint32_t mask) {
   return f;
 }
 
-// Scaling by 2^112 turns float16's exponent into float32's, for subnormal numbers too.
 Complex Load(unsigned type, const void *p, long long i, bool tf32 = false) {
   const uint16_t *halves = (const uint16_t *)p;
   switch (type) {
     case kR16:
-      return Masked((halves[i] & 0x8000u) << 16 | (halves[i] & 0x7fffu) << 13, ~0u) * 0x1p112;
+      return half_to_float(halves[i]);
     case kR16B:
       return Masked((uint32_t)halves[i] << 16, ~0u);
     case kR32:
@@ -51,9 +50,8 @@ Complex Load(unsigned type, const void *p, long long i, bool tf32 = false) {
 }
 
 void Store(unsigned type, void *p, long long i, Complex v) {
-  const uint32_t bits = __float_as_uint(v.real() * (type == kR16 ? 0x1p-112 : 1));
-  if (type == kR16) ((uint16_t *)p)[i] = (bits >> 16 & 0x8000) | ((bits + 0x1000) >> 13 & 0x7fff);
-  if (type == kR16B) ((uint16_t *)p)[i] = (bits + 0x8000) >> 16;
+  if (type == kR16) ((uint16_t *)p)[i] = ToHalf(v.real());
+  if (type == kR16B) ((uint16_t *)p)[i] = (__float_as_uint(v.real()) + 0x8000) >> 16;
   if (type == kR32) ((float *)p)[i] = v.real();
   if (type == kR64) ((double *)p)[i] = v.real();
   if (type == kC32) ((std::complex<float> *)p)[i] = v;

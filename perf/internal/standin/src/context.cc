@@ -1,15 +1,23 @@
 // Devices, contexts, streams and events, and the little of NVML that describes a device.
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "state.h"
 
-struct CUevent_st {
-  CUstream_st *stream = nullptr;  // where it was last recorded
+// One recording of an event.
+struct Mark {
+  CUstream_st *stream;
   bool done = false;
   double ms = 0;
+};
+struct CUevent_st {
+  bool timed;
+  std::shared_ptr<Mark> mark;
 };
 struct CUuuid_st {
   char bytes[16];
@@ -47,15 +55,19 @@ unsigned Usable(CUstream_st *stream) {
 
 void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work) {
   stream->queue.push_back([=] {
-    stream->ms += ms * Number("slow", 1);
+    stream->ms += ms * (Fault(stream->context, "slow").empty() ? 1 : Number("slow", 1));
     return work();
   });
 }
 
+static void Step(CUstream_st *stream) {
+  const std::function<unsigned()> work = std::move(stream->queue.front());
+  stream->queue.pop_front();
+  if (!stream->context->sticky) stream->context->sticky = work();
+}
+
 unsigned Drain(CUstream_st *stream) {
-  for (; !stream->queue.empty(); stream->queue.pop_front()) {
-    if (!stream->context->sticky) stream->context->sticky = stream->queue.front()();
-  }
+  while (!stream->queue.empty()) Step(stream);
   return stream->context->sticky;
 }
 
@@ -70,6 +82,19 @@ static unsigned Known(int device) {
 
 // CUDA counts the devices from "first" on, as under CUDA_VISIBLE_DEVICES. NVML sees them all.
 static int Physical(int device) { return device + Number("first", 0); }
+
+int Physical(const CUctx_st *context) { return Physical(context - contexts); }
+
+std::string Fault(const CUctx_st *context, const char *key) {
+  return Number("only", Physical(context)) == Physical(context) ? Text(key) : "";
+}
+
+unsigned Perform(const CUctx_st *context, const std::string &name,
+                 const std::function<unsigned()> &work) {
+  while (Fault(context, "hang") == name) sleep(1);
+  if (Fault(context, "fault") == name) return kIllegalAddress;
+  return Fault(context, "drop") == name ? kSuccess : work();
+}
 
 }  // namespace standin
 
@@ -100,6 +125,8 @@ unsigned cuGetErrorName(unsigned status, const char **text) {
   static const std::map<unsigned, const char *> names = {
       {kInvalidValue, "CUDA_ERROR_INVALID_VALUE"},
       {kInvalidContext, "CUDA_ERROR_INVALID_CONTEXT"},
+      {kPeerUnsupported, "CUDA_ERROR_PEER_ACCESS_UNSUPPORTED"},
+      {kUnsupported, "CUDA_ERROR_NOT_SUPPORTED"},
       {kInvalidPtx, "CUDA_ERROR_INVALID_PTX"},
       {kInvalidHandle, "CUDA_ERROR_INVALID_HANDLE"},
       {kIllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS"},
@@ -213,32 +240,46 @@ unsigned cuStreamDestroy_v2(CUstream_st *stream) {
 
 unsigned cuEventCreate(CUevent_st **event, unsigned flags) {
   ENTER();
-  if (flags) return kInvalidValue;
-  events.insert(*event = new CUevent_st);
+  if (flags != 0 && flags != 2) return kInvalidValue;
+  events.insert(*event = new CUevent_st{flags == 0});
   return kSuccess;
 }
 
 unsigned cuEventRecord(CUevent_st *event, CUstream_st *stream) {
   ENTER(stream);
   if (!events.count(event)) return kInvalidHandle;
-  *event = {stream};
+  const auto mark = event->mark = std::make_shared<Mark>(Mark{stream});
   Enqueue(stream, 0, [=] {
-    *event = {stream, true, stream->ms};
+    *mark = {stream, true, stream->ms};
     return kSuccess;
+  });
+  return kSuccess;
+}
+
+// The other stream runs no further than it has to, which exposes a missing wait.
+unsigned cuStreamWaitEvent(CUstream_st *stream, CUevent_st *event, unsigned flags) {
+  ENTER(stream);
+  if (flags || !events.count(event) || !event->mark) return kInvalidHandle;
+  Enqueue(stream, 0, [=, mark = event->mark] {
+    while (!mark->done && !mark->stream->queue.empty()) Step(mark->stream);
+    stream->ms = std::max(stream->ms, mark->ms);
+    return stream->context->sticky;
   });
   return kSuccess;
 }
 
 unsigned cuEventSynchronize(CUevent_st *event) {
   ENTER();
-  return events.count(event) && event->stream ? Drain(event->stream) : kInvalidHandle;
+  return events.count(event) && event->mark ? Drain(event->mark->stream) : kInvalidHandle;
 }
 
 unsigned cuEventElapsedTime(float *ms, CUevent_st *start, CUevent_st *stop) {
   ENTER();
-  if (!events.count(start) || !events.count(stop)) return kInvalidHandle;
-  if (!start->done || !stop->done) return kNotReady;
-  *ms = stop->ms - start->ms;
+  for (CUevent_st *event : {start, stop}) {
+    if (!events.count(event) || !event->timed) return kInvalidHandle;
+    if (!event->mark || !event->mark->done) return kNotReady;
+  }
+  *ms = stop->mark->ms - start->mark->ms;
   return kSuccess;
 }
 

@@ -1,6 +1,7 @@
 // What a header-free .cu file may use, for the host's compiler.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -67,6 +68,9 @@ struct alignas(8) float2 {
 struct alignas(16) float4 {
   float x, y, z, w;
 };
+struct alignas(8) ushort4 {
+  unsigned short x, y, z, w;
+};
 struct alignas(16) double2 {
   double x, y;
 };
@@ -100,4 +104,16 @@ inline unsigned __float_as_uint(float value) {
   unsigned bits;
   std::memcpy(&bits, &value, sizeof bits);
   return bits;
+}
+
+// For an address that a kernel reads from memory, and so the launch could not translate.
+inline void *__cvta_global_to_generic(size_t address) { return standin::Translate(address, 0); }
+
+// The twin of a conversion that takes inline PTX. Scaling by 2^112 turns float16's exponent into
+// float32's, for subnormal numbers too.
+inline float half_to_float(unsigned short half) {
+  const unsigned bits = (half & 0x8000u) << 16 | (half & 0x7fffu) << 13;
+  float value;
+  std::memcpy(&value, &bits, sizeof value);
+  return (half & 0x7c00) == 0x7c00 ? NAN : value * 0x1p112f;
 }

@@ -1,6 +1,4 @@
 // Modules and launches. A kernel runs from its .cu source; the PTX only has to declare it alike.
-#include <unistd.h>
-
 #include <cstdio>
 #include <list>
 #include <map>
@@ -93,10 +91,9 @@ unsigned cuLaunchKernel(CUfunc_st *f, unsigned gx, unsigned gy, unsigned gz, uns
   const std::function<void()> thread = f->binder(params);
   const std::string name = f->name;
   Enqueue(stream, 0.05 + 0.002 * gx * bx, [=]() -> unsigned {
-    while (Text("hang") == name) sleep(1);
-    if (!thread || Text("fault") == name) return kIllegalAddress;
-    if (Text("drop") == name) return kSuccess;
-    return RunGrid(gx, bx, thread) ? kSuccess : kLaunchFailed;
+    if (!thread) return kIllegalAddress;
+    return Perform(stream->context, name,
+                   [&] { return RunGrid(gx, bx, thread) ? kSuccess : kLaunchFailed; });
   });
   return kSuccess;
 }

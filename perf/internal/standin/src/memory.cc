@@ -1,4 +1,8 @@
 // Allocations and copies.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <map>
 
@@ -13,6 +17,8 @@ constexpr uint64_t kTag = 1ull << 54;
 struct Block {
   size_t size;
   CUctx_st *context;
+  int file = -1;  // that holds it, if other processes can map it
+  bool imported = false;
 };
 using Blocks = std::map<uint64_t, Block>;
 Blocks device_blocks, pinned_blocks;
@@ -29,6 +35,28 @@ const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
 void *Fresh(size_t bytes) {
   void *p;
   return posix_memalign(&p, 256, bytes) == 0 ? std::memset(p, 0xff, bytes) : nullptr;
+}
+
+void *Mapped(int file, size_t bytes) {
+  void *p = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  return p == MAP_FAILED ? nullptr : p;
+}
+
+void *FreshShared(Block *block) {
+  block->file = memfd_create("standin", MFD_CLOEXEC);
+  void *p = ftruncate(block->file, block->size) == 0 ? Mapped(block->file, block->size) : nullptr;
+  return p ? std::memset(p, 0xff, block->size) : nullptr;
+}
+
+Blocks::iterator Free(Blocks::iterator it) {
+  void *p = (void *)(it->first - kTag);
+  if (it->second.file < 0) {
+    std::free(p);
+  } else {
+    munmap(p, it->second.size);
+    close(it->second.file);
+  }
+  return device_blocks.erase(it);
 }
 
 void *Owned(CUctx_st *context, uint64_t address, size_t bytes) {
@@ -53,8 +81,7 @@ unsigned Copy(CUstream_st *stream, void *dst, const void *src, size_t bytes) {
 
 void FreeMemory(CUctx_st *context) {
   for (auto it = device_blocks.begin(); it != device_blocks.end();) {
-    if (it->second.context == context) std::free((void *)(it->first - kTag));
-    it = it->second.context == context ? device_blocks.erase(it) : std::next(it);
+    it = it->second.context == context ? Free(it) : std::next(it);
   }
 }
 
@@ -64,6 +91,11 @@ void *Translate(uint64_t address, size_t bytes) { return Owned(current, address,
 
 using namespace standin;
 using Address = unsigned long long;
+struct Exported {
+  int process, file;
+  size_t size;
+  char unused[48];
+};
 
 extern "C" {
 
@@ -78,9 +110,10 @@ unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
   ENTER();
   if (bytes == 0) return kInvalidValue;
   const double room = Number("memory", 1 << 30) - Number("taken", 0) - current->used;
-  void *p = bytes > room ? nullptr : Fresh(bytes);
+  Block block = {bytes, current};
+  void *p = bytes > room ? nullptr : Number("ipc", 0) ? FreshShared(&block) : Fresh(bytes);
   if (!p) return kOutOfMemory;
-  device_blocks[ *address = (uint64_t)p + kTag] = {bytes, current};
+  device_blocks[ *address = (uint64_t)p + kTag] = block;
   current->used += bytes;
   return kSuccess;
 }
@@ -88,10 +121,39 @@ unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
 unsigned cuMemFree_v2(Address address) {
   ENTER();
   if (!device_blocks.count(address) || !Translate(address, 0)) return kInvalidValue;
+  if (device_blocks[address].imported) return kInvalidValue;
   DrainAll();
   current->used -= device_blocks[address].size;
-  device_blocks.erase(address);
-  std::free((void *)(address - kTag));
+  Free(device_blocks.find(address));
+  return kSuccess;
+}
+
+unsigned cuIpcGetMemHandle(Exported *handle, Address address) {
+  ENTER();
+  if (!device_blocks.count(address)) return kInvalidValue;
+  const Block &block = device_blocks[address];
+  *handle = {getpid(), block.file, block.size};
+  return block.file < 0 ? kUnsupported : kSuccess;
+}
+
+unsigned cuIpcOpenMemHandle_v2(Address *address, Exported handle, unsigned flags) {
+  ENTER();
+  if (flags != 1 || handle.process == getpid()) return kInvalidValue;
+  if (!Number("peers", 1)) return kPeerUnsupported;
+  const std::string path =
+      "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  void *p = Mapped(file, handle.size);
+  if (!p) return kInvalidHandle;
+  *address = (uint64_t)p + kTag;
+  device_blocks[*address] = {handle.size, current, file, true};
+  return kSuccess;
+}
+
+unsigned cuIpcCloseMemHandle(Address address) {
+  ENTER();
+  if (!device_blocks.count(address) || !device_blocks[address].imported) return kInvalidValue;
+  Free(device_blocks.find(address));
   return kSuccess;
 }
 

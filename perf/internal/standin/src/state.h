@@ -15,6 +15,7 @@ enum : unsigned {
   kNotInitialized = 3,
   kInvalidDevice = 101,
   kInvalidContext = 201,
+  kPeerUnsupported = 217,
   kInvalidPtx = 218,
   kPtxTooNew = 222,
   kInvalidHandle = 400,
@@ -23,6 +24,7 @@ enum : unsigned {
   kIllegalAddress = 700,
   kPeerAlreadyEnabled = 704,
   kLaunchFailed = 719,
+  kUnsupported = 801,
 };
 
 struct CUctx_st {
@@ -48,6 +50,14 @@ extern thread_local CUctx_st *current;
 std::string Text(const char *key);
 double Number(const char *key, double otherwise);
 
+// The physical number of a context's device, and a setting of a fault as it applies to that.
+int Physical(const CUctx_st *context);
+std::string Fault(const CUctx_st *context, const char *key);
+
+// Runs a kernel or a collective, unless the settings give it a fault.
+unsigned Perform(const CUctx_st *context, const std::string &name,
+                 const std::function<unsigned()> &work);
+
 // The status of a call that needs a current context, and a stream of that context.
 unsigned Usable();
 unsigned Usable(CUstream_st *stream);
@@ -59,6 +69,11 @@ void DrainAll();
 // What the last release of a context frees.
 void FreeMemory(CUctx_st *context);
 void FreeModules(CUctx_st *context);
+
+inline uint16_t ToHalf(double value) {
+  const uint32_t bits = __float_as_uint(value * 0x1p-112);
+  return (bits >> 16 & 0x8000) | ((bits + 0x1000) >> 13 & 0x7fff);
+}
 
 // Runs every thread of a grid. Returns false if they deadlock.
 bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thread);

@@ -1,0 +1,11 @@
+package collective
+
+import (
+	"testing"
+
+	"github.com/kernelgate/kernelgate/perf"
+)
+
+func TestMain(m *testing.M) { perf.Main(m, Family()) }
+
+func BenchmarkCollective(b *testing.B) { perf.Bench(b, Family()) }

@@ -1,0 +1,153 @@
+// The optimizers on a GPU. pass.go describes the stages and the arguments. A thread has four
+// neighbouring elements, and starts all of its loads before it uses any.
+
+namespace optimizer {
+
+constexpr int kThreads = 256;  // cuda.go has four times this
+constexpr float kRate = 1e-3f, kEpsilon = 1e-8f, kDecay = 0.01f;
+constexpr double kBeta1 = 0.9, kBeta2 = 0.999;
+
+enum Stage { kAdam, kMoments, kApply };
+
+struct alignas(16) Floats {
+  float e[4];
+};
+struct alignas(8) Halves {
+  unsigned short e[4];
+};
+struct alignas(16) Peer {
+  unsigned long long g, w;
+};
+
+#ifdef __CUDA_ARCH__
+__device__ inline float half_to_float(unsigned short half) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+  return value;
+}
+#endif
+
+__device__ inline float widen(float value) { return value; }
+__device__ inline float widen(unsigned short half) { return half_to_float(half); }
+
+template <class T>
+__device__ inline T *at(unsigned long long address) {
+  return (T *)__cvta_global_to_generic(address);
+}
+
+struct Arrays {
+  const void *g;
+  Floats *w, *m, *v;
+  const Peer *peers;
+  int others;
+  float scale, first, second;
+};
+
+// The four elements from 4 i on. `length` is that of a step, and `squares` gathers the norms.
+template <Stage stage, class Gradients>
+__device__ inline void update(const Arrays &a, long long i, float length, float squares[2]) {
+  Floats w = a.w[i], m = a.m[i], v = a.v[i], g = {};
+  if (stage != kApply) {
+    const Gradients own = ((const Gradients *)a.g)[i];
+#pragma unroll 4
+    for (int r = 0; r < a.others; r++) {
+      const Gradients theirs = at<const Gradients>(a.peers[r].g)[i];
+#pragma unroll
+      for (int k = 0; k < 4; k++) g.e[k] += widen(theirs.e[k]);
+    }
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      const float mean = (g.e[k] + widen(own.e[k])) * a.scale;
+      m.e[k] = (float)kBeta1 * m.e[k] + (float)(1 - kBeta1) * mean;
+      v.e[k] = (float)kBeta2 * v.e[k] + (float)(1 - kBeta2) * mean * mean;
+    }
+    a.m[i] = m;
+    a.v[i] = v;
+  }
+#pragma unroll
+  for (int k = 0; k < 4; k++) {
+    float u = m.e[k] * a.first / (sqrtf(v.e[k] * a.second) + kEpsilon);
+    if (stage != kAdam) u += kDecay * w.e[k];
+    squares[0] += w.e[k] * w.e[k];
+    squares[1] += u * u;
+    w.e[k] -= length * u;
+  }
+  if (stage == kMoments) return;
+  a.w[i] = w;
+#pragma unroll 1
+  for (int r = 0; r < a.others; r++) at<Floats>(a.peers[r].w)[i] = w;
+}
+
+__device__ inline long long quad() { return (long long)blockIdx.x * kThreads + threadIdx.x; }
+
+template <Stage stage, class Gradients>
+__device__ inline void step(const Arrays &a, long long n, float length) {
+  float unused[2] = {};
+  if (quad() < n / 4) update<stage, Gradients>(a, quad(), length, unused);
+}
+
+// Writes the sums of the block's pairs.
+__device__ inline void sum_block(double sums[2], double *out) {
+  __shared__ double warps[2][kThreads / 32];
+#pragma unroll
+  for (int j = 0; j < 2; j++) {
+#pragma unroll
+    for (int lanes = 16; lanes > 0; lanes /= 2) sums[j] += __shfl_xor_sync(~0u, sums[j], lanes);
+    if (threadIdx.x % 32 == 0) warps[j][threadIdx.x / 32] = sums[j];
+  }
+  __syncthreads();
+  if (threadIdx.x >= 2) return;
+  double sum = 0;
+#pragma unroll
+  for (int warp = 0; warp < kThreads / 32; warp++) sum += warps[threadIdx.x][warp];
+  out[threadIdx.x] = sum;
+}
+
+// The grid strides over the arrays, and each block writes one pair.
+template <class Gradients>
+__device__ inline void moments(const Arrays &a, long long n, double *partials) {
+  double sums[2] = {};
+#pragma unroll 1
+  for (long long i = quad(); i < n / 4; i += (long long)gridDim.x * kThreads) {
+    float squares[2] = {};
+    update<kMoments, Gradients>(a, i, 0, squares);
+    sums[0] += squares[0];
+    sums[1] += squares[1];
+  }
+  sum_block(sums, partials + 2 * blockIdx.x);
+}
+
+}  // namespace optimizer
+
+using namespace optimizer;
+
+#define PASS(name)                                                                         \
+  extern "C" __global__ void __launch_bounds__(kThreads)                                   \
+      name(const void *g, Floats *w, Floats *m, Floats *v, long long n, const Peer *peers, \
+           int others, double *partials, double *norms, float scale, float first, float second)
+#define ARRAYS {g, w, m, v, peers, others, scale, first, second}
+
+PASS(optimizer_adam) { step<kAdam, Floats>(ARRAYS, n, kRate); }
+PASS(optimizer_adam_mixed) { step<kAdam, Halves>(ARRAYS, n, kRate); }
+PASS(optimizer_moments) { moments<Floats>(ARRAYS, n, partials); }
+PASS(optimizer_moments_mixed) { moments<Halves>(ARRAYS, n, partials); }
+
+PASS(optimizer_total) {
+  double sums[2] = {};
+#pragma unroll 1
+  for (long long i = threadIdx.x; i < n; i += kThreads) {
+    sums[0] += partials[2 * i];
+    sums[1] += partials[2 * i + 1];
+  }
+  sum_block(sums, norms);
+}
+
+PASS(optimizer_apply) {
+  const float weights = norms[0], update = norms[1];
+  step<kApply, Floats>(ARRAYS, n,
+                       weights > 0 && update > 0 ? kRate * sqrtf(weights / update) : kRate);
+}
+
+PASS(optimizer_restart) {
+  if (quad() < n / 4) m[quad()] = v[quad()] = {};
+}

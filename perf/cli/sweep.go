@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/tuner"
+)
+
+// A sweep is what tune --measure covers. Empty lists mean the backend's defaults.
+type sweep struct {
+	rounds   int
+	sizes    []int64
+	channels []int
+}
+
+// configurations lists the sweep's rows, without their metrics, by case name.
+func (s sweep) configurations(t protocol.Target) map[string]tuner.Measurement {
+	largest, channels, possible := int64(1<<30), []int{0, 2, 4, 8, 16, 32}, tuner.Runnable
+	if t.Backend == device.CPU {
+		largest, channels = 16<<20, []int{1, 2, 4, 8}
+		possible = func(collective, algorithm, protocol string) bool {
+			hasTree := collective != "allgather" && collective != "reducescatter"
+			return protocol == "simple" && (algorithm == "ring" || algorithm == "tree" && hasTree)
+		}
+	}
+	if s.channels != nil {
+		channels = s.channels
+	}
+	sizes := s.sizes
+	for bytes := int64(1 << 10); s.sizes == nil && bytes <= largest; bytes *= 4 {
+		if bytes >= 4*int64(t.World.Ranks) {
+			sizes = append(sizes, bytes)
+		}
+	}
+	rows := map[string]tuner.Measurement{}
+	for _, collective := range tuner.Collectives {
+		for _, algorithm := range tuner.Algorithms {
+			for _, protocol := range tuner.Protocols {
+				for i := 0; i < len(sizes)*len(channels) && possible(collective, algorithm, protocol); i++ {
+					row := tuner.Measurement{
+						Collective: collective, Bytes: sizes[i/len(channels)], Algorithm: algorithm, Protocol: protocol, Channels: channels[i%len(channels)],
+						Nodes: t.World.Nodes, Ranks: t.World.Ranks, PipeOps: -1, RegBuff: -1,
+					}
+					rows[caseOf(row, t.World)] = row
+				}
+			}
+		}
+	}
+	return rows
+}
+
+func caseOf(m tuner.Measurement, w comm.World) string {
+	return fmt.Sprintf("Collective/op=%s/bytes=%d/%s/algo=%s/proto=%s/channels=%d", m.Collective, m.Bytes, w, m.Algorithm, m.Protocol, m.Channels)
+}
+
+// sweep writes a row for each sample, also of a run that broke off.
+func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path string) error {
+	if path == "-" {
+		path = ""
+	}
+	if err := errors.Join(checkRounds(s.rounds), checkDestination(path)); err != nil {
+		return err
+	}
+	j, err := job.New(ctx, job.Options{Settings: settings, Log: a.log, Echo: true})
+	if err == nil {
+		err = j.Runner().Identify(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	configurations := s.configurations(j.Runner().Target)
+	j.Settings.Cases = slices.Sorted(maps.Keys(configurations))
+	if err := j.Select(ctx); err != nil {
+		return err
+	}
+	if j.Empty() {
+		return fmt.Errorf("--bench %q matches no case of the sweep, such as %s", settings.Bench, j.Settings.Cases[0])
+	}
+	release, err := j.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	set, err := j.Run(ctx, s.rounds, nil)
+	a.noteFailures(set)
+	rows := a.measurements(set, configurations)
+	if len(rows) == 0 {
+		a.log.Printf("nothing was measured")
+		if a.code == 0 {
+			a.code = exitNoVerdict
+		}
+		return err
+	}
+	var text bytes.Buffer
+	if err := tuner.Write(&text, rows); err != nil {
+		return err
+	}
+	if path != "" {
+		return errors.Join(err, writeFile(path, &text))
+	}
+	_, failed := text.WriteTo(a.stdout)
+	return errors.Join(err, failed)
+}
+
+// measurements logs the configurations that have none.
+func (a *app) measurements(set *result.Set, configurations map[string]tuner.Measurement) (rows []tuner.Measurement) {
+	order := result.Order()
+	skipped := map[string]int{}
+	for _, c := range slices.SortedFunc(slices.Values(set.Cases), func(a, b *result.Case) int { return order(a.ID, b.ID) }) {
+		row := configurations[c.Name]
+		if c.Skip != "" {
+			skipped[fmt.Sprintf("%s with %s/%s: %s", row.Collective, row.Algorithm, row.Protocol, c.Skip)]++
+		}
+		for i := 0; i < len(c.Samples) && c.Measured(); i++ {
+			nanoseconds, _ := c.Samples[i].Get(result.Time)
+			row.Bandwidth, _ = c.Samples[i].Get(result.BusRate)
+			row.Latency = result.Round(nanoseconds/1000, 6)
+			row.Cost = row.Latency
+			rows = append(rows, row)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		a.log.Printf("unsupported, in %s: %s", progress.Count(skipped[reason], "case"), reason)
+	}
+	return rows
+}

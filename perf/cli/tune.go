@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelgate/kernelgate/perf/internal/tuner"
+)
+
+func (a *app) tune() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune FILE",
+		Short: "Sweep collectives' configurations, and turn the results into NCCL tuner rules",
+		Long: `Print an nccl_tuner.conf from a CSV of measurements; FILE may be -, for standard input.
+With --conf, say which rules of an existing one are no longer the best.
+With --measure, sweep algorithms, protocols and channels, and write that CSV to FILE or standard output.`,
+		Example: "  kernelgate tune --measure > sweep.csv\n  kernelgate tune sweep.csv > nccl_tuner.conf\n  kernelgate tune sweep.csv --conf nccl_tuner.conf",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	sweepFlags := []string{"backend", "device", "isa", "ranks", "memory", "timeout", "pause"}
+	readSettings := settingFlags(cmd, append(slices.Clone(sweepFlags), "margin")...)
+	flags := cmd.Flags()
+	by := flags.String("by", tuner.Metrics[0], "`metric` that chooses the winners: "+strings.Join(tuner.Metrics, ", "))
+	conf := flags.String("conf", "", "`file` of existing rules to judge")
+	measure := flags.Bool("measure", false, "sweep, and write the CSV")
+	var s sweep
+	flags.IntVar(&s.rounds, "rounds", 5, "`number` of samples of each configuration")
+	flags.Int64SliceVar(&s.sizes, "sizes", nil, "`bytes` to sweep; default 1 KiB to 1 GiB in steps of 4, and on the CPU to 16 MiB")
+	flags.IntSliceVar(&s.channels, "channels", nil, "`numbers` of channels to sweep; default 0 (NCCL's choice),2,4,8,16,32, and on the CPU 1,2,4,8")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		settings, err := readSettings()
+		if err != nil {
+			return err
+		}
+		misplaced, mode := append(slices.Clone(sweepFlags), "bench", "rounds", "sizes", "channels"), "needs"
+		if *measure {
+			misplaced, mode = []string{"by", "conf", "margin"}, "judges a file, and does not go with"
+		}
+		if i := slices.IndexFunc(misplaced, flags.Changed); i >= 0 {
+			return fmt.Errorf("--%s %s --measure", misplaced[i], mode)
+		}
+		path := cmp.Or(paths...)
+		switch {
+		case *measure:
+			return a.sweep(cmd.Context(), settings, s, path)
+		case path == "":
+			return errors.New("name a CSV of measurements, or make one with --measure")
+		case !slices.Contains(tuner.Metrics, *by):
+			return fmt.Errorf("--by is %q: expected one of %s", *by, strings.Join(tuner.Metrics, ", "))
+		}
+		o := tuner.Options{Metric: *by, Margin: 0.02}
+		if settings.Policy.Margin != nil {
+			o.Margin = *settings.Policy.Margin
+		}
+		rows, err := readFile(a, path, tuner.Read)
+		if err != nil {
+			return err
+		}
+		if flags.Changed("conf") {
+			return a.review(*conf, path, rows, o)
+		}
+		return a.generate(path, rows, o)
+	}
+	return cmd
+}
+
+func (a *app) generate(path string, rows []tuner.Measurement, o tuner.Options) error {
+	conf, warnings, err := tuner.Generate(rows, o)
+	for _, warning := range warnings {
+		a.log.Printf("warning: %s: %s", path, warning)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	_, err = io.WriteString(a.stdout, conf)
+	return err
+}
+
+func (a *app) review(confPath, path string, rows []tuner.Measurement, o tuner.Options) error {
+	conf, err := readFile(a, confPath, tuner.ReadConf)
+	if err != nil {
+		return err
+	}
+	r, err := conf.Review(rows, o)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if r.Stale > 0 {
+		a.code = exitFailed
+	} else if r.Current == 0 {
+		a.code = exitNoVerdict
+	}
+	headline := fmt.Sprintf("rules of %s by %s: %d stale, %d still the best, %d not judged", confPath, o.Metric, r.Stale, r.Current, r.Unjudged)
+	_, err = fmt.Fprintln(a.stdout, strings.Join(append([]string{headline}, r.Findings...), "\n"))
+	return err
+}

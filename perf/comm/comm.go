@@ -1,0 +1,40 @@
+// Package comm describes ranks and the collectives among them. The harness
+// carries those over shared memory on the CPU, over NCCL on GPUs, and over MPI
+// on the CPU under a launcher.
+package comm
+
+import "github.com/kernelgate/kernelgate/perf/device"
+
+// A Comm is one rank's end of a group. Every rank makes the same calls in the
+// same order, with buffers of the same sizes on its own device. On a GPU a call
+// only queues the work.
+//
+// Reductions add. dst and src must not overlap, except where that is said.
+type Comm interface {
+	// Rank counts from 0 to Size-1.
+	Rank() int
+	Size() int
+
+	// AllReduce sets dst to the sum of every rank's src. They may be one buffer.
+	AllReduce(t device.Type, dst, src device.Buffer) error
+	// Reduce does the same for root's dst alone.
+	Reduce(t device.Type, dst, src device.Buffer, root int) error
+	// ReduceScatter sets dst to part number Rank of that sum.
+	ReduceScatter(t device.Type, dst, src device.Buffer) error
+	// Broadcast sets dst to root's src.
+	Broadcast(t device.Type, dst, src device.Buffer, root int) error
+	// AllGather sets part r of dst to rank r's src, which may be that part of its dst.
+	AllGather(t device.Type, dst, src device.Buffer) error
+	// AllToAll sets part r of dst to part number Rank of rank r's src.
+	AllToAll(t device.Type, dst, src device.Buffer) error
+	// SendRecv sends src to one rank and receives dst from one.
+	SendRecv(t device.Type, dst, src device.Buffer, to, from int) error
+	// Barrier holds back later work until every rank has finished its earlier work.
+	Barrier() error
+
+	// Share returns every rank's b, by rank, as memory that this rank's kernels can
+	// read and write between Barriers. b is a whole buffer from Alloc. Where some
+	// ranks cannot reach each other, all get an error that wraps
+	// device.ErrUnsupported. It is for set-up, not for launches.
+	Share(b device.Buffer) ([]device.Buffer, error)
+}

@@ -1,0 +1,15 @@
+// The sum of float16 numbers, which MPI lacks, compiled for each instruction set.
+
+KG_FUNC void KG_ISA(half_sum)(void *in, void *inout, int *n, void *type) {
+  enum { LANES = KG_VECTOR / 4 };
+  const uint16_t *a = in;
+  uint16_t *b = inout, x[LANES] = {0}, y[LANES] = {0};
+  int left = *n;
+  for (; left >= LANES; left -= LANES, a += LANES, b += LANES) {
+    KG_STORE_HALF(b, KG_LOAD_HALF(a) + KG_LOAD_HALF(b));
+  }
+  memcpy(x, a, 2 * left);
+  memcpy(y, b, 2 * left);
+  KG_STORE_HALF(y, KG_LOAD_HALF(x) + KG_LOAD_HALF(y));
+  memcpy(b, y, 2 * left);
+}

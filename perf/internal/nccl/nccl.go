@@ -1,0 +1,169 @@
+//go:build linux && cgo
+
+package nccl
+
+/*
+#cgo CFLAGS: -I${SRCDIR}/../../cpu -I${SRCDIR}/../rank
+#include "calls.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/cuda"
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/dl"
+	"github.com/kernelgate/kernelgate/perf/internal/rank"
+)
+
+// Library is NCCL's file name.
+const Library = "libnccl.so.2"
+
+type transport struct {
+	state     *C.kg_nccl
+	gpu       *cuda.Device
+	max       func([]int64) error
+	world     comm.World
+	forced    bool
+	libraries map[string]string
+	token     device.Buffer // what a barrier reduces
+	unmaps    []func() error
+}
+
+// Join makes a communicator with the other ranks of an agreement. NCCL keeps
+// part of a tuning for the life of the process, so a process joins once. A rank
+// that could not open its GPU gives its error to a.Agree instead.
+func Join(gpu *cuda.Device, a *rank.Agreement, w comm.World, tuning comm.Tuning) (rank.Transport, error) {
+	t := &transport{state: &C.kg_nccl{ranks: C.int(w.Ranks)}, gpu: gpu, max: a.Max, world: w, forced: tuning != comm.Tuning{}}
+	var id C.kg_id
+	err := t.load(tuning)
+	if err == nil && a.Index == 0 {
+		err = t.call("start", func(unsafe.Pointer) C.kg_enum { return C.kg_new_id(t.state, &id) })
+	}
+	if err := a.Agree(err); err != nil {
+		return nil, err
+	}
+	if err := a.Merge(unsafe.Slice((*byte)(unsafe.Pointer(&id)), unsafe.Sizeof(id))); err != nil {
+		return nil, err
+	}
+	err = t.call("join the other ranks", func(unsafe.Pointer) C.kg_enum { return C.kg_join(t.state, &id, C.int(a.Index)) })
+	if err != nil && !errors.Is(err, device.ErrUnsupported) {
+		return nil, fmt.Errorf("%w; %w", err, rank.ErrBroken)
+	}
+	return t, a.Agree(err)
+}
+
+func (t *transport) load(tuning comm.Tuning) error {
+	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "NCCL_") })
+	slices.Sort(settings)
+	forced := map[string]string{"NCCL_ALGO": strings.ReplaceAll(tuning.Algorithm, "_", ""), "NCCL_PROTO": tuning.Protocol}
+	if tuning.Channels > 0 {
+		forced["NCCL_MIN_NCHANNELS"], forced["NCCL_MAX_NCHANNELS"] = strconv.Itoa(tuning.Channels), strconv.Itoa(tuning.Channels)
+	}
+	if t.forced {
+		forced["NCCL_TUNER_PLUGIN"] = "none" // or the rules in use would steer their own review
+	}
+	for name, value := range forced {
+		if value == "" {
+			continue
+		}
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	library, err := dl.Open(Library)
+	if errors.Is(err, dl.ErrNotFound) {
+		return fmt.Errorf("%w: %w", device.ErrUnsupported, err)
+	}
+	if err == nil {
+		err = dl.Bind(library, &t.state.f, C.KG_NCCL_NAMES)
+	}
+	if err != nil {
+		return err
+	}
+	var v C.int
+	err = t.call("read the version", func(unsafe.Pointer) C.kg_enum { return C.kg_version(t.state, &v) })
+	t.libraries = map[string]string{
+		"nccl": fmt.Sprintf("%d.%d.%d", v/10000, v/100%100, v%100), "nccl-path": library.Path, "nccl-settings": "none",
+	}
+	if len(settings) > 0 {
+		t.libraries["nccl-settings"] = strings.Join(settings, " ")
+	}
+	return err
+}
+
+// call makes the GPU current for a call, and explains its status.
+func (t *transport) call(operation string, do func(stream unsafe.Pointer) C.kg_enum) error {
+	return t.gpu.OnStream(func(stream unsafe.Pointer) error {
+		status := do(stream)
+		if status == 0 {
+			return nil
+		}
+		err := fmt.Errorf("%s with NCCL: %s", operation, C.GoString(C.kg_explain(t.state, status)))
+		if warning := C.GoString(C.kg_last_warning(t.state)); warning != "" {
+			err = fmt.Errorf("%w: %s", err, warning)
+		}
+		if t.forced && status == C.KG_ncclInvalidUsage {
+			err = fmt.Errorf("%w: %w", device.ErrUnsupported, err)
+		}
+		return err
+	})
+}
+
+func (t *transport) Do(c *rank.Call) (err error) {
+	if c.Kind == rank.Barrier {
+		if t.token.Size == 0 {
+			if t.token, err = device.Random(t.gpu, device.Float32, 2, 1); err != nil {
+				return err
+			}
+		}
+		*c = rank.Call{Kind: rank.AllReduce, Type: device.Float32, Src: t.token.Addr, Dst: t.token.Addr + 4, Count: 1, Size: 4}
+	}
+	return t.call(c.Kind.String(), func(stream unsafe.Pointer) C.kg_enum {
+		return C.kg_do(t.state, (*C.kg_call)(unsafe.Pointer(c)), stream)
+	})
+}
+
+func (t *transport) Max(words []int64) error { return t.max(words) }
+
+func (t *transport) Export(b device.Buffer) ([]byte, error) {
+	if t.world.Nodes > 1 {
+		return nil, fmt.Errorf("%w: the GPUs are on %d nodes", device.ErrUnsupported, t.world.Nodes)
+	}
+	handle, err := t.gpu.Export(b)
+	return handle[:], err
+}
+
+func (t *transport) Import(handle []byte, size int64) (device.Buffer, error) {
+	b, unmap, err := t.gpu.Import([64]byte(handle), size)
+	if err == nil {
+		t.unmaps = append(t.unmaps, unmap)
+	}
+	return b, err
+}
+
+func (t *transport) Release() error {
+	err := t.gpu.Wait()
+	if err == nil {
+		err = t.call("communicate", func(unsafe.Pointer) C.kg_enum { return C.kg_health(t.state) })
+	}
+	for _, unmap := range t.unmaps {
+		err = errors.Join(err, unmap())
+	}
+	t.unmaps, t.token = nil, device.Buffer{}
+	return err
+}
+
+func (t *transport) Close() error {
+	return t.call("leave the other ranks", func(unsafe.Pointer) C.kg_enum { return C.kg_leave(t.state) })
+}
+
+func (t *transport) Libraries() map[string]string { return t.libraries }

@@ -1,0 +1,19 @@
+// The twins of rank.Kind and rank.Call.
+#include <stdint.h>
+
+enum {
+  KG_ALLREDUCE,
+  KG_REDUCE,
+  KG_REDUCESCATTER,
+  KG_BROADCAST,
+  KG_ALLGATHER,
+  KG_ALLTOALL,
+  KG_SENDRECV,
+  KG_BARRIER
+};
+
+typedef struct {
+  int64_t kind, type;
+  uintptr_t dst, src;
+  int64_t count, size, from, to;
+} kg_call;
