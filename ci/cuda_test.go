@@ -143,8 +143,8 @@ func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
 		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"), tool(t, "nccl/lib/libnccl.so.2"))
 	tables := read(t, "../perf/cuda/api.h") + read(t, "../perf/internal/nccl/api.h")
-	functions := regexp.MustCompile(`\b((?:cu|nvml|nccl)\w+),\s+\(`).FindAllStringSubmatch(tables, -1)
-	require.Greater(t, len(functions), 60)
+	functions := regexp.MustCompile(`\b((?:cu|nvml|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
+	require.Greater(t, len(functions), 65)
 	for _, f := range functions {
 		if !strings.Contains(exported, " T "+f[1]+"\n") {
 			t.Errorf("no library exports %s", f[1])

@@ -9,6 +9,7 @@ rm -rf "$bundle"
 mkdir -p "$bundle/tests"
 cp .build/kernelgate ci/bundle/run.sh "$bundle"
 go test -c -ldflags=-s -o "$bundle/tests/" ./kernels/... ./perf/perftest >/dev/null
+rm "$bundle/tests/kit.test" # it runs no kernel
 go build -ldflags=-s -o "$bundle/figures" ./ci/figures
 git describe --always --dirty --abbrev=12 --exclude='*' >"$bundle/commit" 2>/dev/null || echo unknown >"$bundle/commit"
 tar -czf "$bundle.tar.gz" -C .build kernelgate-bundle

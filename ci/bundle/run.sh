@@ -25,7 +25,7 @@ export KERNELGATE_COMMIT
 tests=/gpu
 if $rehearse; then
   export KERNELGATE_BACKEND=cpu KERNELGATE_CASE=Bandwidth/op=axpy/bytes=786432 KERNELGATE_MARGIN=1000% KERNELGATE_PAUSE=0
-  tests=/portable-on-1
+  tests='/portable-on-[12]'
 fi
 
 deadline=460
@@ -54,9 +54,13 @@ if command -v nvidia-smi >/dev/null; then
   timeout 10 nvidia-smi --query >nvidia-smi.txt 2>&1
 fi
 if step doctor 40 "$bundle/kernelgate" doctor; then
+  # These check real NCCL too: on every GPU, or with two processes on the only one.
   for test in "$bundle"/tests/*.test; do
     step "$(basename "$test")" 60 "$test" -test.v -test.run "$tests"
   done
+  if ! $rehearse && ! grep -q -e '--- PASS: TestCollectives/gpu' collective.test.txt; then
+    echo "NCCL: not checked; see doctor.txt and collective.test.txt" | tee -a summary.txt
+  fi
   gating=$SECONDS
   step record 120 "$bundle/kernelgate" record
   step check 60 "$bundle/kernelgate" check --save check-samples.txt && cat check.txt
@@ -64,6 +68,7 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
   step full 120 "$bundle/kernelgate" run --suite full --rounds 1
   if ! $rehearse; then
     step copy 30 "$bundle/figures" copy && cat copy.txt
+    step adam 40 "$bundle/figures" -runs 3 adam && cat adam.txt
     step dslash 150 "$bundle/figures" -runs 2 dslash && cat dslash.txt
     if ((deadline - SECONDS > 2 * gating + 30)); then
       step gate "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" gate && cat gate.txt

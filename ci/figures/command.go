@@ -16,6 +16,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/kernelgate/kernelgate/perf"
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
@@ -30,7 +31,7 @@ func slow(families []perf.Family, name string) []perf.Family {
 			cases := f.Cases(t)
 			for j, c := range cases {
 				if f.Name+"/"+c.Name == name {
-					cases[j].Setup = slowSetup(c.Setup)
+					cases[j] = slowCase(c, t.Backend == device.CUDA)
 				}
 			}
 			return cases
@@ -39,25 +40,33 @@ func slow(families []perf.Family, name string) []perf.Family {
 	return families
 }
 
-func slowSetup(setup func(device.Device) (perf.Kernel, error)) func(device.Device) (perf.Kernel, error) {
-	launches := 0
-	return func(d device.Device) (perf.Kernel, error) {
-		k, err := setup(d)
-		launch, onGPU := k.Launch, d.Info().Backend == device.CUDA
+func slowCase(c perf.Case, onGPU bool) perf.Case {
+	launches := 0 // of all of a GPU's copies
+	slowKernel := func(k perf.Kernel, err error) (perf.Kernel, error) {
+		launch := k.Launch
 		verified := false // the first launch's result is checked
 		k.Launch = func() error {
 			start := time.Now()
 			err := launch()
-			if launches++; onGPU && verified && launches%2 == 0 {
-				err = errors.Join(err, launch())
-			}
 			for end := time.Since(start) * 3 / 2; !onGPU && time.Since(start) < end; {
+			}
+			if onGPU {
+				if launches++; verified && launches%2 == 0 {
+					err = errors.Join(err, launch())
+				}
 			}
 			verified = true
 			return err
 		}
 		return k, err
 	}
+	if setup := c.Setup; setup != nil {
+		c.Setup = func(d device.Device) (perf.Kernel, error) { return slowKernel(setup(d)) }
+	}
+	if setup := c.SetupRank; setup != nil {
+		c.SetupRank = func(d device.Device, ranks comm.Comm) (perf.Kernel, error) { return slowKernel(setup(d, ranks)) }
+	}
+	return c
 }
 
 // An outcome is one run of the command.
@@ -119,11 +128,13 @@ func median(values []float64) float64 {
 	return benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95).Center
 }
 
-// ratio is the median, over the rounds, of a's value divided by b's.
-func ratio(a, b []float64) float64 {
-	ratios := make([]float64, len(a))
-	for i := range ratios {
-		ratios[i] = a[i] / b[i]
+// ratios are a's value divided by b's in each round, and ratio is their median.
+func ratios(a, b []float64) []float64 {
+	each := make([]float64, len(a))
+	for i := range each {
+		each[i] = a[i] / b[i]
 	}
-	return median(ratios)
+	return each
 }
+
+func ratio(a, b []float64) float64 { return median(ratios(a, b)) }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,11 +22,14 @@ func gate() error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	list, err := command("", 0, "list")
+	quick, err := command("", 0, "run", "--rounds", "1")
 	if err != nil {
 		return err
 	}
-	names := strings.Fields(string(list.stdout))
+	var names []string // without those that this machine skips
+	for _, match := range regexp.MustCompile(`(?m)^Benchmark(\S+)`).FindAllSubmatch(quick.stdout, -1) {
+		names = append(names, string(match[1]))
+	}
 	var records, greens []float64
 	var pairs, red, caught int
 	var gib float64
@@ -89,7 +93,8 @@ func check(folder, slowed string) (o outcome, slower []string, err error) {
 func full() error {
 	o, err := command("", 0, "run", "--suite", "full", "--rounds", "1")
 	if err == nil {
-		fmt.Printf("One round of %d cases, all verified: %.0f s, %.2f GiB\n", strings.Count(string(o.stdout), " ns/op\t"), o.seconds, o.gib)
+		fmt.Printf("One round of %d cases, all verified, and %d skipped: %.0f s, %.2f GiB\n",
+			strings.Count(string(o.stdout), " ns/op\t"), strings.Count(string(o.stdout), "--- SKIP"), o.seconds, o.gib)
 	}
 	return err
 }

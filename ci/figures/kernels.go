@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,37 +19,24 @@ var plainAxpy string
 
 // axpy runs ours and a plain C program in turns.
 func axpy() error {
-	folder, err := os.MkdirTemp("", "figures")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	program := filepath.Join(folder, "axpy")
-	gcc := exec.Command("gcc", "-O3", "-march=native", "-fopenmp", "-o", program, "-x", "c", "-")
-	gcc.Stdin = strings.NewReader(plainAxpy)
-	if output, err := gcc.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	const name = "Bandwidth/op=axpy" + largestRow
-	t := table{}
-	var plain []float64
-	for range 21 {
-		if err := t.measure("--backend", "cpu", "--case", name, "--rounds", "1"); err != nil {
-			return err
+	return withPeer(plainAxpy, []string{"gcc", "-fopenmp"}, func(program string) error {
+		const name = "Bandwidth/op=axpy" + largestRow
+		t := table{}
+		var plain []float64
+		for range 21 {
+			if err := t.measure("--backend", "cpu", "--case", name, "--rounds", "1"); err != nil {
+				return err
+			}
+			rate, err := number(program)
+			if err != nil {
+				return err
+			}
+			plain = append(plain, rate)
 		}
-		output, err := exec.Command(program).Output()
-		if err != nil {
-			return err
-		}
-		rate, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-		if err != nil {
-			return err
-		}
-		plain = append(plain, rate)
-	}
-	ours := t[name]["GB/s"]
-	fmt.Printf("Ours %.1f GB/s, the plain loop %.1f GB/s: %.0f%%\n", median(ours), median(plain), 100*ratio(ours, plain))
-	return nil
+		ours := t[name]["GB/s"]
+		fmt.Printf("Ours %.1f GB/s, the plain loop %.1f GB/s: %.0f%%\n", median(ours), median(plain), 100*ratio(ours, plain))
+		return nil
+	})
 }
 
 // deviceCopy sets axpy on a GPU beside the driver's copy.
@@ -75,7 +59,7 @@ func gemm() error {
 	}
 	fmt.Println("| dtype | Shapes | Ours, GFLOP/s | Library, GFLOP/s | Ratio | Ours, share of roofline |\n| --- | --- | --- | --- | --- | --- |")
 	for _, dtype := range []string{"complex64", "complex128", "float32", "float64"} {
-		var ours, theirs, ratios, roofline []float64
+		var ours, theirs, leads, roofline []float64
 		for _, name := range slices.Sorted(maps.Keys(t)) {
 			if !strings.Contains(name, "impl=native/dtype="+dtype+"/") {
 				continue
@@ -85,11 +69,11 @@ func gemm() error {
 				library = t[strings.Replace(name, "native", "cublas", 1)]
 			}
 			a, b := t[name]["GFLOP/s"], library["GFLOP/s"]
-			ours, theirs, ratios = append(ours, median(a)), append(theirs, median(b)), append(ratios, ratio(a, b))
+			ours, theirs, leads = append(ours, median(a)), append(theirs, median(b)), append(leads, ratio(a, b))
 			roofline = append(roofline, median(t[name]["%roofline"]))
 		}
 		fmt.Printf("| %s | %d | %.0f to %.0f | %.0f to %.0f | %.2f | %.0f%% |\n", dtype, len(ours),
-			slices.Min(ours), slices.Max(ours), slices.Min(theirs), slices.Max(theirs), geometricMean(ratios), geometricMean(roofline))
+			slices.Min(ours), slices.Max(ours), slices.Min(theirs), slices.Max(theirs), geometricMean(leads), geometricMean(roofline))
 	}
 	return nil
 }

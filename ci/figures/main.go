@@ -2,7 +2,7 @@
 
 // Figures measures what docs/performance.md reports, and prints its tables.
 //
-//	figures [-runs N] [-within DURATION] [gate|full|axpy|copy|gemm|dslash]...
+//	figures [-runs N] [-within DURATION] [gate|full|axpy|copy|gemm|dslash|allreduce|adam|schedules]...
 //
 // It starts itself as the kernelgate command, with one case slowed on request.
 package main
@@ -30,10 +30,13 @@ func main() {
 	}
 	log.SetFlags(0)
 	flag.Parse()
-	figures := map[string]func() error{"gate": gate, "full": full, "axpy": axpy, "copy": deviceCopy, "gemm": gemm, "dslash": dslash}
+	figures := map[string]func() error{
+		"gate": gate, "full": full, "axpy": axpy, "copy": deviceCopy, "gemm": gemm, "dslash": dslash,
+		"allreduce": allreduce, "adam": adam, "schedules": schedules,
+	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"gate", "full", "axpy", "gemm", "dslash"}
+		names = []string{"gate", "full", "axpy", "gemm", "dslash", "allreduce", "adam", "schedules"}
 	}
 	for _, name := range names {
 		if figures[name] == nil {

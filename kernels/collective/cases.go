@@ -55,13 +55,14 @@ func cases(t perf.Target) []perf.Case {
 	return all
 }
 
-// isQuick takes allreduce's latency and its bandwidth at two sizes, and one size
-// of the other two collectives that training depends on most.
-func isQuick(_ perf.Target, op string, bytes int64) bool {
-	if op == "allreduce" {
-		return bytes == 1<<10 || bytes == 1<<20 || bytes == 32<<20
+// isQuick takes every collective on GPUs, and allreduce's latency too. A CPU has
+// time for few, and its latency changes threefold with the cores that a virtual
+// machine is given.
+func isQuick(t perf.Target, op string, bytes int64) bool {
+	if t.Backend == device.CUDA {
+		return bytes == 64<<20 || op == "allreduce" && (bytes == 1<<10 || bytes == 1<<20)
 	}
-	return (op == "allgather" || op == "alltoall") && bytes == 32<<20
+	return bytes == 16<<20 && (op == "allreduce" || op == "alltoall")
 }
 
 // parts is how many parts of count elements the output and the input have.

@@ -59,14 +59,17 @@ func cases(t perf.Target) []perf.Case {
 	return all
 }
 
-// isQuick takes each kernel and each way to communicate once, past the cache.
+// isQuick takes both kernels past the cache. GPUs have time for Adam's other
+// schedules too, and a CPU for the two ends of them.
 func (s spec) isQuick(backend string) bool {
-	n := int64(1 << 22)
+	n, scheduled := int64(1<<22), s.schedule == "baseline" || s.schedule == "fused"
 	if backend == device.CUDA {
-		n = 1 << 26
+		n, scheduled = 1<<26, true
 	}
-	adam := s.op == "adam" && s.dtype == "float32"
-	return s.n == n && (adam && s.schedule != "allreduce" || s.op == "lamb" && s.dtype == "mixed" && s.schedule == local)
+	if s.op == "lamb" {
+		return s.n == n && s.dtype == "mixed" && s.schedule == local
+	}
+	return s.n == n && s.dtype == "float32" && (s.schedule == local || scheduled)
 }
 
 // gradient is the gradients' format. Weights and moments are float32.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
@@ -71,6 +72,10 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	}
 	if err := errors.Join(checkRounds(s.rounds), checkDestination(path)); err != nil {
 		return err
+	}
+	// Without --measure the same argument is read, so a slip must not replace it.
+	if _, err := os.Stat(path); err == nil {
+		return fmt.Errorf("%s exists; name a new file for the sweep", path)
 	}
 	j, err := job.New(ctx, job.Options{Settings: settings, Log: a.log, Echo: true})
 	if err == nil {

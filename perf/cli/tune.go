@@ -19,7 +19,7 @@ func (a *app) tune() *cobra.Command {
 		Short: "Sweep collectives' configurations, and turn the results into NCCL tuner rules",
 		Long: `Print an nccl_tuner.conf from a CSV of measurements; FILE may be -, for standard input.
 With --conf, say which rules of an existing one are no longer the best.
-With --measure, sweep algorithms, protocols and channels, and write that CSV to FILE or standard output.`,
+With --measure, sweep algorithms, protocols and channels, and write that CSV to a new FILE or standard output.`,
 		Example: "  kernelgate tune --measure > sweep.csv\n  kernelgate tune sweep.csv > nccl_tuner.conf\n  kernelgate tune sweep.csv --conf nccl_tuner.conf",
 		Args:    cobra.MaximumNArgs(1),
 	}

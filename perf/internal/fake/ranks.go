@@ -47,12 +47,11 @@ func setupRank(d device.Device, c comm.Comm, n int) (k perf.Kernel, err error) {
 		case "hang":
 			time.Sleep(time.Hour)
 		case "stop":
-			return syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+			signal(os.Getpid(), syscall.SIGSTOP)
 		case "killed":
-			return syscall.Kill(os.Getpid(), syscall.SIGKILL)
+			signal(os.Getpid(), syscall.SIGKILL)
 		case "orphaned":
-			_ = syscall.Kill(os.Getppid(), syscall.SIGKILL) // its supervisor
-			time.Sleep(time.Hour)
+			signal(os.Getppid(), syscall.SIGKILL) // its supervisor
 		case "panic":
 			panic("out of cheese")
 		case "error":
@@ -74,4 +73,10 @@ func setupRank(d device.Device, c comm.Comm, n int) (k perf.Kernel, err error) {
 		_, err = syscall.Write(1, []byte("BenchmarkNoise 1 1 ns/op\n"))
 	}
 	return k, err
+}
+
+// signal does not return, because a signal takes a moment to arrive.
+func signal(pid int, s syscall.Signal) {
+	_ = syscall.Kill(pid, s) // the test notices if it fails
+	time.Sleep(time.Hour)
 }

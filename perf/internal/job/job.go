@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
@@ -109,6 +110,13 @@ func (j *Job) Select(ctx context.Context) error {
 	for _, c := range j.baseline.Cases {
 		names = append(names, c.Name)
 	}
+	for _, name := range j.Settings.Cases {
+		if w := j.runner.Target.World; !j.runner.Runs(name) && comm.WorldOf(name).Launched && !w.Launched {
+			return fmt.Errorf("case %s needs a launcher, such as mpirun", name)
+		} else if !j.runner.Runs(name) {
+			return fmt.Errorf("case %s: with these ranks, only the cases of %s can run", name, w)
+		}
+	}
 	all, refused, err := j.runner.List(ctx, names)
 	if err != nil {
 		return err
@@ -116,9 +124,6 @@ func (j *Job) Select(ctx context.Context) error {
 	for _, name := range j.Settings.Cases {
 		if reason, ok := refused[name]; reason != "" || ok && !j.mayBeElsewhere(name) {
 			return fmt.Errorf("case %s: %s", name, cmp.Or(reason, "no family has that name"))
-		}
-		if !j.runner.Runs(name) {
-			return fmt.Errorf("case %s: the ranks at hand are %s, and under a launcher only their cases run", name, j.runner.Target.World)
 		}
 	}
 	j.known, j.Cases = map[result.ID]runner.Case{}, nil

@@ -20,8 +20,10 @@ var (
 	office    *post
 	hosts     []host.Host
 	abandoned atomic.Bool
-	patience  atomic.Int64 // a time.Duration; 0 until there is a job
+	patience  atomic.Int64 // a time.Duration: how long a rank may be silent
 )
+
+const leastPatience = 30 * time.Second // until there is a job
 
 // Join starts MPI, and returns only in rank 0 or with an error. The process must
 // then end by Exit, on the same goroutine.
@@ -51,6 +53,7 @@ func Join() error {
 		serve(office)
 		Exit(0)
 	}
+	patience.Store(int64(leastPatience))
 	hosts = gather(office)
 	return nil
 }
@@ -75,7 +78,11 @@ var nativeOutput *os.File //nolint:unused // held, or the collector would close 
 func Hosts() []host.Host { return hosts }
 
 // Watch tells rank 1 how long to bear with a rank 0 that has gone silent.
-func Watch(timeout time.Duration) { patience.Store(int64(timeout)) }
+func Watch(timeout time.Duration) {
+	if patience.Store(int64(timeout)); office != nil {
+		office.sayAlive()
+	}
+}
 
 // Abandon says that ranks may be stuck, so that Exit does not wait for them.
 func Abandon() { abandoned.Store(true) }
@@ -87,8 +94,7 @@ func Exit(code int) {
 		os.Exit(code)
 	}
 	if !abandoned.Load() {
-		const limit = 30 * time.Second
-		time.AfterFunc(limit, func() { abort(max(code, 1), fmt.Sprintf("the ranks did not finish within %v", limit)) })
+		time.AfterFunc(leastPatience, func() { abort(max(code, 1), fmt.Sprintf("the ranks did not finish within %v", leastPatience)) })
 		if err := office.close(); err != nil {
 			abort(max(code, 1), err.Error())
 		}

@@ -55,7 +55,8 @@ type post struct {
 	mutex   sync.RWMutex
 	closed  bool
 	// leave, which rank 0 sets, dismisses the others and waits for its receiver to end.
-	leave func()
+	leave   func()
+	leaving sync.RWMutex // held for good from then on, so that no letter follows the goodbye
 }
 
 func newPost(world *mpi.World) *post {
@@ -81,23 +82,28 @@ func newPost(world *mpi.World) *post {
 func (p *post) send(to int, l letter) {
 	p.mutex.RLock()
 	defer p.mutex.RUnlock()
-	if p.closed || l.Kind == alive && len(p.queues[to]) > 0 {
+	if p.closed || l.Kind == alive && len(p.queues[to]) > cap(p.queues[to])/2 {
 		return
 	}
 	p.queues[to] <- l
 	if l.Kind != alive {
-		select {
-		case p.stir <- struct{}{}: // an answer is likely soon
-		default:
-		}
+		p.expect()
+	}
+}
+
+// expect says that a letter is likely soon.
+func (p *post) expect() {
+	select {
+	case p.stir <- struct{}{}:
+	default:
 	}
 }
 
 // receive hands letters to deliver until that returns false. MPI would wait by
 // spinning on a core that is being measured, so this looks in now and then: the
-// less often, the longer it has been quiet.
+// less often the longer it has been quiet, and seldom while collectives run.
 func (p *post) receive(deliver func(letter) bool) {
-	for busy := time.Now(); ; {
+	for active, calls := time.Now(), p.world.Calls(); ; {
 		from, message, err := p.world.Receive()
 		l := letter{from: from}
 		if err == nil && message != nil {
@@ -107,15 +113,19 @@ func (p *post) receive(deliver func(letter) bool) {
 		case err != nil:
 			abort(1, err.Error())
 		case message == nil:
+			pause := min(100*time.Microsecond+time.Since(active)/2, 25*time.Millisecond)
+			if p.world.Calls() != calls {
+				pause = 500 * time.Millisecond
+			}
 			select {
 			case <-p.stir:
-				busy = time.Now()
-			case <-time.After(min(100*time.Microsecond+time.Since(busy)/2, 25*time.Millisecond)):
+				active, calls = time.Now(), p.world.Calls()
+			case <-time.After(pause):
 			}
 		case !deliver(l):
 			return
 		case l.Kind != alive:
-			busy = time.Now()
+			active = time.Now()
 		}
 	}
 }

@@ -26,7 +26,7 @@ type desk struct {
 func gather(p *post) []host.Host {
 	d := &desk{post: p}
 	all := make([]host.Host, p.world.Size())
-	all[0] = host.Local{}
+	all[0] = home{post: p}
 	p.receive(func(l letter) bool {
 		all[l.from] = remote{d, l.from, l.Text}
 		return slices.Contains(all, nil)
@@ -45,24 +45,48 @@ func gather(p *post) []host.Host {
 			return present > 0
 		})
 	}()
-	var leaving sync.Mutex // held for good from then on, so that no letter follows the goodbye
 	go func() {
-		const beat = time.Second
-		for ; leaving.TryLock(); time.Sleep(beat) {
-			if limit := time.Duration(patience.Load()); limit > 0 {
-				p.send(1, letter{Kind: alive, Text: all[0].Name(), Patience: limit + 5*beat})
-			}
-			leaving.Unlock()
+		for range time.Tick(beat) {
+			p.sayAlive()
 		}
 	}()
 	p.leave = func() {
-		leaving.Lock()
+		p.leaving.Lock()
 		for rank := 1; rank < len(all); rank++ {
 			p.send(rank, letter{Kind: bye})
 		}
 		<-ended
 	}
 	return all
+}
+
+const beat = time.Second
+
+// sayAlive puts off rank 1's alarm.
+func (p *post) sayAlive() {
+	if p.leaving.TryRLock() {
+		defer p.leaving.RUnlock()
+		p.send(1, letter{Kind: alive, Text: host.Local{}.Name(), Patience: time.Duration(patience.Load()) + 3*beat})
+	}
+}
+
+// home is rank 0's own machine. When its worker speaks, so will the others.
+type home struct {
+	host.Local
+	post *post
+}
+
+func (h home) Start(p host.Program) (*host.Process, error) {
+	process, err := h.Local.Start(p)
+	if err == nil {
+		process.Output = io.TeeReader(process.Output, h)
+	}
+	return process, err
+}
+
+func (h home) Write(output []byte) (int, error) {
+	h.post.expect()
+	return len(output), nil
 }
 
 // A remote is another rank's machine. It implements host.Host.
@@ -119,7 +143,7 @@ func (r remote) Lock(ctx context.Context, name string, wait func(path string)) (
 	send := r.open(func(l letter) { answers <- l })
 	send(letter{Kind: lock, Text: name})
 	release = func() { send(letter{Kind: unlock}) }
-	for silence := time.After(max(time.Duration(patience.Load()), 30*time.Second)); ; silence = nil {
+	for silence := time.After(max(time.Duration(patience.Load()), leastPatience)); ; silence = nil {
 		select {
 		case l := <-answers:
 			if l.Kind == waiting {

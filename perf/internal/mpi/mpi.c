@@ -74,7 +74,7 @@ int kg_mpi_do(const kg_mpi *m, const kg_call *c) {
 }
 
 int kg_mpi_max(const kg_mpi *m, int64_t *words, int n) {
-  return m->f.MPI_Allreduce(in_place(m), words, n, m->h.int64, m->h.max, m->h.world);
+  return m->f.MPI_Allreduce(in_place(m), words, n, m->h.int64, m->h.max, m->post);
 }
 
 int kg_mpi_send(const kg_mpi *m, int to, const void *message, int bytes) {

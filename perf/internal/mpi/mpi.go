@@ -15,6 +15,7 @@ import (
 	"math"
 	"os"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
@@ -35,6 +36,7 @@ var Libraries = map[string][]string{
 type World struct {
 	state *C.kg_mpi
 	path  string
+	calls atomic.Int64
 }
 
 var started *World
@@ -131,6 +133,9 @@ func (w *World) Receive() (from int, message []byte, err error) {
 	return int(source), message, w.check("receive a message", C.kg_mpi_receive(w.state, source, unsafe.Pointer(&message[0]), bytes))
 }
 
+// Calls counts those that the transport has begun.
+func (w *World) Calls() int64 { return w.calls.Load() }
+
 // Follow refuses any tuning.
 func Follow(t comm.Tuning) error {
 	if t != (comm.Tuning{}) {
@@ -148,11 +153,13 @@ func (w *World) Do(c *rank.Call) error {
 	if c.Count > math.MaxInt32/parts {
 		return fmt.Errorf("%w: MPI counts to %d", device.ErrUnsupported, math.MaxInt32)
 	}
+	w.calls.Add(1)
 	return w.check(c.Kind.String(), C.kg_mpi_do(w.state, (*C.kg_call)(unsafe.Pointer(c))))
 }
 
 // Max implements rank.Transport.
 func (w *World) Max(words []int64) error {
+	w.calls.Add(1)
 	return w.check("agree", C.kg_mpi_max(w.state, (*C.int64_t)(&words[0]), C.int(len(words))))
 }
 

@@ -75,7 +75,8 @@ typedef struct {
   int mpich;
   // kg_mpi_start sets the rest.
   int rank, size, threads_allowed;
-  kg_handle post, half_sum;
+  kg_handle post;  // carries all that is not a case's own, so that the two never meet
+  kg_handle half_sum;
   char version[8192];
 } kg_mpi;
 

@@ -37,6 +37,8 @@ type Team struct {
 
 // NewTeam starts threads for count ranks from first on, of so many in all.
 func NewTeam(c Carrier, first, count, ranks int) *Team {
+	// Without a spare P the runtime wakes all the time to take one from a rank that is in C.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), count+2))
 	t := &Team{carrier: c, ranks: ranks}
 	for i := range count {
 		m := &Member{index: first + i, tasks: make(chan func(), 1)}

@@ -154,7 +154,7 @@ func (c *crew) largest(replies []protocol.Reply) ([]int64, error) {
 // rollCall names the ranks that hold the others up: those that do not answer, or
 // else those that have come least far.
 func (c *crew) rollCall(ctx context.Context) string {
-	const patience = 2 * time.Second
+	const patience = 3 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	answers := make([][]int64, len(c.seats))

@@ -1,67 +1,77 @@
 // kg_move, compiled for each instruction set.
 
-// Type 0 copies.
-KG_INLINE vf32 KG_ISA(sum)(const char *a, const char *b, int type) {
-  if (type == KG_FLOAT32) return *(const vf32 *)a + *(const vf32 *)b;
-  if (type == KG_FLOAT64) return (vf32)(*(const vf64 *)a + *(const vf64 *)b);
-  vf32 v;
-  if (type == KG_FLOAT16) {
-    KG_UNROLL for (int half = 0; half < KG_VECTOR; half += KG_VECTOR / 2) {
-      KG_STORE_HALF((char *)&v + half, KG_LOAD_HALF(a + half) + KG_LOAD_HALF(b + half));
-    }
-  } else {
-    memcpy(&v, a, sizeof v);
-  }
-  return v;
-}
+// A vector at any address: a part of float16 numbers may begin at an odd one of them.
+#define any KG_ISA(any)
+typedef float any __attribute__((vector_size(KG_VECTOR), aligned(1), may_alias));
 
-KG_INLINE void KG_ISA(lines)(const kg_move m, int64_t end, int type, bool twice, bool bypass) {
+// Whole cache lines. Type 0 copies.
+KG_INLINE void KG_ISA(lines)(const kg_move m, int type, bool twice, bool bypass) {
   enum { VECTORS = 64 / KG_VECTOR };
-  for (int64_t at = 0; at < end; at += 64) {
+  for (int64_t at = 0; at < m.bytes; at += 64) {
     vf32 v[VECTORS];
     KG_UNROLL for (int i = 0; i < VECTORS; i++) {
-      v[i] = KG_ISA(sum)(m.a + at + i * KG_VECTOR, m.b + at + i * KG_VECTOR, type);
+      v[i] = ((const any *)(m.a + at))[i];
+      if (type == KG_FLOAT32) v[i] += ((const vf32 *)(m.b + at))[i];
+      if (type == KG_FLOAT64) v[i] = (vf32)((vf64)v[i] + ((const vf64 *)(m.b + at))[i]);
     }
     KG_UNROLL for (int copy = 0; copy <= twice; copy++) {
+      any *to = (any *)((copy ? m.also : m.out) + at);
       KG_UNROLL for (int i = 0; i < VECTORS; i++) {
-        char *to = (copy ? m.also : m.out) + at + i * KG_VECTOR;
         if (bypass) {
-          KG_STREAM(to, v[i]);
+          KG_STREAM(to + i, v[i]);
         } else {
-          memcpy(to, &v[i], KG_VECTOR);
+          to[i] = v[i];
         }
       }
     }
   }
 }
 
-KG_INLINE void KG_ISA(typed)(kg_move m, int type) {
-  const int64_t end = m.bytes / 64 * 64;
+KG_INLINE void KG_ISA(typed)(const kg_move m, int type) {
   if (m.bypass && ((uintptr_t)m.out | (uintptr_t)m.also) % 64 == 0) {
-    m.also ? KG_ISA(lines)(m, end, type, true, true) : KG_ISA(lines)(m, end, type, false, true);
-    KG_FENCE();
+    m.also ? KG_ISA(lines)(m, type, true, true) : KG_ISA(lines)(m, type, false, true);
   } else {
-    m.also ? KG_ISA(lines)(m, end, type, true, false) : KG_ISA(lines)(m, end, type, false, false);
+    m.also ? KG_ISA(lines)(m, type, true, false) : KG_ISA(lines)(m, type, false, false);
   }
-  if (end == m.bytes) return;
-  char a[64] = {0}, b[64] = {0};
-  memcpy(a, m.a + end, m.bytes - end);
-  memcpy(b, m.b + end, m.bytes - end);
-  KG_ISA(lines)((kg_move){.out = a, .a = a, .b = b}, 64, type, false, false);
-  memcpy(m.out + end, a, m.bytes - end);
-  if (m.also) memcpy(m.also + end, a, m.bytes - end);
 }
 
-KG_FUNC void KG_ISA(move)(const kg_move *move, int type) {
-  kg_move m = *move;
+// Sums of float16 are half a vector wide, so they gather in a block before they are stored.
+KG_INLINE void KG_ISA(halves)(kg_move m) {
+  _Alignas(64) char block[512];
+  for (int64_t at = 0; at < m.bytes; at += sizeof block) {
+    const int64_t bytes = kg_min(sizeof block, m.bytes - at);
+    for (int64_t i = 0; i < bytes; i += KG_VECTOR / 2) {
+      KG_STORE_HALF(block + i, KG_LOAD_HALF(m.a + at + i) + KG_LOAD_HALF(m.b + at + i));
+    }
+    KG_ISA(typed)((kg_move){m.out + at, m.also ? m.also + at : NULL, block, NULL, bytes, m.bypass},
+                  0);
+  }
+}
+
+KG_FUNC void KG_ISA(whole_lines)(const kg_move m, int type) {
   if (m.b == NULL) {
-    m.b = m.a;
     KG_ISA(typed)(m, 0);
   } else if (type == KG_FLOAT16) {
-    KG_ISA(typed)(m, KG_FLOAT16);
+    KG_ISA(halves)(m);
   } else if (type == KG_FLOAT32) {
     KG_ISA(typed)(m, KG_FLOAT32);
   } else {
     KG_ISA(typed)(m, KG_FLOAT64);
   }
+  if (m.bypass) KG_FENCE();
 }
+
+KG_FUNC void KG_ISA(move)(const kg_move *move, int type) {
+  kg_move m = *move;
+  const int64_t left = m.bytes % 64, end = m.bytes -= left;
+  KG_ISA(whole_lines)(m, type);
+  if (left == 0) return;
+  _Alignas(64) char a[64] = {0}, b[64] = {0};
+  memcpy(a, m.a + end, left);
+  if (m.b) memcpy(b, m.b + end, left);
+  KG_ISA(whole_lines)((kg_move){.out = a, .a = a, .b = m.b ? b : NULL, .bytes = 64}, type);
+  memcpy(m.out + end, a, left);
+  if (m.also) memcpy(m.also + end, a, left);
+}
+
+#undef any
