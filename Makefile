@@ -4,7 +4,7 @@
 
 KERNELGATE := .build/kernelgate
 
-.PHONY: gate check record build test lint ptx bundle figures clean
+.PHONY: gate check record build test lint ptx bundle figures slurm clean
 
 ## Check against the baseline. The first run records one.
 gate: build
@@ -33,6 +33,10 @@ ptx:
 ## One archive for a GPU machine that has neither Go nor a network.
 bundle: build
 	ci/bundle/pack.sh
+
+## Runs the Slurm recipe, and srun with MPI, on a one-node cluster. It needs root and apt.
+slurm: build
+	ci/recipes/try-slurm.sh
 
 ## The figures of docs/performance.md. Run nothing else meanwhile.
 figures:

@@ -115,7 +115,6 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 			{"kg_address *address, size_t bytes", "kg_address *address, unsigned bytes", "prototype of cuMemAlloc_v2"},
 			{"cuMemFree_v2", "cuMemFree", "legacy name cuMemFree"},
 			{"CUDA_R_16BF, 14", "CUDA_R_16BF, 15", "value of CUDA_R_16BF"},
-			{"unsigned *mw", "size_t *mw", "prototype of nvmlDeviceGetEnforcedPowerLimit"},
 		},
 		"../perf/internal/nccl": {
 			{"kg_id id, int rank", "kg_id *id, int rank", "prototype of ncclCommInitRank"},
@@ -126,7 +125,7 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 		compile := func(api string) (string, error) {
 			folder := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "api.h"), []byte(api), 0o600))
-			output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"), "-I", tool(t, nvml+"include"),
+			output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"),
 				"-I", tool(t, "nccl/include"), binding+"/testdata/vendor_check.c").CombinedOutput()
 			return string(output), err
 		}
@@ -141,14 +140,26 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 
 func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
-		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"), tool(t, "nccl/lib/libnccl.so.2"))
+		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, "nccl/lib/libnccl.so.2"))
 	tables := read(t, "../perf/cuda/api.h") + read(t, "../perf/internal/nccl/api.h")
-	functions := regexp.MustCompile(`\b((?:cu|nvml|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
-	require.Greater(t, len(functions), 65)
+	functions := regexp.MustCompile(`\b((?:cu|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
+	require.Greater(t, len(functions), 62)
 	for _, f := range functions {
 		if !strings.Contains(exported, " T "+f[1]+"\n") {
 			t.Errorf("no library exports %s", f[1])
 		}
+	}
+}
+
+func TestTheStandInForNVMLHasNVIDIAsPrototypesAndSymbols(t *testing.T) {
+	const source = "../perf/internal/standin/src/nvml.c"
+	run(t, "gcc", "-fsyntax-only", "-DNVML_NO_UNVERSIONED_FUNC_DEFS", "-include", tool(t, nvml+"include/nvml.h"), source)
+	exported := run(t, "nm", "-D", "--defined-only", tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
+	used := regexp.MustCompile(`\bnvml(Init|Error|System|Device)[A-Z_]\w+`).FindAllString(
+		read(t, "../perf/internal/telemetry/nvml.go")+read(t, "../perf/internal/telemetry/settings.go"), -1)
+	require.Greater(t, len(used), 25)
+	for _, symbol := range used {
+		assert.Contains(t, exported, " T "+symbol+"\n")
 	}
 }
 

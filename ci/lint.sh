@@ -9,5 +9,5 @@ go mod tidy -diff
 go vet ./...
 golangci-lint run ./... # it runs gofmt too
 sources '*.c' '*.h' '*.cc' '*.cu' | xargs -0 clang-format --dry-run -Werror
-sources '*.sh' .ci/run | xargs -0 shellcheck
+sources '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck
 actionlint

@@ -9,15 +9,18 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
 )
 
 // A visit is one device's part in one sample of a case.
 type visit struct {
 	Case
-	request protocol.Request
-	device  device.Device
-	rank    *rank.Rank // nil for a device by itself
+	request  protocol.Request
+	device   device.Device
+	rank     *rank.Rank          // nil for a device by itself
+	observer *telemetry.Observer // nil without telemetry
 }
 
 // agree stops every rank where one has to.
@@ -77,10 +80,29 @@ func (v visit) sample() (reply protocol.Reply, err error) {
 	reply = protocol.Reply{Copies: len(kernels), Libraries: kernels[0].Libraries}
 	if v.request.Conform {
 		_, err = clock.Time(1, launch)
-	} else {
-		reply.Sample, err = sample.Take(clock, sample.PlanFor(backend), launch)
+		return reply, err
 	}
+	reply.Telemetry = v.observe(func() float64 {
+		reply.Sample, err = sample.Take(clock, sample.PlanFor(backend), launch)
+		return reply.Sample.Nanoseconds
+	})
 	return reply, err
+}
+
+// observe calls take, and returns what the device says of it.
+func (v visit) observe(take func() (nanoseconds float64)) map[string]float64 {
+	values := map[string]float64{}
+	if v.observer == nil {
+		take()
+	} else {
+		values = v.observer.During(take)
+	}
+	if gpu, ok := v.device.(interface{ Registers() map[string]int }); ok {
+		for kernel, n := range gpu.Registers() {
+			values[kernel+result.Registers] = float64(n)
+		}
+	}
+	return values
 }
 
 // skippable marks an error from a stage at which a lack skips the case.

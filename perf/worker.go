@@ -14,6 +14,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
 )
 
 // Worker serves a run and exits, if this process was started as its worker.
@@ -44,6 +45,7 @@ type worker struct {
 	catalog  *catalog
 	device   device.Device             // after Open
 	team     atomic.Pointer[rank.Team] // after Join
+	observer *telemetry.Observer       // of the GPU, if it has telemetry
 
 	writing sync.Mutex
 	out     io.Writer
@@ -136,11 +138,20 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 			return reply, err
 		}
 	}
+	if r.Op == protocol.Open || r.Op == protocol.Join {
+		if sensor := sensorOf(r.Target); sensor != nil {
+			w.observer = telemetry.NewObserver(sensor)
+		}
+	}
 	switch r.Op {
 	case protocol.Identify:
 		reply.Devices, err = backend.Identify(r.Target)
 	case protocol.Examine:
 		reply.Findings = backend.Examine(r.Target)
+	case protocol.Inspect:
+		if sensor := sensorOf(r.Target); sensor != nil {
+			err = telemetry.Fit(sensor)
+		}
 	case protocol.List:
 		reply = w.catalog.list(r.Names)
 	case protocol.Open:
@@ -159,6 +170,15 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 	return reply, err
 }
 
+// sensorOf returns nil without telemetry. The configuration says why.
+func sensorOf(t protocol.Target) telemetry.Sensor {
+	if t.Backend != device.CUDA || t.NoTelemetry {
+		return nil
+	}
+	sensor, _ := telemetry.Find(t.Device)
+	return sensor
+}
+
 func (w *worker) join(r protocol.Request) (reply protocol.Reply, err error) {
 	carrier, err := backend.Carrier(r, w.relay)
 	if reply.Rank = r.Seat.Rank; err == nil {
@@ -175,11 +195,11 @@ func (w *worker) measure(r protocol.Request) (protocol.Reply, error) {
 		return protocol.Reply{Rank: r.Seat.Rank, Broken: team != nil, Error: err.Error()}, nil
 	}
 	if team == nil {
-		return visit{c, r, w.device, nil}.measure()
+		return visit{c, r, w.device, nil, w.observer}.measure()
 	}
 	replies := make([]protocol.Reply, r.Seat.Ranks)
 	culprit, err := team.Each(func(m *rank.Member) (err error) {
-		replies[m.Index-r.Seat.Rank], err = visit{c, r, m.Device, m.Rank}.measure()
+		replies[m.Index-r.Seat.Rank], err = visit{c, r, m.Device, m.Rank, w.observer}.measure()
 		return err
 	})
 	if err != nil {

@@ -68,6 +68,7 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
   step full 120 "$bundle/kernelgate" run --suite full --rounds 1
   if ! $rehearse; then
     step copy 30 "$bundle/figures" copy && cat copy.txt
+    step telemetry 40 "$bundle/figures" telemetry && cat telemetry.txt
     step adam 40 "$bundle/figures" -runs 3 adam && cat adam.txt
     step dslash 150 "$bundle/figures" -runs 2 dslash && cat dslash.txt
     if ((deadline - SECONDS > 2 * gating + 30)); then

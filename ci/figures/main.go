@@ -2,7 +2,7 @@
 
 // Figures measures what docs/performance.md reports, and prints its tables.
 //
-//	figures [-runs N] [-within DURATION] [gate|full|axpy|copy|gemm|dslash|allreduce|adam|schedules]...
+//	figures [-runs N] [-within DURATION] [gate|full|axpy|copy|gemm|dslash|allreduce|adam|schedules|fleet|telemetry]...
 //
 // It starts itself as the kernelgate command, with one case slowed on request.
 package main
@@ -32,11 +32,11 @@ func main() {
 	flag.Parse()
 	figures := map[string]func() error{
 		"gate": gate, "full": full, "axpy": axpy, "copy": deviceCopy, "gemm": gemm, "dslash": dslash,
-		"allreduce": allreduce, "adam": adam, "schedules": schedules,
+		"allreduce": allreduce, "adam": adam, "schedules": schedules, "fleet": fleet, "telemetry": telemetry,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"gate", "full", "axpy", "gemm", "dslash", "allreduce", "adam", "schedules"}
+		names = []string{"gate", "full", "axpy", "gemm", "dslash", "allreduce", "adam", "schedules", "fleet"}
 	}
 	for _, name := range names {
 		if figures[name] == nil {

@@ -30,7 +30,7 @@ func (a *app) check() *cobra.Command {
 			return err
 		}
 		ctx := cmd.Context()
-		return a.withJob(ctx, settings, packages, true, func(j *job.Job) error {
+		return a.withJob(ctx, settings, packages, func(j *job.Job) error {
 			if *initial {
 				if err := a.initialise(ctx, j); err != nil {
 					return err

@@ -48,16 +48,16 @@ func Main(families ...perf.Family) {
 }
 
 // joinLauncher returns only in rank 0, which alone reports. The other ranks serve
-// it if the command measures, and else have nothing to do.
+// it if the command measures, and else have nothing to do. Each watches its own command.
 func joinLauncher(args []string) error {
 	if !launcher.Present() {
 		return nil
 	}
 	cmd, _, _ := new(app).root().Find(args)
-	if slices.Contains([]string{"check", "record", "run", "list", "tune"}, cmd.Name()) {
+	if slices.Contains([]string{"check", "record", "run", "list", "tune", "before", "after"}, cmd.Name()) {
 		return launcher.Join()
 	}
-	if !launcher.First() {
+	if !launcher.First() && cmd.Name() != "watch" {
 		os.Exit(0)
 	}
 	return nil
@@ -95,7 +95,7 @@ Exit codes:
 			return nil
 		},
 	}
-	root.AddCommand(a.check(), a.record(), a.run(), a.compare(), a.list(), a.doctor(), a.tune())
+	root.AddCommand(a.check(), a.record(), a.run(), a.compare(), a.list(), a.doctor(), a.tune(), a.upgrade(), a.fleet(), a.watch())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -3,8 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/natefinch/atomic"
 )
@@ -20,6 +23,42 @@ func readFile[T any](a *app, path string, read func(r io.Reader, name string) (T
 	}
 	defer f.Close()
 	return read(f, path)
+}
+
+// filesIn replaces each folder by the files below it, except for hidden ones, logs,
+// reports and those that the command uses otherwise.
+func filesIn(paths []string, except ...string) (files []string, err error) {
+	var others []os.FileInfo
+	for _, path := range except {
+		if info, err := os.Stat(path); err == nil {
+			others = append(others, info)
+		}
+	}
+	for _, root := range paths {
+		if info, err := os.Stat(root); err != nil && root != "-" {
+			return nil, err
+		} else if err != nil || !info.IsDir() {
+			files = append(files, root)
+			continue
+		}
+		if err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			hidden := err == nil && path != "." && strings.HasPrefix(entry.Name(), ".")
+			if hidden && entry.IsDir() {
+				return fs.SkipDir
+			}
+			if err != nil || hidden || entry.IsDir() || slices.Contains([]string{".log", ".err", ".md", ".json", ".html", ".xml"}, filepath.Ext(path)) {
+				return err
+			}
+			path = filepath.Join(root, path)
+			if info, _ := os.Stat(path); !slices.ContainsFunc(others, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+				files = append(files, path)
+			}
+			return nil
+		}); err != nil {
+			return nil, fmt.Errorf("%s: %w", root, err)
+		}
+	}
+	return files, nil
 }
 
 // checkDestination finds a mistyped path before the measuring, not after it.

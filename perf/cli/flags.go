@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 // Groups of job.AllSettings.
 var (
 	deviceFlags  = []string{"backend", "device", "threads", "isa", "baselines", "class"}
-	measureFlags = slices.Concat(deviceFlags, []string{"ranks", "memory", "suite", "case", "timeout", "pause"})
+	measureFlags = slices.Concat(deviceFlags, []string{"ranks", "memory", "suite", "case", "timeout", "pause", "no-telemetry"})
 	policyFlags  = []string{"margin", "strict", "any-hardware"}
 )
 
@@ -63,9 +64,20 @@ func settingFlags(cmd *cobra.Command, names ...string) func() (job.Settings, err
 
 // formatFlag adds --format, and returns a function that reads it.
 func formatFlag(cmd *cobra.Command) func() (report.Format, error) {
-	name := cmd.Flags().String("format", report.Names[0], "`name` of the report's format: "+strings.Join(report.Names, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	return func() (report.Format, error) { return report.Named(*name) }
+	return choiceOfFormats(cmd, report.Text, report.JSON, report.Benchstat)
+}
+
+// choiceOfFormats takes the first few formats of report.Names.
+func choiceOfFormats[R any](cmd *cobra.Command, formats ...func(io.Writer, R) error) func() (func(io.Writer, R) error, error) {
+	names := report.Names[:len(formats)]
+	name := cmd.Flags().String("format", names[0], "`name` of the report's format: "+strings.Join(names, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return func() (func(io.Writer, R) error, error) {
+		if i := slices.Index(names, *name); i >= 0 {
+			return formats[i], nil
+		}
+		return nil, fmt.Errorf("--format is %q: expected one of %s", *name, strings.Join(names, ", "))
+	}
 }
 
 func checkRounds(rounds int) error {
@@ -100,21 +112,13 @@ func (a *app) withPrograms(ctx context.Context, settings job.Settings, patterns 
 	return do(o)
 }
 
-// withJob calls do with a job that has a selection and holds its devices.
-func (a *app) withJob(ctx context.Context, settings job.Settings, patterns []string, withBaseline bool, do func(*job.Job) error) error {
+// withJob calls do with a job that has its baseline and a selection, and holds its devices.
+func (a *app) withJob(ctx context.Context, settings job.Settings, patterns []string, do func(*job.Job) error) error {
 	return a.withPrograms(ctx, settings, patterns, func(o job.Options) error {
-		j, err := job.Open(ctx, o, withBaseline)
+		j, err := job.Open(ctx, o, true)
 		if err != nil {
 			return err
 		}
-		if j.Empty() {
-			return j.NothingMatches()
-		}
-		release, err := j.Lock(ctx)
-		if err != nil {
-			return err
-		}
-		defer release()
-		return do(j)
+		return holding(ctx, j, do)
 	})
 }

@@ -152,3 +152,15 @@ func TestAFullDiskLeavesTheOldBaseline(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, entries, 2)
 }
+
+func TestWatchPassesSignalsOn(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGHUP} {
+		p := newPlace(t)
+		script := fmt.Sprintf("trap 'exit 9' %d; echo ready; while :; do sleep 0.01; done", signal)
+		cmd := p.start("watch", []string{"PATH=" + os.Getenv("PATH")}, "watch", "--", "sh", "-c", script)
+		p.await("watch.out", "ready")
+		require.NoError(t, cmd.Process.Signal(signal))
+		assert.Equal(t, 9, exitCode(cmd), signal)
+		assert.Contains(t, p.read("watch.out"), "node,gpu,samples,")
+	}
+}

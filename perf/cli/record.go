@@ -29,6 +29,7 @@ func (a *app) record() *cobra.Command {
 	cmd.Flags().IntVar(&r.Rounds, "rounds", job.RecordRounds, "`number` of samples of each case")
 	cmd.Flags().BoolVar(&r.Add, "add", false, "add the samples to those that the baseline has")
 	cmd.Flags().BoolVar(&r.Prune, "prune", false, "drop the rows that no suite lists any more; with --from, those that the file lacks")
+	cmd.Flags().BoolVar(&r.Force, "force", false, "record a GPU that is busy or thermally throttled")
 	from := cmd.Flags().String("from", "", "`file` of benchmark text to record, whatever the suite, instead of measuring; - is standard input")
 	cmd.MarkFlagsMutuallyExclusive("from", "rounds")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
@@ -42,7 +43,7 @@ func (a *app) record() *cobra.Command {
 			}
 			return a.recordFile(cmd.Context(), *from, settings, r)
 		}
-		return a.withJob(cmd.Context(), settings, packages, true, func(j *job.Job) error {
+		return a.withJob(cmd.Context(), settings, packages, func(j *job.Job) error {
 			set, err := j.Record(cmd.Context(), r)
 			if err == nil {
 				a.noteFailures(set)
@@ -75,6 +76,9 @@ func (a *app) recordFile(ctx context.Context, path string, settings job.Settings
 	}
 	if len(set.Cases) == 0 {
 		return fmt.Errorf("--bench %q matches no case in %s", settings.Bench, path)
+	}
+	if err := job.Undisturbed(set); err != nil && !r.Force {
+		return fmt.Errorf("%s: %w; --force takes it anyway", path, err)
 	}
 	classes := set.Settings(result.Class)
 	if settings.Class == "" && len(classes) > 1 {

@@ -1,4 +1,4 @@
-// Every function and constant of the driver, cuBLAS and NVML that the backend uses.
+// Every function and constant of the driver and cuBLAS that the backend uses.
 // testdata/vendor_check.c holds these tables against NVIDIA's headers.
 #ifndef KERNELGATE_CUDA_API_H
 #define KERNELGATE_CUDA_API_H
@@ -12,7 +12,6 @@ typedef struct CUmod_st *kg_module;
 typedef struct CUfunc_st *kg_function;
 typedef struct CUuuid_st *kg_uuid;  // 16 bytes
 typedef struct cublasContext *kg_blas;
-typedef struct nvmlDevice_st *kg_nvml_device;
 #ifndef CU_IPC_HANDLE_SIZE  // or cuda.h has defined it
 struct CUipcMemHandle_st {
   char reserved[64];
@@ -70,6 +69,7 @@ typedef unsigned kg_enum;  // any enumeration without negative values
                          void **values), (module, image, n, options, values))                      \
   X(cuModuleGetFunction, (kg_function *function, kg_module module, const char *name),              \
     (function, module, name))                                                                      \
+  X(cuFuncGetAttribute, (int *value, kg_enum which, kg_function f), (value, which, f))             \
   X(cuModuleUnload, (kg_module module), (module))                                                  \
   X(cuLaunchKernel, (kg_function f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,            \
                      unsigned by, unsigned bz, unsigned shared, kg_stream stream, void **params,   \
@@ -94,12 +94,6 @@ typedef unsigned kg_enum;  // any enumeration without negative values
     (blas, ta, tb, m, n, k, alpha, a, atype, lda, astride, b, btype, ldb, bstride, beta, c, ctype, \
      ldc, cstride, batch, compute, algorithm))
 
-#define KG_NVML_FUNCTIONS(X)                                                                       \
-  X(nvmlInitWithFlags, (unsigned flags), (flags))                                                  \
-  X(nvmlSystemGetDriverVersion, (char *version, unsigned size), (version, size))                   \
-  X(nvmlDeviceGetHandleByUUID, (const char *uuid, kg_nvml_device *device), (uuid, device))         \
-  X(nvmlDeviceGetEnforcedPowerLimit, (kg_nvml_device device, unsigned *mw), (device, mw))
-
 // A row is X(the vendor's name, value). Ours is the same name after KG_.
 #define KG_CONSTANTS(X)                                \
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                       \
@@ -117,6 +111,7 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)             \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)  \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)  \
+  X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                     \
   X(CU_STREAM_NON_BLOCKING, 1)                         \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                        \
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)             \
@@ -152,8 +147,5 @@ typedef struct {
 typedef struct {
   KG_BLAS_FUNCTIONS(KG_POINTER)
 } kg_blas_table;
-typedef struct {
-  KG_NVML_FUNCTIONS(KG_POINTER)
-} kg_nvml_table;
 
 #endif

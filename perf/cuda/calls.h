@@ -24,16 +24,9 @@ typedef struct {
 KG_DRIVER_FUNCTIONS(KG_DRIVER_WRAPPER)
 KG_BLAS_FUNCTIONS(KG_BLAS_WRAPPER)
 
-#define KG_NVML_WRAPPER(name, parameters, arguments)                            \
-  static inline kg_enum kg_##name(const kg_nvml_table *t, KG_LIST parameters) { \
-    return t->name arguments;                                                   \
-  }
-KG_NVML_FUNCTIONS(KG_NVML_WRAPPER)
-
 #define KG_NAME(name, parameters, arguments) #name " "
 #define KG_DRIVER_NAMES KG_DRIVER_FUNCTIONS(KG_NAME)
 #define KG_BLAS_NAMES KG_BLAS_FUNCTIONS(KG_NAME)
-#define KG_NVML_NAMES KG_NVML_FUNCTIONS(KG_NAME)
 
 static inline kg_enum kg_device_uuid(const kg_link *l, unsigned char uuid[16], int device) {
   return kg_cuDeviceGetUuid_v2(l, (kg_uuid)uuid, device);

@@ -23,6 +23,7 @@ type Device struct {
 	start, stop C.kg_event
 	modules     map[string]*module // by PTX
 	frees       []func() error
+	registers   map[string]int
 	peer        *Device
 	blas        *BLAS
 	side        *side
@@ -39,7 +40,7 @@ func Open(selector string) (*Device, error) {
 }
 
 func open(loaded driver, g gpu, others []gpu) (*Device, error) {
-	d := &Device{driver: loaded, gpu: g, others: others, modules: map[string]*module{}}
+	d := &Device{driver: loaded, gpu: g, others: others, modules: map[string]*module{}, registers: map[string]int{}}
 	// C receives pointers to locals only: a Device holds Go pointers.
 	var (
 		context     C.kg_context

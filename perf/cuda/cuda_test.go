@@ -56,15 +56,6 @@ func TestClass(t *testing.T) {
 	}
 }
 
-func TestAReadingThatNVMLRefusesIsUnknown(t *testing.T) {
-	for settings, want := range map[string][]string{"first=4": {"0.13000", "500"}, "power=3": {"0.13000", "unknown"}, "nvml=9": {"unknown", "unknown"}} {
-		use(t, settings)
-		infos, err := Identify("")
-		require.NoError(t, err)
-		assert.Equal(t, want, []string{infos[0].Config["driver"], infos[0].Config["power-limit-w"]})
-	}
-}
-
 func TestPTXThatIsTooNewNamesBothVersions(t *testing.T) {
 	_, err := standIn(t, "isa=7.8 version=11080").Prepare(Call{PTX: faults, Name: "half_barrier"})
 	assert.Regexp(t, `ISA 8\.0 .* CUDA 11\.8`, err)

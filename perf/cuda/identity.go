@@ -8,6 +8,7 @@ import "C"
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,9 +111,14 @@ func (g gpu) class() string {
 }
 
 func (g gpu) info(d *driver) device.Info {
+	// Only NVML knows the driver's version, but its file usually bears it: libcuda.so.580.65.06.
+	version, ok := strings.CutPrefix(filepath.Base(d.path), "libcuda.so.")
+	if !ok || !strings.Contains(version, ".") {
+		version = "unknown"
+	}
 	return device.Info{
 		Backend: device.CUDA, Name: g.name, ID: g.uuid, Class: g.class(), Cache: int64(g.cache),
-		Config: map[string]string{"cuda": d.version, "cuda-path": d.path},
+		Config: map[string]string{"cuda": d.version, "cuda-path": d.path, "driver": version},
 	}
 }
 
@@ -127,7 +133,6 @@ func Identify(selector string) ([]device.Info, error) {
 	for i, g := range gpus {
 		infos[i] = g.info(d)
 	}
-	infos[0].Config["driver"], infos[0].Config["power-limit-w"] = d.settings(gpus[0].uuid)
 	return infos, nil
 }
 

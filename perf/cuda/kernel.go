@@ -7,11 +7,13 @@ import "C"
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"strings"
 	"unsafe"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/builtin"
 	"github.com/kernelgate/kernelgate/perf/internal/ptx"
 )
 
@@ -71,6 +73,13 @@ func (d *Device) prepare(c Call, stream C.kg_stream) (launch func() error, err e
 	if err := d.check("load "+c.Name, C.kg_cuModuleGetFunction(&d.link, &args.function, m.handle, name)); err != nil {
 		return nil, err
 	}
+	var registers C.int
+	if err := d.check("load "+c.Name, C.kg_cuFuncGetAttribute(&d.link, &registers, C.KG_CU_FUNC_ATTRIBUTE_NUM_REGS, args.function)); err != nil {
+		return nil, err
+	}
+	if c.PTX != builtin.PTX {
+		d.registers[c.Name] = int(registers)
+	}
 	operation := "launch " + c.Name
 	return func() error {
 		for _, i := range varying {
@@ -80,6 +89,10 @@ func (d *Device) prepare(c Call, stream C.kg_stream) (launch func() error, err e
 		return d.check(operation, C.kg_launch(&d.link, args, stream))
 	}, nil
 }
+
+// Registers has the number that the driver's JIT gave a thread of each kernel that
+// has been prepared since the last Release.
+func (d *Device) Registers() map[string]int { return maps.Clone(d.registers) }
 
 // encode returns an argument's bits and its type as PTX spells it.
 func encode(arg any) (uint64, string) {

@@ -73,7 +73,7 @@ func (d *Device) Release() error {
 			err = failure
 		}
 	}
-	d.frees = nil
+	d.frees, d.registers = nil, map[string]int{}
 	return err
 }
 

@@ -1,7 +1,6 @@
 // Compiles only if api.h agrees with NVIDIA's headers.
 #include <cublas_v2.h>
 #include <cuda.h>
-#include <nvml.h>
 
 // CUDA 13 renames this one, still exports the plain name, and gives both the same type.
 #ifdef cuEventElapsedTime
@@ -19,7 +18,6 @@ extern __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime;
   _Static_assert(sizeof(#name) == sizeof(SPELLING(name)), "legacy name " #name);
 KG_DRIVER_FUNCTIONS(FUNCTION)
 KG_BLAS_FUNCTIONS(FUNCTION)
-KG_NVML_FUNCTIONS(FUNCTION)
 
 #define CONSTANT(name, value) _Static_assert(name == value, "value of " #name);
 KG_CONSTANTS(CONSTANT)

@@ -3,13 +3,18 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
 )
 
 // CanMeasure reports whether this build has the backends.
@@ -17,6 +22,23 @@ const CanMeasure = true
 
 // Identify describes the device that t chooses, then the other GPUs.
 func Identify(t protocol.Target) ([]device.Info, error) {
+	infos, err := identify(t)
+	if err != nil {
+		return nil, err
+	}
+	config := infos[0].Config
+	config[result.Kernel], config[result.Binary] = cmp.Or(machine.Kernel(), result.Unknown), cmp.Or(machine.Binary(), result.Unknown)
+	if infos[0].Backend == device.CPU {
+		config[result.Driver], config[result.PowerLimit] = "none", result.Unknown
+		return infos, nil
+	}
+	if maps.Copy(config, telemetry.Settings(infos[0].ID)); t.NoTelemetry {
+		config[result.Telemetry] = result.NoTelemetry + ", as asked"
+	}
+	return infos, nil
+}
+
+func identify(t protocol.Target) ([]device.Info, error) {
 	if t.Backend != device.CPU {
 		infos, err := cuda.Identify(t.Device)
 		if t.Backend == device.CUDA || !errors.Is(err, cuda.ErrNoGPU) {
@@ -31,9 +53,7 @@ func Identify(t protocol.Target) ([]device.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := d.Info()
-	info.Config["driver"], info.Config["power-limit-w"] = "none", "unknown"
-	return []device.Info{info}, d.Close()
+	return []device.Info{d.Info()}, d.Close()
 }
 
 // Open opens a device that has been identified.

@@ -43,7 +43,7 @@ func Examine(t protocol.Target) []protocol.Finding {
 		}
 		library("cuBLAS", "impl=cublas is skipped", "libcublas.so.13", "libcublas.so.12")
 		library("NCCL", "the cases of several ranks are skipped", nccl.Library)
-		library("NVML", "the power limit is not recorded", "libnvidia-ml.so.1")
+		library("NVML", "there is no telemetry", "libnvidia-ml.so.1")
 	}
 	library("Open MPI", "its mpirun cannot start ranks", mpi.Libraries["openmpi"]...)
 	library("MPICH", "its mpirun cannot start ranks", mpi.Libraries["mpich"]...)

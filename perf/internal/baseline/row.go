@@ -16,6 +16,16 @@ import (
 // and are never read. The last counts the samples, so a cut-off row shows.
 var columns = []string{"name", "median", "unit", "rate", "rate_unit", "spread", "flops", "bytes", "pkg", "better", "samples", "core_probes", "memory_probes", "recordings"}
 
+// A GPU's files also have this column, before the samples.
+const telemetryColumn = "telemetry"
+
+func columnsFor(fields map[string]string) []string {
+	if fields[telemetryColumn] == "" {
+		return columns
+	}
+	return slices.Insert(slices.Clone(columns), slices.Index(columns, "samples"), telemetryColumn)
+}
+
 var workColumns = [][2]string{{"flops", result.Flops}, {"bytes", result.Bytes}}
 
 var probeColumns = [][2]string{{"core_probes", result.CoreProbe}, {"memory_probes", result.MemoryProbe}}
@@ -43,6 +53,16 @@ func (s *stored) addRow(t *table, r row) error {
 				return fmt.Errorf("%s is %q; expected a count", w[0], text)
 			}
 			work = append(work, result.Value{Value: count, Unit: w[1]})
+		}
+	}
+	for _, pair := range strings.Fields(t.get(r, telemetryColumn)) {
+		unit, text, _ := strings.Cut(pair, "=")
+		v, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Errorf("%q in %s is not unit=number", pair, telemetryColumn)
+		}
+		if slices.Contains(result.Steady, unit) {
+			work = append(work, result.Value{Value: v, Unit: unit})
 		}
 	}
 	configs, err := s.recordings(t.get(r, "recordings"), len(strings.Fields(t.get(r, "samples"))))
@@ -136,7 +156,13 @@ func fields(c *result.Case, m result.Metric) (map[string]string, error) {
 			f[column[0]] = list(probes.Values)
 		}
 	}
-	var runs []string
+	var pairs, runs []string
+	for _, unit := range result.Steady {
+		if v, ok := result.Typical(unit, c.Values(unit)); ok && !math.IsNaN(v) && !math.IsInf(v, 0) {
+			pairs = append(pairs, unit+"="+number(v))
+		}
+	}
+	f[telemetryColumn] = strings.Join(pairs, " ")
 	for from, i := 0, 0; i < len(c.Samples); i++ {
 		name := c.Samples[i].Config[recordingColumn]
 		if i+1 == len(c.Samples) || c.Samples[i+1].Config[recordingColumn] != name {

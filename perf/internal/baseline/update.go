@@ -150,7 +150,7 @@ func (s *stored) rewrite(folder string, set *result.Set, values map[result.ID]ma
 	for id, f := range values {
 		name := fileOf(id)
 		if s.families[name] == nil {
-			s.families[name] = newTable(filepath.Join(folder, name), columns)
+			s.families[name] = newTable(filepath.Join(folder, name), columnsFor(f))
 		}
 		t := s.families[name]
 		t.rows, grown[t] = append(t.rows, t.newRow(f, row{})), true

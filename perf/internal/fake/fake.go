@@ -18,6 +18,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/builtin"
 )
 
 // Family has Fake/n=1 and n=2 in the quick suite, n=3 in the full one, and
@@ -122,6 +123,8 @@ func setup(d device.Device, n int, size int64) (k perf.Kernel, err error) {
 		err = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	case mode == "exit":
 		os.Exit(0)
+	case mode == "kernel": // in a module of its own, as a family's is
+		k.Launch, err = d.(*cuda.Device).Prepare(cuda.Call{PTX: builtin.PTX + "\n", Name: "builtin_empty", Blocks: 1, Threads: 1})
 	case mode == "library":
 		k.Libraries = map[string]string{"libfake": "1.2"}
 	}

@@ -55,7 +55,7 @@ func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
 	}
 	switch {
 	case shown > limit && (j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations):
-		return Slower, ""
+		return Slower, Circumstances(old, c.Latest)
 	case best < 1/limit && c.Change < 0 && !preempted:
 		return Faster, load
 	case high <= limit && (!preempted || load == ""): // giving time back is too rough to clear a case

@@ -63,7 +63,7 @@ func quote(values []string) string {
 }
 
 // expected are the keys that differ between any two runs.
-var expected = []string{"pkg", "date", "commit", "recording", "host", "device-id", result.Sampling}
+var expected = []string{"pkg", "date", "commit", "recording", result.Host, result.DeviceID, result.Binary, result.Telemetry, result.Sampling, "upgrade"}
 
 // environment notes what else changed, and what the samples do not tell.
 func environment(before, after *result.Set) []string {
@@ -84,6 +84,11 @@ func environment(before, after *result.Set) []string {
 			notes = append(notes, change(key, was, is))
 		}
 	}
+	return append(notes, Doubts(before, after)...)
+}
+
+// Doubts say what the samples do not tell.
+func Doubts(before, after *result.Set) (notes []string) {
 	for _, s := range []*result.Set{before, after} {
 		if len(s.Settings(result.Device))+len(s.Settings(result.CPU)) == 0 {
 			notes = append(notes, "the hardware was not checked: a side does not name it")
@@ -94,6 +99,11 @@ func environment(before, after *result.Set) []string {
 			notes = append(notes, "a rank can start MPI only once, so the cases that MPI carries were sampled again in the same processes, with new buffers and spread over time")
 		} else if !slices.Equal(sampling, []string{result.FreshProcesses}) {
 			notes = append(notes, "cannot tell that the samples came from separate processes; those of one process (-count) understate the noise")
+		}
+	}
+	for _, state := range after.Settings(result.Telemetry) {
+		if reason, none := strings.CutPrefix(state, result.NoTelemetry); none {
+			notes = append(notes, "there is no telemetry"+reason)
 		}
 	}
 	return slices.Compact(notes)

@@ -12,14 +12,15 @@ const (
 	firstLook = 5 // rounds after which a clear case stops
 	// AttemptRounds is the size of an attempt.
 	AttemptRounds = 10
-	confirmations = 2
+	// Confirmations is the number of attempts after the first.
+	Confirmations = 2
 )
 
 // Sequence has m fill run, with at least so many rounds, and judges it. It
 // spends further rounds only on cases in doubt, and a case is slower only if it
 // is so in each of three attempts. If m fails, the report covers what there is.
 func Sequence(expected, run *result.Set, p Policy, least int, m Measurer) (*Report, error) {
-	p.Confirmations = confirmations
+	p.Confirmations = Confirmations
 	first := max(least, firstLook)
 	err := m.Measure(nil, first, 0)
 	report := Judge(expected, run, p)
@@ -36,7 +37,7 @@ func Sequence(expected, run *result.Set, p Policy, least int, m Measurer) (*Repo
 		}
 	}
 	again(func(Case) bool { return true }, AttemptRounds-first, 0)
-	for attempt := 1; attempt <= confirmations; attempt++ {
+	for attempt := 1; attempt <= Confirmations; attempt++ {
 		again(func(c Case) bool { return c.Suspect }, AttemptRounds, attempt)
 	}
 	if err != nil {

@@ -42,6 +42,9 @@ type Report struct {
 // A Case is the judgement of one case.
 type Case struct {
 	result.ID
+	// Place or Class says which of several devices, or groups of them, it is about.
+	result.Place
+	Class   string
 	Verdict Verdict
 	Reason  string
 	// Before and After are empty on a side that has no usable samples.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 )
 
@@ -55,10 +56,7 @@ var Serve func(in io.Reader, out io.Writer) error
 type Local struct{}
 
 // Name implements Host.
-func (Local) Name() string {
-	name, _ := os.Hostname()
-	return cmp.Or(name, "unknown")
-}
+func (Local) Name() string { return machine.Name() }
 
 // Lock implements Host.
 func (Local) Lock(ctx context.Context, name string, waiting func(path string)) (func(), error) {

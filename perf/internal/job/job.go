@@ -34,6 +34,8 @@ type Options struct {
 	Echo       bool // pass on what native libraries print
 	// Save names the file that the caller will put the samples in, if any.
 	Save string
+	// Labels are further configuration lines for the results.
+	Labels result.Config
 }
 
 // A Job is a selection of cases on one device.
@@ -55,7 +57,7 @@ func New(ctx context.Context, o Options) (*Job, error) {
 	}
 	r, err := runner.New(ctx, runner.Options{
 		Programs: o.Programs, Hosts: launcher.Hosts(), Target: o.Target, Ranks: o.Ranks, Class: o.Class,
-		Timeout: o.Timeout, Spacing: o.Pause / 10, Log: o.Log, Echo: o.Echo,
+		Timeout: o.Timeout, Spacing: o.Pause / 10, Log: o.Log, Echo: o.Echo, Labels: o.Labels,
 	})
 	launcher.Watch(o.Timeout)
 	scope := o.Scope
@@ -95,6 +97,11 @@ func (j *Job) Reload(ctx context.Context) error {
 		return err
 	}
 	set.Reclass(j.runner.Class)
+	return j.Expect(ctx, set)
+}
+
+// Expect makes a set the baseline, and selects again.
+func (j *Job) Expect(ctx context.Context, set *result.Set) error {
 	j.baseline = set
 	return j.Select(ctx)
 }

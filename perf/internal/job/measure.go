@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
@@ -49,6 +50,9 @@ func (m *measurer) Measure(ids []result.ID, rounds, attempt int) error {
 		if err := runner.Sleep(m.ctx, m.Pause); err != nil {
 			return err
 		}
+	}
+	if state := m.runner.Config()[result.Telemetry]; len(m.set.Cases) == 0 && strings.HasPrefix(state, result.NoTelemetry) {
+		m.Log.Printf("there is no telemetry%s", strings.TrimPrefix(state, result.NoTelemetry))
 	}
 	m.Log.Begin(rounds*len(cases), "%s %s in %s on %s", verb,
 		progress.Count(len(cases), "case"), progress.Count(rounds, "round"), m.runner.Config()[result.Device])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -25,6 +26,7 @@ type Recording struct {
 	Rounds int
 	Add    bool // keep the samples that the cases have
 	Prune  bool // drop the selected rows that no suite lists
+	Force  bool // even from a GPU that is busy or throttled
 }
 
 // prunable reports whether Recording.Prune drops a row.
@@ -51,10 +53,43 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 		return nil, baseline.MixtureError(j.Folder(), differences)
 	}
 	var err error
-	if change.Record, err = j.Run(ctx, r.Rounds, nil); err != nil {
+	if change.Record, err = j.Reference(ctx, r.Rounds, r.Force); err != nil {
+		if errors.Is(err, ErrUnfit) {
+			err = fmt.Errorf("%w; record --force takes it anyway", err)
+		}
 		return change.Record, fmt.Errorf("%w; the baseline is unchanged", err)
 	}
 	return change.Record, Store(ctx, j.Folder(), change, j.Log)
+}
+
+// ErrUnfit is wrapped for a GPU whose results would hide later regressions.
+var ErrUnfit = errors.New("the GPU is not fit to be a reference")
+
+// Reference is Run for results that later ones are judged by. Unless forced, it
+// refuses a GPU that is busy or thermally throttled, before or while it measures.
+func (j *Job) Reference(ctx context.Context, rounds int, force bool) (*result.Set, error) {
+	if !force {
+		if err := j.runner.Inspect(ctx); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnfit, err)
+		}
+	}
+	m := j.newMeasurer(ctx, nil)
+	err := m.Measure(nil, rounds, 0)
+	if err == nil && !force {
+		if err = Undisturbed(m.set); err != nil {
+			m.keep("the samples are in %s")
+		}
+	}
+	m.finish(err)
+	return m.set, err
+}
+
+// Undisturbed returns an error if a run's telemetry shows its GPU busy or throttled.
+func Undisturbed(set *result.Set) error {
+	if found := gate.Disturbances(set); len(found) > 0 {
+		return fmt.Errorf("%w: it was %s", ErrUnfit, strings.Join(slices.Sorted(maps.Values(found)), ", and "))
+	}
+	return nil
 }
 
 // Store stamps a change with the date and the commit, applies it, and says what

@@ -55,7 +55,7 @@ var AllSettings = []Setting{
 		s.Target.Backend = text
 		return oneOf(text, protocol.Auto, device.CUDA, device.CPU)
 	}},
-	{"device", "", "`index` of the GPU, or the start of its UUID", func(s *Settings, text string) error {
+	{"device", "", "`index` of the GPU, or the start of its UUID; run and upgrade also take all", func(s *Settings, text string) error {
 		s.Target.Device = text
 		return nil
 	}},
@@ -112,6 +112,10 @@ var AllSettings = []Setting{
 			return errors.New("expected a duration such as 4s")
 		}
 		return nil
+	}},
+	{"no-telemetry", "false", "do not read NVML while measuring", func(s *Settings, text string) (err error) {
+		s.Target.NoTelemetry, err = truth(text)
+		return err
 	}},
 	{"margin", "", "`slowdown` to tolerate, such as 5% or 0.05; default 2% on a GPU, else 5%", setMargin},
 	{"strict", "false", "give no verdict if a case is noisy", func(s *Settings, text string) (err error) {

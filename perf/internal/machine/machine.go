@@ -2,8 +2,11 @@
 package machine
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -28,6 +31,30 @@ func CPUModel() string {
 	maker, _ := field("/proc/cpuinfo", "CPU implementer")
 	part, _ := field("/proc/cpuinfo", "CPU part")
 	return strings.Join(strings.Fields(runtime.GOARCH+" "+maker+" "+part), " ")
+}
+
+// Name is the host's, unless KERNELGATE_HOST gives another. In a container only
+// that can name the node.
+func Name() string {
+	name, _ := os.Hostname()
+	return cmp.Or(strings.TrimSpace(os.Getenv("KERNELGATE_HOST")), name, "unknown")
+}
+
+// Kernel is Linux's release, or empty if unknown.
+func Kernel() string { return content("/proc/sys/kernel", "osrelease") }
+
+// Binary is a digest of the running program, or empty if unknown.
+func Binary() string {
+	f, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, f); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
 }
 
 // Cache is the size in bytes of all last-level caches together.

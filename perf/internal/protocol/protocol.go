@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
@@ -27,6 +28,7 @@ type Op string
 const (
 	Identify Op = "identify" // describe the device, and leave it undisturbed
 	Examine  Op = "examine"  // the machine, for doctor
+	Inspect  Op = "inspect"  // fails if a GPU is busy or throttled
 	List     Op = "list"     // the cases of Target.Backend
 	Open     Op = "open"     // the device, for the operations below
 	Join     Op = "join"     // instead of Open: take a Seat among the ranks of a World
@@ -46,6 +48,8 @@ type Target struct {
 	ISA     string
 	Memory  int64      // the most that a case may take on a CPU; 0 means what is free
 	World   comm.World // that the suites are for
+
+	NoTelemetry bool
 }
 
 // A Seat is the ranks that one worker holds.
@@ -94,16 +98,28 @@ type Reply struct {
 	Sample    sample.Sample
 	Copies    int
 	Libraries map[string]string
+	Telemetry map[string]float64 // by unit, with the kernels' registers
 }
 
 // Merge returns the reply that speaks for all of a world's workers. A rank that
-// only heard of another's failure or skip has an empty one.
+// only heard of another's failure or skip has an empty one. Of their telemetry the worst counts.
 func Merge(replies []Reply) Reply {
 	i := slices.IndexFunc(replies, func(r Reply) bool { return r.Error != "" })
 	if i < 0 {
 		i = slices.IndexFunc(replies, func(r Reply) bool { return r.Skip != "" })
 	}
-	return replies[max(i, 0)]
+	if i >= 0 {
+		return replies[i]
+	}
+	merged := replies[0]
+	for _, r := range replies[1:] {
+		for unit, v := range merged.Telemetry {
+			if theirs, ok := r.Telemetry[unit]; ok {
+				merged.Telemetry[unit] = result.Worse(unit, v, theirs)
+			}
+		}
+	}
+	return merged
 }
 
 // A Finding is something that the machine has or lacks.

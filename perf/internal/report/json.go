@@ -20,20 +20,28 @@ type (
 		Cases     []jsonCase   `json:"cases"`
 	}
 	jsonCase struct {
-		Name       string        `json:"name"`
-		Pkg        string        `json:"pkg"`
-		Verdict    gate.Verdict  `json:"verdict"`
-		Reason     string        `json:"reason,omitempty"`
-		Change     *float64      `json:"change,omitempty"`
-		Net        *float64      `json:"net,omitempty"`
-		P          *float64      `json:"p,omitempty"`
-		Low        *float64      `json:"low,omitempty"`
-		High       *float64      `json:"high,omitempty"`
-		Margin     *float64      `json:"margin,omitempty"`
-		Detectable *float64      `json:"detectable,omitempty"`
-		Old        *jsonSide     `json:"old,omitempty"`
-		New        *jsonSide     `json:"new,omitempty"`
-		Attempts   []jsonAttempt `json:"attempts,omitempty"`
+		Name string `json:"name"`
+		Pkg  string `json:"pkg"`
+		jsonPlace
+		Class      string             `json:"class,omitempty"`
+		Verdict    gate.Verdict       `json:"verdict"`
+		Reason     string             `json:"reason,omitempty"`
+		Change     *float64           `json:"change,omitempty"`
+		Net        *float64           `json:"net,omitempty"`
+		P          *float64           `json:"p,omitempty"`
+		Low        *float64           `json:"low,omitempty"`
+		High       *float64           `json:"high,omitempty"`
+		Margin     *float64           `json:"margin,omitempty"`
+		Detectable *float64           `json:"detectable,omitempty"`
+		Old        *jsonSide          `json:"old,omitempty"`
+		New        *jsonSide          `json:"new,omitempty"`
+		Attempts   []jsonAttempt      `json:"attempts,omitempty"`
+		Telemetry  map[string]float64 `json:"telemetry,omitempty"`
+		Repeat     string             `json:"repeat,omitempty"`
+	}
+	jsonPlace struct {
+		Host     string `json:"host,omitempty"`
+		DeviceID string `json:"device_id,omitempty"`
 	}
 	jsonSide struct {
 		Unit    string    `json:"unit"`
@@ -48,13 +56,16 @@ type (
 )
 
 // JSON writes the verdict for scripts.
-func JSON(w io.Writer, r *gate.Report) error {
+func JSON(w io.Writer, r *gate.Report) error { return encode(w, newJSONReport(r)) }
+
+func newJSONReport(r *gate.Report) jsonReport {
 	out := jsonReport{
 		Schema: 1, Verdict: r.Verdict, Subset: r.Subset, Cases: []jsonCase{},
 		Obstacles: append([]string{}, r.Obstacles...), Notes: append([]string{}, r.Notes...),
 	}
 	for _, c := range r.Cases {
 		one := jsonCase{Name: c.Name, Pkg: c.Pkg, Verdict: c.Verdict, Reason: c.Reason, Old: side(c.Before), New: side(c.After)}
+		one.jsonPlace, one.Class, one.Telemetry = jsonPlace(c.Place), c.Class, telemetryOf(c.Latest)
 		if c.Comparison != nil {
 			one.Change, one.P, one.Margin, one.Detectable = finite(c.Change), finite(c.P), finite(c.Margin), finite(c.Detectable)
 			if c.Discounted {
@@ -69,6 +80,21 @@ func JSON(w io.Writer, r *gate.Report) error {
 		}
 		out.Cases = append(out.Cases, one)
 	}
+	return out
+}
+
+func telemetryOf(c *result.Case) map[string]float64 {
+	typical := map[string]float64{}
+	for i := 0; c != nil && i < len(result.TelemetryUnits); i++ {
+		unit := result.TelemetryUnits[i]
+		if v, ok := result.Typical(unit, c.Values(unit)); ok && finite(v) != nil {
+			typical[unit] = v
+		}
+	}
+	return typical
+}
+
+func encode(w io.Writer, out any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(out)

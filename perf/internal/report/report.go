@@ -13,35 +13,30 @@ import (
 )
 
 // A Format writes a report.
-type Format func(io.Writer, *gate.Report) error
+type Format = func(io.Writer, *gate.Report) error
 
 // Names lists the formats, the default first.
 var Names = []string{"text", "json", "benchstat"}
 
-// Named returns the format of that name.
-func Named(name string) (Format, error) {
-	if i := slices.Index(Names, name); i >= 0 {
-		return []Format{Text, JSON, Benchstat}[i], nil
-	}
-	return nil, fmt.Errorf("--format is %q: expected one of %s", name, strings.Join(Names, ", "))
-}
-
 // headline is the verdict and the counts, in one line.
 func headline(r *gate.Report) string {
-	line := strings.ToUpper(string(r.Verdict))
-	var counts []string
+	return strings.TrimSpace(strings.ToUpper(string(r.Verdict)) + "  " + counts(r))
+}
+
+func counts(r *gate.Report) (line string) {
+	var parts []string
 	for _, v := range gate.Verdicts {
 		if n := r.Count(v); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, v))
+			parts = append(parts, fmt.Sprintf("%d %s", n, v))
 		}
 	}
-	if len(counts) > 0 {
-		line += fmt.Sprintf("  %s: %s", progress.Count(len(r.Cases), "case"), strings.Join(counts, ", "))
+	if len(parts) > 0 {
+		line = fmt.Sprintf("%s: %s", progress.Count(len(r.Cases), "case"), strings.Join(parts, ", "))
 	}
 	if r.Subset != "" {
 		line += " (a subset: " + r.Subset + ")"
 	}
-	return line
+	return strings.TrimSpace(line)
 }
 
 // worstFirst sorts by verdict, and slower cases by their change.

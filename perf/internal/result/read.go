@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	letters "unicode"
+	"unicode/utf8"
 
 	"golang.org/x/perf/benchfmt"
 	"golang.org/x/text/encoding/unicode"
@@ -31,11 +33,17 @@ func Decode(r io.Reader, name string) ([]byte, error) {
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++
-		if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
-			return nil, fmt.Errorf("%s:%d: merge-conflict marker; resolve the conflict or record again", name, number)
+		if isConflictMarker(line) {
+			return nil, fmt.Errorf("%s:%d: %w", name, number, errConflict)
 		}
 	}
 	return data, nil
+}
+
+var errConflict = errors.New("merge-conflict marker; resolve the conflict or record again")
+
+func isConflictMarker(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> "))
 }
 
 type textOnly struct{ r io.Reader }
@@ -55,8 +63,14 @@ func Read(r io.Reader, name string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseText(data, name, 1)
+}
+
+// parseText numbers the lines from first.
+func parseText(data []byte, name string, first int) (*Set, error) {
 	var s sieve
-	number := 0
+	s.kept.Grow(len(data) + 1)
+	number := first - 1
 	for line := range bytes.Lines(data) {
 		number++
 		if err := s.take(line); err != nil {
@@ -68,12 +82,12 @@ func Read(r io.Reader, name string) (*Set, error) {
 	if !bytes.HasSuffix(data, []byte("\n")) {
 		unfinished = number
 	}
-	if err := set.parse(benchfmt.NewReader(&s.kept, name), unfinished); err != nil {
+	if err := set.parse(benchfmt.NewReader(&s.kept, name), first-1, unfinished); err != nil {
 		return nil, err
 	}
 	set.note(s.outcomes)
 	if len(set.Cases) == 0 {
-		return nil, fmt.Errorf("%s: no benchmark results; expected the output of go test -bench or kernelgate run", name)
+		return nil, fmt.Errorf("%s: %w; expected the output of go test -bench or kernelgate run", name, ErrNoResults)
 	}
 	return set, nil
 }
@@ -102,12 +116,17 @@ type sieve struct {
 var (
 	outcomeLine = regexp.MustCompile(`^(?:Benchmark\S*)?\s*--- (FAIL|SKIP): Benchmark(\S*)`)
 	packageEnd  = regexp.MustCompile(`^(ok  |FAIL)\t(\S+)`)
-	// Go's rule: "Benchmarking" starts no benchmark.
-	resultStart = regexp.MustCompile(`^Benchmark([^\p{Ll}]|$)`)
 	resultTail  = regexp.MustCompile(`(^\s*|Benchmark\S*\s+)\d+\s+[-+.\deE]+\s+ns/op|\d+\t\s*[.\d]+ ns/op`)
 	configLine  = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(\s|$)`)
 	unitLine    = regexp.MustCompile(`^Unit\s+\S+\s+\S+=`)
 )
+
+// isResult has Go's rule: "Benchmarking" starts no benchmark.
+func isResult(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("Benchmark"))
+	first, _ := utf8.DecodeRune(rest)
+	return ok && !letters.IsLower(first)
+}
 
 func (s *sieve) take(raw []byte) error {
 	line := bytes.TrimRight(raw, "\r\n")
@@ -135,8 +154,8 @@ func (s *sieve) take(raw []byte) error {
 		if s.aborted == "" && !slices.ContainsFunc(s.outcomes, outcome.isFailure) {
 			s.aborted = "go test printed FAIL"
 		}
-	case resultStart.Match(line):
-		if len(bytes.Fields(line)) == 1 && len(line) == len(raw) {
+	case isResult(line):
+		if len(line) == len(raw) && len(bytes.Fields(line)) == 1 {
 			return errors.New("the file is cut off in a benchmark's name")
 		}
 		s.kept.Write(line)
@@ -166,12 +185,13 @@ func (s *sieve) take(raw []byte) error {
 	return nil
 }
 
-// parse reads the results. unfinished is the number of a last line that has no
-// newline, or 0.
-func (s *Set) parse(r *benchfmt.Reader, unfinished int) error {
+// parse reads the results, which come after so many skipped lines. unfinished is
+// the number of a last line that has no newline, or 0.
+func (s *Set) parse(r *benchfmt.Reader, skipped, unfinished int) error {
 	var config Config
 	for r.Scan() {
 		file, line := r.Result().Pos()
+		line += skipped
 		switch record := r.Result().(type) {
 		case *benchfmt.SyntaxError:
 			return fmt.Errorf("%s:%d: broken line: %s", file, line, record.Msg)
@@ -211,11 +231,11 @@ func configOf(r *benchfmt.Result, previous Config) Config {
 }
 
 func sampleOf(r *benchfmt.Result, config Config) (Sample, error) {
-	sample := Sample{Iterations: r.Iters, Config: config, Values: make([]Value, len(r.Values))}
+	sample := Sample{Iterations: r.Iters, Config: config, Values: make([]Value, 0, len(r.Values))}
 	if r.Iters < 1 {
 		return sample, fmt.Errorf("%d iterations measure nothing", r.Iters)
 	}
-	for i, v := range r.Values {
+	for _, v := range r.Values {
 		value := Value{v.Value, v.Unit}
 		if v.OrigUnit != "" {
 			value = Value{v.OrigValue, v.OrigUnit}
@@ -226,7 +246,11 @@ func sampleOf(r *benchfmt.Result, config Config) (Sample, error) {
 				return sample, err
 			}
 		}
-		sample.Values[i] = value
+		if value.Unit == attempt && value.Value >= 1 && value.Value < 1000 {
+			sample.Attempt = int(value.Value)
+		} else {
+			sample.Values = append(sample.Values, value)
+		}
 	}
 	return sample, nil
 }

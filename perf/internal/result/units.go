@@ -27,6 +27,9 @@ const (
 	MemoryProbe = "memory-probe-ns" // and one over main memory
 )
 
+// attempt is the unit in which text has a Sample's Attempt, unless that is 0.
+const attempt = "confirmation"
+
 // The directions of a unit.
 const (
 	Higher = "higher"

@@ -15,7 +15,7 @@ type Writer struct {
 	w      io.Writer
 	config Config
 	units  bool
-	told   map[ID]written // by News
+	told   map[*Case]written // by News
 	err    error
 }
 
@@ -25,7 +25,9 @@ type written struct {
 }
 
 // NewWriter returns a Writer that has written nothing yet.
-func NewWriter(w io.Writer) *Writer { return &Writer{w: w, config: Config{}, told: map[ID]written{}} }
+func NewWriter(w io.Writer) *Writer {
+	return &Writer{w: w, config: Config{}, told: map[*Case]written{}}
+}
 
 // Err returns the first error of the underlying writer.
 func (w *Writer) Err() error { return w.err }
@@ -67,6 +69,9 @@ func (w *Writer) Sample(id ID, s Sample) {
 	for _, v := range s.Values {
 		line += "\t" + strconv.FormatFloat(v.Value, 'f', -1, 64) + " " + v.Unit
 	}
+	if s.Attempt > 0 {
+		line += fmt.Sprintf("\t%d %s", s.Attempt, attempt)
+	}
 	w.printf("%s\n", line)
 }
 
@@ -97,7 +102,7 @@ func (w *Writer) Set(s *Set) {
 // the failures and skips.
 func (w *Writer) News(s *Set, config Config) error {
 	for _, c := range s.Cases {
-		told := w.told[c.ID]
+		told := w.told[c]
 		for _, sample := range c.Samples[told.samples:] {
 			w.Sample(c.ID, sample)
 		}
@@ -106,7 +111,7 @@ func (w *Writer) News(s *Set, config Config) error {
 			w.Configure(c.Pkg, config)
 			w.Outcome(c)
 		}
-		w.told[c.ID] = written{len(c.Samples), ended}
+		w.told[c] = written{len(c.Samples), ended}
 	}
 	return w.err
 }

@@ -1,6 +1,10 @@
 package runner
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
@@ -48,6 +52,16 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings device
 	add(m.Sample.Memory > 0, result.Round(m.Sample.Memory, 4), result.MemoryProbe)
 	add(m.Sample.Preempted > 0, result.Round(100*m.Sample.Preempted, 3), result.Preempted)
 	add(m.Sample.Discarded > 0, float64(m.Sample.Discarded), result.Discarded)
+	for _, unit := range result.TelemetryUnits {
+		v, ok := m.Telemetry[unit]
+		if unit == result.Watts || unit == result.Joules {
+			v = result.Round(v, 3)
+		}
+		add(ok, v, unit)
+	}
+	for _, unit := range slices.Sorted(maps.Keys(m.Telemetry)) {
+		add(strings.HasSuffix(unit, result.Registers), m.Telemetry[unit], unit)
+	}
 	return line
 }
 

@@ -31,6 +31,7 @@ type Options struct {
 	Class    string        // default: the GPU's, or LocalClass
 	Timeout  time.Duration // for one sample of one case
 	Spacing  time.Duration // the least time from the start of a round to that of the next
+	Labels   result.Config // further configuration lines
 	Log      *progress.Log
 	// Echo passes what workers print on to Log. That of a failed case always is.
 	Echo bool
@@ -42,6 +43,9 @@ type Options struct {
 
 // LocalClass is a CPU's class unless another is named.
 const LocalClass = "local"
+
+// AllDevices, in place of a GPU's index, asks for each in turn.
+const AllDevices = "all"
 
 // A Case is a case and the program that has it.
 type Case struct {
@@ -123,6 +127,9 @@ func (r *Runner) Examine(ctx context.Context) ([]protocol.Finding, error) {
 
 // Identify finds the device, and settles Target and Class.
 func (r *Runner) Identify(ctx context.Context) error {
+	if r.Target.Device == AllDevices {
+		return errors.New("only run and upgrade take --device all")
+	}
 	var reply protocol.Reply
 	var err error
 	if r.launched != nil {
@@ -148,12 +155,25 @@ func (r *Runner) Identify(ctx context.Context) error {
 		sampling = result.SameProcesses
 	}
 	r.configure(info.Config)
+	r.configure(r.Labels)
 	r.configure(map[string]string{
-		"goos": runtime.GOOS, "goarch": runtime.GOARCH, result.CPU: machine.CPUName(), "host": host.Local{}.Name(),
-		result.Backend: info.Backend, result.Class: r.Class, result.Device: info.Name, "device-id": info.ID,
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, result.CPU: machine.CPUName(), result.Host: machine.Name(),
+		result.Backend: info.Backend, result.Class: r.Class, result.Device: info.Name, result.DeviceID: info.ID,
 		result.Sampling: sampling,
 	})
 	return nil
+}
+
+// Devices lists the one that has been identified, then the machine's other GPUs.
+func (r *Runner) Devices() []device.Info { return r.devices }
+
+// Inspect returns an error if the GPU is busy or thermally throttled.
+func (r *Runner) Inspect(ctx context.Context) error {
+	if r.Target.Backend != device.CUDA {
+		return nil
+	}
+	_, err := r.once(ctx, r.Programs[0], protocol.Request{Op: protocol.Inspect})
+	return err
 }
 
 // configure replaces the configuration, which earlier samples still refer to.

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
 // MostLocalRanks limits the ranks that need no launcher. Each is a thread or a GPU.
@@ -75,10 +76,10 @@ func (r *Runner) identifyLaunched(ctx context.Context) ([]device.Info, error) {
 			return nil, fmt.Errorf("%s has %s, and rank 0 has %s; the ranks need one kind of hardware", s, cmp.Or(mine.Class, mine.Name), cmp.Or(first.Class, first.Name))
 		}
 		s.device, s.inPlace = mine.ID, mine.Backend == device.CPU
-		drivers = append(drivers, reply.Devices[0].Config["driver"])
+		drivers = append(drivers, reply.Devices[0].Config[result.Driver])
 	}
 	slices.Sort(drivers)
-	replies[0].Devices[0].Config["driver"] = strings.Join(slices.Compact(drivers), " and ")
+	replies[0].Devices[0].Config[result.Driver] = strings.Join(slices.Compact(drivers), " and ")
 	return replies[0].Devices, nil
 }
 

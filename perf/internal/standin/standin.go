@@ -10,12 +10,25 @@
 //	capability=N  the compute capability, such as 75
 //	version=N     the driver's CUDA version, such as 12020
 //	isa=X.Y       the newest PTX that loads
-//	init=STATUS   what cuInit returns; nvml= and power= fail NVML's calls
+//	init=STATUS   what cuInit returns
+//	backward=1    CUDA counts the devices in the opposite order to NVML
+//	mig=1         each device is a MIG instance
+//	registers=N   what the JIT gives every kernel
 //	reverse=1     threads run last to first, which exposes a missing barrier
 //	slow=FACTOR   scales the clock
 //	print=1       cuInit writes to standard output
 //	hang=KERNEL   it never ends; fault= gives a sticky error, drop= does nothing
 //	only=N        those three, which also take an NCCL function, and slow= affect device N alone
+//
+// NVML has these too, and only= limits all but the first:
+//
+//	nvml=STATUS    what its start returns; refuse=STATUS is what readings do
+//	clock=MHZ      the SM clock; events=BITS are the reasons for it
+//	others=N       further processes; busy=PERCENT is the utilisation
+//	errors=1       ECC errors keep coming
+//	limit=WATTS    and celsius=, lanes=, vbios=, ecc=, persistence=
+//
+// The subfolder "old" has an NVML that lacks newer functions.
 package standin
 
 import (
@@ -143,12 +156,22 @@ func compile(folder string, files map[string]string, args []string) error {
 			return err
 		}
 	}
-	compiler := exec.Command("g++", args...)
-	compiler.Dir = work
-	if output, err := compiler.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
+	if err := os.Mkdir(filepath.Join(work, "old"), 0o755); err != nil {
+		return err
 	}
-	for _, alias := range []string{"libcublas.so.12", "libnccl.so.2", "libnvidia-ml.so.1"} {
+	nvml := []string{"gcc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "nvml.c", "-o"}
+	for _, command := range [][]string{
+		append([]string{"g++"}, args...),
+		slices.Concat(nvml, []string{"libnvidia-ml.so.1"}),
+		slices.Concat(nvml, []string{"old/libnvidia-ml.so.1", "-DOLD"}),
+	} {
+		compiler := exec.Command(command[0], command[1:]...)
+		compiler.Dir = work
+		if output, err := compiler.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
+		}
+	}
+	for _, alias := range []string{"libcublas.so.12", "libnccl.so.2"} {
 		if err := os.Symlink("libcuda.so.1", filepath.Join(work, alias)); err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Devices, contexts, streams and events, and the little of NVML that describes a device.
+// Devices, contexts, streams and events.
 #include <unistd.h>
 
 #include <cstdio>
@@ -81,7 +81,9 @@ static unsigned Known(int device) {
 }
 
 // CUDA counts the devices from "first" on, as under CUDA_VISIBLE_DEVICES. NVML sees them all.
-static int Physical(int device) { return device + Number("first", 0); }
+static int Physical(int device) {
+  return (Number("backward", 0) ? Number("devices", 1) - 1 - device : device) + Number("first", 0);
+}
 
 int Physical(const CUctx_st *context) { return Physical(context - contexts); }
 
@@ -155,7 +157,7 @@ unsigned cuDeviceGet(int *device, int ordinal) {
 
 unsigned cuDeviceGetName(char *name, int size, int device) {
   DEVICE(device);
-  std::snprintf(name, size, "Stand-in (not a GPU)");
+  std::snprintf(name, size, "Stand-in (not a GPU)%s", Number("mig", 0) ? " MIG 1g" : "");
   return kSuccess;
 }
 
@@ -191,6 +193,7 @@ unsigned cuDevicePrimaryCtxRetain(CUctx_st **context, int device) {
   DEVICE(device);
   *context = &contexts[device];
   contexts[device].retained++;
+  setenv("KERNELGATE_STANDIN_CONTEXT", "1", 1);  // for NVML's list of processes
   return kSuccess;
 }
 
@@ -204,6 +207,7 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
   FreeMemory(&context);
   FreeModules(&context);
   context = {};
+  unsetenv("KERNELGATE_STANDIN_CONTEXT");
   return leaked ? kInvalidValue : kSuccess;
 }
 
@@ -289,28 +293,6 @@ unsigned cuEventDestroy_v2(CUevent_st *event) {
   DrainAll();
   delete event;
   return kSuccess;
-}
-
-unsigned nvmlInitWithFlags(unsigned) { return Number("nvml", 0); }
-
-unsigned nvmlSystemGetDriverVersion(char *version, unsigned size) {
-  std::snprintf(version, size, "0.%d", (int)Number("version", 13000));
-  return 0;
-}
-
-// The power limit is 100 W times one more than the device's physical number.
-unsigned nvmlDeviceGetHandleByUUID(const char *uuid, struct nvmlDevice_st **device) {
-  static unsigned limits[8];
-  unsigned byte;
-  if (std::strlen(uuid) != 40 || std::sscanf(uuid, "GPU-%2x", &byte) != 1) return 6;  // not found
-  limits[byte % 8] = 100000 * (byte % 8 + 1);
-  *device = (nvmlDevice_st *)&limits[byte % 8];
-  return 0;
-}
-
-unsigned nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_st *device, unsigned *milliwatts) {
-  *milliwatts = *(unsigned *)device;
-  return Number("power", 0);
 }
 
 }  // extern "C"

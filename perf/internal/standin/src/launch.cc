@@ -74,6 +74,12 @@ unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char 
   return kSuccess;
 }
 
+unsigned cuFuncGetAttribute(int *value, unsigned which, CUfunc_st *f) {
+  ENTER();
+  *value = Number("registers", 32);
+  return which == 4 && f->context == current ? kSuccess : kInvalidValue;
+}
+
 unsigned cuModuleUnload(CUmod_st *module) {
   ENTER();
   modules.remove_if([=](const CUmod_st &m) { return &m == module; });

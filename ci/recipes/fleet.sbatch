@@ -1,0 +1,58 @@
+#!/bin/bash
+#SBATCH --job-name=kernelgate
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --time=01:00:00
+#
+# Measures every GPU of the job's nodes, and gives the verdict.
+#
+#     sbatch --nodes 16 --gpus-per-node 8 fleet.sbatch run|before|after FOLDER [FLAGS]
+#
+# run judges the GPUs against each other and the baseline. before and after are
+# the stages of a driver upgrade, on the same nodes. FLAGS go to the measuring,
+# and $ACCEPT lists the confounders to accept.
+# Every node must see FOLDER, and the program: kernelgate, or $KERNELGATE.
+set -euo pipefail
+
+stage=${1:-}
+if [[ ! $stage =~ ^(run|before|after)$ || -z ${2:-} ]]; then
+  echo "usage: sbatch fleet.sbatch run|before|after FOLDER [FLAGS]" >&2
+  exit 2
+fi
+folder=$2
+shift 2
+export KERNELGATE=${KERNELGATE:-kernelgate}
+export KERNELGATE_MPI=none # each node works by itself
+
+# on_each_node SCRIPT ARGUMENTS... lets the other nodes finish when one fails.
+on_each_node() {
+  local script=$1
+  shift
+  srun --kill-on-bad-exit=0 --cpu-bind=none --label \
+    bash -c "export KERNELGATE_HOST=\$SLURMD_NODENAME; $script" task "$@"
+}
+
+# shellcheck disable=SC2016 # the nodes expand these
+case $stage in
+run)
+  results=$folder/$SLURM_JOB_ID # or an earlier job's file would speak for a silent node
+  mkdir -p "$results"
+  on_each_node '"$KERNELGATE" run --device all "${@:2}" >"$1/$KERNELGATE_HOST.txt"' "$results" "$@" ||
+    echo "a node's run failed; the verdict says which" >&2
+  "$KERNELGATE" fleet "$results" --expect "$(scontrol show hostnames "$SLURM_JOB_NODELIST" | paste -sd,)"
+  ;;
+before)
+  on_each_node '"$KERNELGATE" upgrade before --device all --dir "$@"' "$folder" "$@"
+  ;;
+after)
+  # A node that cannot measure must not be judged by an earlier job's file.
+  scontrol show hostnames "$SLURM_JOB_NODELIST" | while read -r node; do
+    if [[ -e $folder/after/$node.txt ]]; then
+      mv "$folder/after/$node.txt" "$folder/after/.$node.earlier.txt"
+    fi
+  done
+  on_each_node '"$KERNELGATE" upgrade after --dir "$@" >/dev/null' "$folder" "$@" ||
+    echo "not every node said go; the verdict says why" >&2
+  "$KERNELGATE" upgrade compare "$folder/before" "$folder/after" --accept "${ACCEPT:-}"
+  ;;
+esac

@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// A classJudge judges one class, a case at a time.
+type classJudge struct {
+	*class
+	expected *result.Set
+	margin   float64
+	perHost  map[string]int // GPUs
+	findings [][]Finding    // by GPU
+}
+
+// amongSiblings judges a case on every GPU, and adds it to the typical GPU's results.
+func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, []Cell) {
+	one := gate.Case{ID: j.ids[number], Class: j.name, Verdict: gate.Skipped}
+	cells := slices.Repeat([]Cell{{Change: float32(math.NaN())}}, len(j.gpus))
+	usual, standings := j.standings(number)
+	detectable := rank(standings, j.margin, len(j.gpus)*len(j.ids))
+	if len(standings) > 0 {
+		one.Verdict, one.Latest = gate.New, j.typical(number, usual, standings)
+		typical.Case(one.ID).Samples, typical.Better[usual.unit] = one.Latest.Samples, usual.better
+		one.After, _ = typical.Metric(one.Latest) // each sample had one
+	}
+	var slow []string
+	if len(standings) > 1 {
+		worst := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.change, b.change) }).change
+		one.Comparison = &gate.Comparison{Change: worst, Net: worst, P: math.NaN(), High: math.Inf(1), Margin: j.margin, Detectable: detectable}
+		if one.Verdict = gate.Same; worst > j.margin {
+			one.Verdict, one.Reason = gate.Noisy, "a GPU is beyond the margin, and within the spread of the others"
+		}
+		for _, s := range standings {
+			if cells[s.gpu].Change = float32(s.change); s.slow {
+				g := j.gpus[s.gpu]
+				cells[s.gpu].Verdict, slow = Slow, append(slow, g.String())
+				reason := gate.Circumstances(one.Latest, expand(one.ID, usual, g.cases[number].samples, g.config))
+				j.findings[s.gpu] = append(j.findings[s.gpu], Finding{one.Name, s.change, reason})
+			}
+		}
+	}
+	failed, missing := j.absentees(number, standings, cells)
+	switch {
+	case failed != nil:
+		one.Verdict, one.Reason = gate.Failed, "it failed on "+Some(failed, 3)
+	case slow != nil:
+		one.Verdict, one.Reason = gate.Slower, "slower than their siblings: "+Some(slow, 3)
+	case missing != nil:
+		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", progress.Count(len(missing), "GPU"), Some(missing, 3))
+	}
+	return one, cells
+}
+
+// standings covers the GPUs that did the work that most did.
+func (j *classJudge) standings(number int) (usual kind, all []standing) {
+	counts, most := map[int32]int{}, int32(-1)
+	for _, g := range j.gpus {
+		if m, ok := g.measured(number); ok {
+			if counts[m.kind]++; counts[m.kind] > counts[most] {
+				most, usual = m.kind, j.kinds[m.kind]
+			}
+		}
+	}
+	for i, g := range j.gpus {
+		if m, ok := g.measured(number); ok && m.kind == most {
+			all = append(all, stand(i, m.samples, usual.better))
+		} else if ok {
+			g.excuses[number] = "it did other work than its siblings"
+		}
+	}
+	return usual, all
+}
+
+// typical takes evenly spaced quantiles of the healthy GPUs' samples. Thousands of
+// cards say no more about a baseline's own few samples than some dozens do.
+func (j *classJudge) typical(number int, k kind, standings []standing) *result.Case {
+	const most = 40
+	var pooled []sample
+	for _, s := range standings {
+		if !s.slow {
+			pooled = append(pooled, j.gpus[s.gpu].cases[number].samples...)
+		}
+	}
+	slices.SortFunc(pooled, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
+	chosen := make([]sample, min(len(pooled), most))
+	for i := range chosen {
+		chosen[i] = pooled[(2*i+1)*len(pooled)/(2*len(chosen))]
+	}
+	return expand(j.ids[number], k, chosen, j.gpus[standings[0].gpu].config)
+}
+
+// absentees marks the GPUs on which a case failed, and those that should have it
+// and do not. They should if the baseline has it, or half of them do. A case of
+// several ranks is run once for each node.
+func (j *classJudge) absentees(number int, standings []standing, cells []Cell) (failed, missing []string) {
+	id := j.ids[number]
+	has, covered := make([]bool, len(j.gpus)), map[string]bool{}
+	for _, s := range standings {
+		has[s.gpu], covered[j.gpus[s.gpu].Host] = true, true
+	}
+	world := comm.WorldOf(id.Name)
+	expected := j.expected.Find(id) != nil || 2*len(standings) >= len(j.gpus)
+	if world.Ranks > 0 {
+		expected = !world.Launched && (expected || 2*len(covered) >= len(j.perHost))
+	}
+	for i, g := range j.gpus {
+		switch {
+		case g.failures[number] != "":
+			cells[i].Verdict, failed = Failed, append(failed, g.String())
+			j.findings[i] = append(j.findings[i], Finding{id.Name, math.Inf(1), g.failures[number]})
+		case expected && !has[i] && (world.Ranks == 0 || !covered[g.Host]):
+			name := g.String()
+			if excuse := g.excuses[number]; excuse != "" {
+				name += " (" + excuse + ")"
+			}
+			cells[i].Verdict, missing = Missing, append(missing, name)
+		}
+	}
+	return failed, missing
+}

@@ -1,0 +1,205 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// Options say how to judge.
+type Options struct {
+	// Policy's margin also serves among siblings, where its default is wider:
+	// healthy cards of one model differ.
+	Policy gate.Policy
+	// Baseline returns the rows that a class is expected to have, or nil.
+	Baseline func(class string, config result.Config) (*result.Set, error)
+	Nodes    []string // that should have sent something
+}
+
+const siblingMargin = 0.05
+
+// Judge is called once, when everything has been added.
+func (f *Fleet) Judge(o Options) (*Report, error) {
+	r := &Report{Report: gate.Report{Verdict: gate.Pass}}
+	order := result.Order()
+	natural := func(a, b string) int { return order(result.ID{Name: a}, result.ID{Name: b}) }
+	slices.SortFunc(f.classes, func(a, b *class) int { return cmp.Or(natural(a.name, b.name), natural(a.device, b.device)) })
+	heard := map[string]bool{}
+	for _, c := range f.classes {
+		slices.SortFunc(c.gpus, func(a, b *gpu) int { return cmp.Or(natural(a.Host, b.Host), cmp.Compare(a.DeviceID, b.DeviceID)) })
+		expected, err := o.Baseline(c.name, c.gpus[0].config)
+		if err != nil {
+			return nil, err
+		}
+		r.judgeClass(c, expected, o.Policy)
+		for _, g := range c.gpus {
+			heard[g.Host] = true
+		}
+	}
+	r.judgeTelemetry(f.summaries)
+	for _, s := range f.summaries {
+		heard[s.Node] = true
+	}
+	if r.Silent = silent(o.Nodes, heard); len(r.Silent) > 0 {
+		r.Obstruct(fmt.Sprintf("%s sent nothing: %s", progress.Count(len(r.Silent), "expected node"), Some(r.Silent, 20)))
+	}
+	if len(heard) == 0 {
+		r.Obstruct("nothing was compared: there are no results and no telemetry")
+	}
+	slices.SortStableFunc(r.Outliers, func(a, b Outlier) int { return cmp.Compare(b.Findings[0].Change, a.Findings[0].Change) })
+	if len(r.Outliers)+r.Count(gate.Slower)+r.Count(gate.Failed) > 0 {
+		r.Verdict = gate.Regression
+	} else if r.Count(gate.Missing) > 0 {
+		r.Verdict = gate.Incomplete
+	}
+	if o.Policy.Strict && r.Count(gate.Noisy) > 0 {
+		r.Obstruct("with --strict, a noisy case is not a pass")
+	}
+	return r, nil
+}
+
+// silent lets a name without a domain stand for one with it.
+func silent(nodes []string, heard map[string]bool) (absent []string) {
+	short := func(name string) string {
+		first, _, _ := strings.Cut(name, ".")
+		return first
+	}
+	shortened := map[string]bool{}
+	for name := range heard {
+		shortened[short(name)] = true
+	}
+	for _, node := range nodes {
+		if !heard[node] && !shortened[node] && !heard[short(node)] {
+			absent = append(absent, node)
+		}
+	}
+	return absent
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string, few int) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
+
+func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
+	view := Class{Name: c.name, HasBaseline: expected != nil}
+	if expected == nil {
+		expected = &result.Set{}
+	}
+	for _, row := range expected.Cases {
+		c.number(row.ID)
+	}
+	j := &classJudge{class: c, expected: expected, margin: siblingMargin, perHost: map[string]int{}, findings: make([][]Finding, len(c.gpus))}
+	if p.Margin != nil {
+		j.margin = *p.Margin
+	}
+	for _, g := range c.gpus {
+		view.GPUs = append(view.GPUs, g.Place)
+		j.perHost[g.Host]++
+	}
+	view.Hosts = len(j.perHost)
+
+	// The typical GPU has samples from across all that are not outliers.
+	typical := &result.Set{Better: map[string]string{}}
+	first := len(r.Cases)
+	for _, id := range slices.SortedFunc(slices.Values(c.ids), result.Order()) {
+		one, cells := j.amongSiblings(c.numbers[id], typical)
+		view.Rows = append(view.Rows, Row{Case: len(r.Cases), Baseline: math.NaN(), Cells: cells})
+		r.Cases = append(r.Cases, one)
+	}
+	if view.HasBaseline {
+		p.Strict = false
+		r.againstBaseline(&view, gate.Judge(expected, typical, p))
+	} else if !slices.ContainsFunc(r.Cases[first:], func(c gate.Case) bool { return c.Comparison != nil }) {
+		r.Obstruct(fmt.Sprintf("nothing was compared in %s: it has no baseline, and no two GPUs have a case in common", c.name))
+	}
+	for i, findings := range j.findings {
+		if findings != nil {
+			slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Change, a.Change) })
+			r.Outliers = append(r.Outliers, Outlier{c.gpus[i].Place, c.name, findings})
+		}
+	}
+	r.remark(c, j.perHost)
+	r.Classes = append(r.Classes, view)
+}
+
+// againstBaseline gives each case the worse of its two verdicts.
+func (r *Report) againstBaseline(view *Class, verdict *gate.Report) {
+	byID := map[result.ID]gate.Case{}
+	for _, c := range verdict.Cases {
+		byID[c.ID] = c
+	}
+	for i := range view.Rows {
+		row := &view.Rows[i]
+		ours := &r.Cases[row.Case]
+		theirs, judged := byID[ours.ID]
+		if theirs.Comparison != nil {
+			row.Baseline, row.Slower = theirs.Change, theirs.Verdict == gate.Slower
+		}
+		if row.Slower {
+			theirs.Reason = strings.TrimSuffix("the whole fleet is slower than its baseline; "+theirs.Reason, "; ")
+		}
+		worse := slices.Index(gate.Verdicts, theirs.Verdict) < slices.Index(gate.Verdicts, ours.Verdict)
+		if judged && (worse || row.Slower && ours.Verdict == gate.Slower || theirs.Verdict == gate.Same && ours.Verdict == gate.Same) {
+			*ours = theirs
+			ours.Class = view.Name
+		}
+	}
+	for _, obstacle := range verdict.Obstacles {
+		r.Obstruct(view.Name + ": " + obstacle)
+	}
+	for _, note := range verdict.Notes {
+		r.Notes = append(r.Notes, view.Name+", against its baseline: "+note)
+	}
+}
+
+// remark says what makes a class's GPUs less alike than they should be.
+func (r *Report) remark(c *class, perHost map[string]int) {
+	var pooled, aborted, short []string
+	for _, g := range c.gpus {
+		if len(g.files) > 1 {
+			pooled = append(pooled, g.String())
+		}
+		if g.aborted != "" {
+			aborted = append(aborted, g.String()+" ("+g.aborted+")")
+		}
+	}
+	if aborted != nil {
+		r.Obstruct("the run did not finish on " + Some(aborted, 5))
+	}
+	if pooled != nil {
+		r.Notes = append(r.Notes, "results from several files were pooled for "+Some(pooled, 5))
+	}
+	usual := slices.Sorted(maps.Values(perHost))[len(perHost)/2]
+	for _, host := range slices.Sorted(maps.Keys(perHost)) {
+		if perHost[host] < usual {
+			short = append(short, fmt.Sprintf("%s (%d)", host, perHost[host]))
+		}
+	}
+	if short != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, Some(short, 10)))
+	}
+	for _, key := range slices.Concat([]string{result.Driver, result.Binary}, result.GPUSettings) {
+		counts := map[string]int{}
+		for _, g := range c.gpus {
+			counts[cmp.Or(g.config[key], result.Unknown)]++
+		}
+		var parts []string
+		for _, value := range slices.Sorted(maps.Keys(counts)) {
+			parts = append(parts, fmt.Sprintf("%s on %d", value, counts[value]))
+		}
+		if len(parts) > 1 {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s is %s", c.name, key, Some(parts, 5)))
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package fleet
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// A standing is one GPU's in one case. Costs are logarithms, and more is worse.
+type standing struct {
+	gpu         int
+	median, low float64 // low is a one-sided 97.5% bound on the median, or the least sample
+	noise       float64 // the median's standard error
+	change      float64 // against the median of the other GPUs
+	slow        bool
+}
+
+// normal turns a median absolute deviation into a standard deviation.
+const normal = 1.4826
+
+func middle(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
+
+// middleWithout leaves out one of at least two values.
+func middleWithout(sorted []float64, own float64) float64 {
+	at, _ := slices.BinarySearch(sorted, own)
+	other := func(i int) float64 {
+		if i >= at {
+			i++
+		}
+		return sorted[i]
+	}
+	return (other((len(sorted)-2)/2) + other((len(sorted)-1)/2)) / 2
+}
+
+// deviation is a standard deviation that outliers do not raise. It reuses sorted.
+func deviation(sorted []float64) float64 {
+	centre := middle(sorted)
+	for i, v := range sorted {
+		sorted[i] = math.Abs(v - centre)
+	}
+	slices.Sort(sorted)
+	return normal * middle(sorted)
+}
+
+func stand(gpu int, samples []sample, better string) standing {
+	costs := make([]float64, len(samples))
+	for i, s := range samples {
+		if costs[i] = math.Log(float64(s.value)); better == result.Higher {
+			costs[i] = -costs[i]
+		}
+	}
+	slices.Sort(costs)
+	n := float64(len(costs))
+	s := standing{gpu: gpu, median: middle(costs), low: costs[max(int(n/2-0.98*math.Sqrt(n)), 0)]}
+	s.noise = 1.25 * deviation(costs) / math.Sqrt(n)
+	return s
+}
+
+// rank sets change and slow, and returns the least change that can be slow. A GPU
+// is slow if its own samples are beyond the margin, and it is further out than
+// the spread of the cards, or their noise, would put any one of so many comparisons.
+func rank(all []standing, margin float64, comparisons int) (detectable float64) {
+	if len(all) < 2 {
+		return math.Inf(1)
+	}
+	medians, noises := make([]float64, len(all)), make([]float64, len(all))
+	for i, s := range all {
+		medians[i], noises[i] = s.median, s.noise
+	}
+	slices.Sort(medians)
+	slices.Sort(noises)
+	spread := middle(noises) * math.Sqrt(1+1/float64(len(all)-1))
+	const enough = 5 // cards to tell their spread from
+	if len(all) >= enough {
+		spread = max(spread, deviation(slices.Clone(medians)))
+	}
+	const level = 0.005
+	limit := max(math.Log1p(margin), spread*math.Sqrt(2*math.Log(float64(comparisons)/level)))
+	for i := range all {
+		s := &all[i]
+		centre := middleWithout(medians, s.median)
+		s.change, s.slow = math.Expm1(s.median-centre), s.median-centre > limit && s.low-centre > math.Log1p(margin)
+	}
+	return math.Expm1(limit)
+}

@@ -1,0 +1,130 @@
+package result
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Place is where results were measured. A field that was not recorded is empty.
+type Place struct{ Host, DeviceID string }
+
+func (p Place) String() string { return strings.TrimSpace(p.Host + " " + p.DeviceID) }
+
+// A Part is a stretch of benchmark text from one place, which can be read by itself.
+type Part struct {
+	Place
+	Config Config // as it stood at its first result
+	name   string
+	text   []byte
+	first  int // the line number of the text's first line, which may be made up
+}
+
+// Read parses the part. Any goroutine may call it.
+func (p Part) Read() (*Set, error) { return parseText(p.text, p.name, p.first) }
+
+// ErrNoResults is wrapped for text in which nothing was measured, failed or skipped.
+var ErrNoResults = errors.New("no benchmark results")
+
+// Split streams benchmark text of any length, and cuts it where the host or the
+// device changes. So a failure is known to be that device's.
+func Split(r io.Reader, name string, each func(Part) error) error {
+	const longestLine = 16 << 20
+	lines := bufio.NewScanner(&textOnly{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop))})
+	lines.Buffer(make([]byte, 64<<10), longestLine)
+	lines.Split(withEndings)
+	s := splitter{part: Part{name: name, first: 1}, config: Config{}}
+	number := 0
+	for lines.Scan() {
+		number++
+		line := lines.Bytes()
+		switch {
+		case len(line) > 0 && line[0] == 'B' || bytes.Contains(line, []byte("--- ")):
+			if !s.begun && (isResult(line) || outcomeLine.Match(line)) {
+				s.begun, s.part.Config, s.part.Place = true, maps.Clone(s.config), s.place()
+			}
+		case isConflictMarker(line):
+			return fmt.Errorf("%s:%d: %w", name, number, errConflict)
+		case unitLine.Match(line) && len(s.units) < 1000:
+			if unit := OneLine(string(line)); !slices.Contains(s.units, unit) {
+				s.units = append(s.units, unit)
+			}
+		case len(line) < 4096 && configLine.Match(line):
+			key, value, _ := strings.Cut(string(line), ":")
+			if s.config[key] = OneLine(value); s.begun && s.place() != s.part.Place {
+				if err := each(s.cut(number)); err != nil {
+					return err
+				}
+			}
+		}
+		s.part.text = append(s.part.text, line...)
+	}
+	switch {
+	case lines.Err() != nil:
+		return fmt.Errorf("%s:%d: %w", name, number+1, lines.Err())
+	case s.begun:
+		return each(s.part)
+	}
+	_, err := s.part.Read() // it says what is wrong with the text
+	if s.cuts > 0 && errors.Is(err, ErrNoResults) {
+		return fmt.Errorf("%s:%d: the file is cut off before the results of %s", name, number, s.place())
+	}
+	return err
+}
+
+func withEndings(data []byte, atEOF bool) (int, []byte, error) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, data[:i+1], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+type splitter struct {
+	part   Part
+	begun  bool // the part has a result
+	config Config
+	units  []string
+	cuts   int
+}
+
+func (s *splitter) place() Place { return Place{s.config[Host], s.config[DeviceID]} }
+
+// cut starts a part at a line, with the configuration so far in front of it.
+func (s *splitter) cut(number int) Part {
+	done := s.part
+	s.part, s.begun = Part{name: done.name, first: number - len(s.units) - len(s.config), text: make([]byte, 0, len(done.text)+len(done.text)/8)}, false
+	for _, unit := range s.units {
+		s.part.text = fmt.Appendln(s.part.text, unit)
+	}
+	for key, value := range s.config {
+		s.part.text = fmt.Appendf(s.part.text, "%s: %s\n", key, value)
+	}
+	s.cuts++
+	return done
+}
+
+// Absorb adds another set's samples and outcomes to s.
+func (s *Set) Absorb(other *Set) {
+	for _, c := range other.Cases {
+		mine := s.Case(c.ID)
+		mine.Samples = append(mine.Samples, c.Samples...)
+		mine.Failure, mine.Skip = cmp.Or(mine.Failure, c.Failure), cmp.Or(mine.Skip, c.Skip)
+	}
+	if s.Better == nil {
+		s.Better = map[string]string{}
+	}
+	maps.Copy(s.Better, other.Better)
+	s.Aborted = cmp.Or(s.Aborted, other.Aborted)
+}

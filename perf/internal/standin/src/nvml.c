@@ -1,0 +1,208 @@
+// NVML, as a library of its own. With OLD defined it lacks what newer drivers added. CI also
+// compiles this after NVIDIA's nvml.h, which checks the prototypes.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#ifndef NVML_API_VERSION
+typedef struct nvmlDevice_st *nvmlDevice_t;
+typedef struct {
+  unsigned gpu, memory;
+} nvmlUtilization_t;
+typedef struct {
+  unsigned long long total, free, used;
+} nvmlMemory_t;
+typedef struct {
+  unsigned version;
+  unsigned long long total, reserved, free, used;
+} nvmlMemory_v2_t;
+typedef struct {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+  unsigned gpuInstanceId, computeInstanceId;
+} nvmlProcessInfo_t;
+#endif
+
+// Statuses and clocks, as nvml.h numbers them.
+enum { OK, UNSUPPORTED = 3, FORBIDDEN = 4, NOT_FOUND = 6, TOO_SMALL = 7, LOST = 15 };
+enum { SM = 1, MEMORY = 2 };
+
+// Eight cards, then a MIG instance of each.
+static struct nvmlDevice_st {
+  int unused;
+} handles[16];
+
+static int card(nvmlDevice_t d) { return (d - handles) % 8; }
+static int is_instance(nvmlDevice_t d) { return d - handles >= 8; }
+
+// The last value of a setting in KERNELGATE_STANDIN.
+static double setting(const char *key, double otherwise) {
+  const char *all = getenv("KERNELGATE_STANDIN");
+  const size_t n = strlen(key);
+  for (const char *at = all; at && (at = strstr(at, key)); at += n) {
+    if ((at == all || at[-1] == ' ') && at[n] == '=') otherwise = atof(at + n + 1);
+  }
+  return otherwise;
+}
+
+static double of(nvmlDevice_t d, const char *key, double otherwise) {
+  return setting("only", card(d)) == card(d) ? setting(key, otherwise) : otherwise;
+}
+
+static double seconds(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return t.tv_sec + t.tv_nsec / 1e9;
+}
+
+// Something that only a whole card has.
+#define GIVE(out, value)                             \
+  if (is_instance(d)) return UNSUPPORTED;            \
+  if (of(d, "refuse", 0)) return of(d, "refuse", 0); \
+  *(out) = (value);                                  \
+  return OK
+
+unsigned nvmlInit_v2(void) { return setting("nvml", 0); }
+
+const char *nvmlErrorString(unsigned status) {
+  return status == UNSUPPORTED ? "Not Supported"
+         : status == FORBIDDEN ? "Insufficient Permissions"
+                               : "the stand-in refused";
+}
+
+unsigned nvmlSystemGetDriverVersion(char *version, unsigned size) {
+  snprintf(version, size, "0.%.0f", setting("version", 13000));
+  return OK;
+}
+
+// It sees the cards that "first" hides from CUDA too.
+unsigned nvmlDeviceGetCount_v2(unsigned *count) {
+  *count = setting("first", 0) + setting("devices", 1);
+  return OK;
+}
+
+unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *d) {
+  *d = &handles[index % 8];
+  return of(*d, "refuse", 0) == LOST ? LOST : OK;
+}
+
+unsigned nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *d) {
+  const int instance = strncmp(uuid, "MIG-", 4) == 0;
+  unsigned byte;
+  if (strlen(uuid) != 40 || sscanf(uuid + 4, "%2x", &byte) != 1 || instance != setting("mig", 0))
+    return NOT_FOUND;
+  *d = &handles[8 * instance + byte % 8];
+  return OK;
+}
+
+unsigned nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nvmlDevice_t d, nvmlDevice_t *parent) {
+  *parent = &handles[card(d)];
+  return is_instance(d) ? OK : UNSUPPORTED;
+}
+
+unsigned nvmlDeviceGetUUID(nvmlDevice_t d, char *uuid, unsigned size) {
+  snprintf(uuid, size, "GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
+  for (int i = 0, digits = 0; uuid[i]; i++) {
+    if (uuid[i] == 'x') uuid[i] = digits++ % 2 ? '0' + card(d) : 'a';
+  }
+  return OK;
+}
+
+unsigned nvmlDeviceGetVbiosVersion(nvmlDevice_t d, char *version, unsigned size) {
+  snprintf(version, size, "96.%.0f", of(d, "vbios", 1));
+  return of(d, "refuse", 0);
+}
+
+// 100 W times one more than the card's number, unless a setting says otherwise.
+unsigned nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t d, unsigned *milliwatts) {
+  GIVE(milliwatts, 1000 * of(d, "limit", 100 * (card(d) + 1)));
+}
+
+unsigned nvmlDeviceGetMaxClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
+  GIVE(mhz, which == SM ? 2000 : 2600);
+}
+
+unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned *mhz) {
+  return nvmlDeviceGetMaxClockInfo(d, which, mhz);
+}
+
+unsigned nvmlDeviceGetClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
+  GIVE(mhz, which == SM ? of(d, "clock", 2000) : which == MEMORY ? 2600 : 0);
+}
+
+unsigned nvmlDeviceGetEccMode(nvmlDevice_t d, unsigned *current, unsigned *pending) {
+  GIVE(current, *pending = of(d, "ecc", 1));
+}
+
+unsigned nvmlDeviceGetPersistenceMode(nvmlDevice_t d, unsigned *mode) {
+  GIVE(mode, of(d, "persistence", 1));
+}
+
+unsigned nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t d, unsigned *n) { GIVE(n, 5); }
+
+unsigned nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t d, unsigned *n) { GIVE(n, 16); }
+
+unsigned nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t d, unsigned *n) {
+  GIVE(n, of(d, "lanes", 16));
+}
+
+unsigned nvmlDeviceGetTemperature(nvmlDevice_t d, unsigned sensor, unsigned *celsius) {
+  GIVE(celsius, of(d, "celsius", 40 + card(d)));
+}
+
+unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) { GIVE(milliwatts, 250500); }
+
+unsigned nvmlDeviceGetUtilizationRates(nvmlDevice_t d, nvmlUtilization_t *u) {
+  if (setting("mig", 0)) return UNSUPPORTED;
+  GIVE(u, ((nvmlUtilization_t){of(d, "busy", 0), of(d, "busy", 0) / 2}));
+}
+
+unsigned nvmlDeviceGetMemoryInfo(nvmlDevice_t d, nvmlMemory_t *m) {
+  GIVE(m, ((nvmlMemory_t){.used = 1500 << 20}));
+}
+
+unsigned nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t d, unsigned long long *events) {
+  GIVE(events, of(d, "events", 1));
+}
+
+// With errors=1 each reading finds one more of each kind.
+unsigned nvmlDeviceGetTotalEccErrors(nvmlDevice_t d, unsigned kind, unsigned counter,
+                                     unsigned long long *n) {
+  static unsigned long long counts[2] = {7, 0};
+  if (!of(d, "ecc", 1)) return UNSUPPORTED;
+  GIVE(n, counts[kind % 2] += of(d, "errors", 0));
+}
+
+// The stand-in for the driver sets this variable while the process has a context.
+unsigned nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t d, unsigned *n,
+                                                 nvmlProcessInfo_t *list) {
+  if (setting("mig", 0) && !is_instance(d)) return FORBIDDEN;
+  const unsigned room = *n;
+  *n = of(d, "others", 0) + (getenv("KERNELGATE_STANDIN_CONTEXT") != NULL);
+  return *n > room ? TOO_SMALL : of(d, "refuse", 0);
+}
+
+#ifndef OLD
+unsigned nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t d, unsigned *n,
+                                                 nvmlProcessInfo_t *list) {
+  return nvmlDeviceGetComputeRunningProcesses_v2(d, n, list);
+}
+
+unsigned nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t d, unsigned long long *events) {
+  return nvmlDeviceGetCurrentClocksThrottleReasons(d, events);
+}
+
+unsigned nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t d, nvmlMemory_v2_t *m) {
+  if (m->version != (sizeof *m | 2 << 24)) return 25;
+  GIVE(&m->used, 1000 << 20);
+}
+
+unsigned nvmlDeviceGetMigMode(nvmlDevice_t d, unsigned *current, unsigned *pending) {
+  GIVE(current, *pending = setting("mig", 0));
+}
+
+unsigned nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t d, unsigned long long *millijoules) {
+  GIVE(millijoules, 300000 * seconds());
+}
+#endif
