@@ -126,7 +126,7 @@ func (c *catalog) list(further []string) protocol.Reply {
 		_, listed := c.cases[name]
 		_, inSuite := c.inSuite(name)
 		reply.Cases = append(reply.Cases, protocol.Case{
-			Pkg: c.families[family].pkg(), Name: name, Listed: listed, FullOnly: (listed || inSuite) && !one.Quick, OnRequest: one.OnRequest,
+			Pkg: c.families[family].pkg(), Name: name, Listed: listed, InSuite: listed || inSuite, Quick: one.Quick, OnRequest: one.OnRequest,
 			Flops: one.Work.Flops, Bytes: one.Work.Bytes, Precision: one.Work.Precision, Bus: one.Work.Bus,
 			Memory: one.Memory, HostMemory: one.HostMemory, Devices: one.Devices, Tuning: one.Tuning,
 		})

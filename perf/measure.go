@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
@@ -75,7 +76,14 @@ func (v visit) sample() (reply protocol.Reply, err error) {
 	var clock sample.Clock = v.device
 	backend := v.device.Info().Backend
 	if v.rank != nil {
-		clock = rank.Clock{Agreement: &v.rank.Agreement, Device: v.device, LeadIn: backend == device.CUDA}
+		together := rank.Clock{Agreement: &v.rank.Agreement, Device: v.device}
+		if backend == device.CUDA {
+			// A forced algorithm may rule out the allreduce that a barrier is.
+			if together.LeadIn = v.rank.Barrier; v.Tuning != (comm.Tuning{}) {
+				together.LeadIn = launch
+			}
+		}
+		clock = together
 	}
 	reply = protocol.Reply{Copies: len(kernels), Libraries: kernels[0].Libraries}
 	if v.request.Conform {

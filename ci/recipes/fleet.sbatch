@@ -28,7 +28,7 @@ export KERNELGATE_MPI=none # each node works by itself
 on_each_node() {
   local script=$1
   shift
-  srun --kill-on-bad-exit=0 --cpu-bind=none --label \
+  srun --kill-on-bad-exit=0 --label \
     bash -c "export KERNELGATE_HOST=\$SLURMD_NODENAME; $script" task "$@"
 }
 

@@ -131,6 +131,12 @@ func TestMisuseUnderALauncher(t *testing.T) {
 			assert.Contains(c, stderr, want)
 			assert.NotContains(c, stdout, "Benchmark")
 		}
+		// Two hosts that share the folder of locks.
+		apart := c
+		apart.command = slices.Concat(c.command, []string{"1", "env", "KERNELGATE_HOST=other", "kernelgate", "run", "--rounds", "1", ":", "-np"})
+		_, stdout, _ := apart.run("run")
+		assert.Contains(c, stdout, "/ranks=3/nodes=2\t")
+
 		code, stdout, _ := c.run("FAKE=5=print@0 run --rounds 1")
 		assert.Zero(c, code)
 		assert.NotContains(c, stdout, "Noise")

@@ -107,6 +107,9 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 		}
 		return err
 	}
+	if slices.ContainsFunc(rows, func(m tuner.Measurement) bool { return m.Protocol == "ll128" }) {
+		a.log.Printf("ll128 was forced even if NCCL would not allow it here, as between GPUs without NVLink; there, leave it out with --bench 'Collective//////proto=(ll|simple)$'")
+	}
 	var text bytes.Buffer
 	if err := tuner.Write(&text, rows); err != nil {
 		return err

@@ -96,10 +96,12 @@ typedef unsigned kg_enum;  // any enumeration without negative values
 
 // A row is X(the vendor's name, value). Ours is the same name after KG_.
 #define KG_CONSTANTS(X)                                \
+  X(CUDA_ERROR_INVALID_VALUE, 1)                       \
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                       \
   X(CUDA_ERROR_STUB_LIBRARY, 34)                       \
   X(CUDA_ERROR_NO_DEVICE, 100)                         \
   X(CUDA_ERROR_INVALID_DEVICE, 101)                    \
+  X(CUDA_ERROR_INVALID_CONTEXT, 201)                   \
   X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)           \
   X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)           \
   X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)       \

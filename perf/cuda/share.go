@@ -30,7 +30,8 @@ func (d *Device) Import(handle [64]byte, size int64) (b device.Buffer, unmap fun
 func (d *Device) checkReach(operation string, status C.kg_enum) error {
 	err := d.check(operation, status)
 	switch status {
-	case C.KG_CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, C.KG_CUDA_ERROR_TOO_MANY_PEERS, C.KG_CUDA_ERROR_NOT_SUPPORTED, C.KG_CUDA_ERROR_INVALID_DEVICE:
+	case C.KG_CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, C.KG_CUDA_ERROR_TOO_MANY_PEERS, C.KG_CUDA_ERROR_NOT_SUPPORTED, C.KG_CUDA_ERROR_INVALID_DEVICE,
+		C.KG_CUDA_ERROR_INVALID_VALUE, C.KG_CUDA_ERROR_INVALID_CONTEXT: // these last for a peer that is hidden from this process
 		return fmt.Errorf("%w: %w", device.ErrUnsupported, err)
 	}
 	return err

@@ -118,10 +118,14 @@ func (j *Job) Select(ctx context.Context) error {
 		names = append(names, c.Name)
 	}
 	for _, name := range j.Settings.Cases {
-		if w := j.runner.Target.World; !j.runner.Runs(name) && comm.WorldOf(name).Launched && !w.Launched {
-			return fmt.Errorf("case %s needs a launcher, such as mpirun", name)
-		} else if !j.runner.Runs(name) {
+		switch w := j.runner.Target.World; {
+		case j.runner.Runs(name):
+		case w.Launched || j.Ranks != 0 && !comm.WorldOf(name).Launched:
 			return fmt.Errorf("case %s: with these ranks, only the cases of %s can run", name, w)
+		case comm.WorldOf(name).Launched:
+			return fmt.Errorf("case %s needs a launcher, such as mpirun", name)
+		default:
+			return fmt.Errorf("case %s: --device chose one GPU; add --ranks to use the next ones too", name)
 		}
 	}
 	all, refused, err := j.runner.List(ctx, names)
@@ -166,7 +170,7 @@ func (j *Job) selects(id result.ID, full bool) bool {
 	case !strings.Contains(j.Bench.String(), c.OnRequest):
 		return false
 	}
-	return full || !c.FullOnly
+	return full || c.Quick || !c.InSuite
 }
 
 // Empty reports whether nothing at all is selected.

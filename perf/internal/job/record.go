@@ -31,7 +31,7 @@ type Recording struct {
 
 // prunable reports whether Recording.Prune drops a row.
 func (j *Job) prunable(id result.ID) bool {
-	return j.Expected.Find(id) != nil && !j.known[id].Listed && !slices.Contains(j.Settings.Cases, id.Name)
+	return j.Expected.Find(id) != nil && !j.known[id].InSuite && !slices.Contains(j.Settings.Cases, id.Name)
 }
 
 // Record measures the cases and stores those that succeed. It returns them all.

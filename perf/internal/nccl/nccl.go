@@ -65,8 +65,11 @@ func (t *transport) load(tuning comm.Tuning) error {
 	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "NCCL_") })
 	slices.Sort(settings)
 	forced := map[string]string{"NCCL_ALGO": strings.ReplaceAll(tuning.Algorithm, "_", ""), "NCCL_PROTO": tuning.Protocol}
-	if tuning.Channels > 0 {
-		forced["NCCL_MIN_NCHANNELS"], forced["NCCL_MAX_NCHANNELS"] = strconv.Itoa(tuning.Channels), strconv.Itoa(tuning.Channels)
+	// NVLS heeds only the last three.
+	for _, limit := range []string{"MIN_NCHANNELS", "MAX_NCHANNELS", "MIN_CTAS", "MAX_CTAS", "NVLS_NCHANNELS"} {
+		if tuning.Channels > 0 {
+			forced["NCCL_"+limit] = strconv.Itoa(tuning.Channels)
+		}
 	}
 	if t.forced {
 		forced["NCCL_TUNER_PLUGIN"] = "none" // or the rules in use would steer their own review
@@ -96,6 +99,9 @@ func (t *transport) load(tuning comm.Tuning) error {
 	}
 	if len(settings) > 0 {
 		t.libraries["nccl-settings"] = strings.Join(settings, " ")
+	}
+	if err == nil && t.forced && v < 22400 {
+		return fmt.Errorf("%w: NCCL %s uses a ring, without a word, where it cannot do as forced; that takes 2.24", device.ErrUnsupported, t.libraries["nccl"])
 	}
 	return err
 }

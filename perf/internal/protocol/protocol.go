@@ -129,7 +129,8 @@ type Finding struct{ Topic, Text string }
 type Case struct {
 	Pkg, Name          string
 	Listed             bool // in the full suite, not only found by its name
-	FullOnly           bool // in the full suite for its world, and not in the quick one
+	InSuite            bool // the full one for its own world
+	Quick              bool
 	OnRequest          string
 	Flops, Bytes       int64
 	Precision          device.Type

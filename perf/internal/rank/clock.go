@@ -13,15 +13,15 @@ import (
 type Clock struct {
 	*Agreement
 	Device device.Device
-	// LeadIn starts each batch with an untimed launch. That lines GPUs up more
-	// closely than their hosts can.
-	LeadIn bool
+	// LeadIn, if not nil, is queued before each batch. It lines GPUs up more closely
+	// than their hosts can.
+	LeadIn func() error
 }
 
 // Time implements sample.Clock.
 func (c Clock) Time(n int, launch func() error) (t device.Timing, err error) {
-	if c.LeadIn {
-		err = launch()
+	if c.LeadIn != nil {
+		err = c.LeadIn()
 	}
 	if err == nil {
 		t, err = c.Device.Time(n, launch)
@@ -50,6 +50,9 @@ func (c Clock) Probes() (core, memory func() time.Duration) {
 			return time.Duration(took[0])
 		}
 	}
-	core, memory = prober.Probes()
+	// A few are enough to feel the load, and each takes memory.
+	if c.Index < 4 {
+		core, memory = prober.Probes()
+	}
 	return together(core), together(memory)
 }

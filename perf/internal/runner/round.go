@@ -93,12 +93,17 @@ func (r round) publish(cases []Case) error {
 func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 	w, opened, err := r.begin(ctx, s, cases)
 	if w == nil {
-		for i, c := range cases {
-			if so := r.set.Case(c.ID()); i == 0 && errors.Is(err, ErrRankLost) {
-				so.Failure = result.OneLine(err.Error())
-			} else {
-				so.Skip = result.OneLine(opened.Skip)
+		// Ranks that cannot start fail their own cases, and leave the others their turn.
+		if s.world.Ranks > 0 && err != nil && ctx.Err() == nil {
+			r.Log.Printf("%v", err)
+			opened.Error = result.OneLine(err.Error())
+			if !errors.Is(err, ErrRankLost) {
+				err = nil
 			}
+		}
+		for _, c := range cases {
+			so := r.set.Case(c.ID())
+			so.Failure, so.Skip = opened.Error, result.OneLine(opened.Skip)
 		}
 		r.Log.Step(len(cases))
 		return len(cases), err

@@ -140,7 +140,7 @@ func (r *Runner) Identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.devices, r.oneDevice = reply.Devices, r.Target.Device != "" && r.Ranks == 0
+	r.devices, r.oneDevice = reply.Devices, r.Target.Device != "" && r.Ranks == 0 && len(reply.Devices) > 1
 	if r.launched == nil && r.Ranks == 0 {
 		r.Target.World.Ranks = max(len(r.devices), 2)
 	}
@@ -219,11 +219,11 @@ func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refuse
 
 // Runs reports whether a case of that name belongs to this kind of run. Under a
 // launcher only those of its world do, and without one only the others. A number
-// of ranks that the user chose leaves out the rest too.
+// of ranks, or one GPU, that the user chose leaves out the rest too.
 func (r *Runner) Runs(name string) bool {
 	w := comm.WorldOf(name)
 	if r.launched != nil || r.Ranks != 0 && w.Ranks != 0 {
 		return w == r.Target.World
 	}
-	return !w.Launched
+	return !w.Launched && (w.Ranks == 0 || !r.oneDevice)
 }

@@ -97,8 +97,6 @@ func (r *Runner) seats(w comm.World) (seats []seat, obstacle string) {
 		return nil, "there is one GPU, and ranks need one each"
 	case len(r.devices) < w.Ranks && !r.ShareGPUs:
 		return nil, fmt.Sprintf("there are %d GPUs, and %d ranks need one each", len(r.devices), w.Ranks)
-	case r.oneDevice:
-		return nil, "--device chose one GPU; add --ranks to use the next ones too"
 	default:
 		for i := range w.Ranks {
 			d := r.devices[i%len(r.devices)]
@@ -149,11 +147,14 @@ func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err er
 		}
 	}
 	for _, s := range slices.CompactFunc(needed, func(a, b seat) bool { return order(a, b) == 0 }) {
-		where := ""
-		if r.launched != nil {
-			where = " on " + s.host.Name()
+		name, where := s.device, ""
+		if s.host.Name() != (host.Local{}).Name() {
+			// Hosts may share the folder of locks, and every CPU has the same ID.
+			if where = " on " + s.host.Name(); r.Target.Backend == device.CPU {
+				name += "-" + s.host.Name()
+			}
 		}
-		unlock, err := s.host.Lock(ctx, s.device, func(path string) {
+		unlock, err := s.host.Lock(ctx, name, func(path string) {
 			r.Log.Printf("waiting for another run to finish with %s%s (it holds %s)", r.devices[0].Name, where, path)
 		})
 		if err != nil {

@@ -9,6 +9,7 @@
 //	memory=BYTES  the size of each; taken=BYTES of it look free and are not
 //	capability=N  the compute capability, such as 75
 //	version=N     the driver's CUDA version, such as 12020
+//	nccl=N        NCCL's, such as 22105; below 0 it fails to start
 //	isa=X.Y       the newest PTX that loads
 //	init=STATUS   what cuInit returns
 //	backward=1    CUDA counts the devices in the opposite order to NVML

@@ -140,8 +140,8 @@ unsigned Group(Transfer t) {
 extern "C" {
 
 unsigned ncclGetVersion(int *version) {
-  *version = 102;
-  return kSuccess;
+  *version = Number("nccl", 99999);
+  return *version < 0 ? kBadArgument : kSuccess;
 }
 
 const char *ncclGetErrorString(unsigned status) {
