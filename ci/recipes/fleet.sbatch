@@ -22,6 +22,7 @@ fi
 folder=$2
 shift 2
 export KERNELGATE=${KERNELGATE:-kernelgate}
+export KERNELGATE_BACKEND=${KERNELGATE_BACKEND:-cuda} # a node without a driver must not measure its CPU
 export KERNELGATE_MPI=none # each node works by itself
 
 # on_each_node SCRIPT ARGUMENTS... lets the other nodes finish when one fails.
@@ -45,10 +46,10 @@ before)
   on_each_node '"$KERNELGATE" upgrade before --device all --dir "$@"' "$folder" "$@"
   ;;
 after)
-  # A node that cannot measure must not be judged by an earlier job's file.
+  # A node on which nothing starts must not be judged by an earlier job's file.
   scontrol show hostnames "$SLURM_JOB_NODELIST" | while read -r node; do
     if [[ -e $folder/after/$node.txt ]]; then
-      mv "$folder/after/$node.txt" "$folder/after/.$node.earlier.txt"
+      mv "$folder/after/$node.txt" "$folder/after/.earlier-$node.txt"
     fi
   done
   on_each_node '"$KERNELGATE" upgrade after --dir "$@" >/dev/null' "$folder" "$@" ||

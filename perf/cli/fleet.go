@@ -164,6 +164,9 @@ func sortFile(f *fleet.Fleet, r io.Reader, name string, each func(result.Part) e
 	if len(bytes.TrimSpace(start)) == 0 && errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", name, errSentNothing)
 	}
+	if bytes.HasPrefix(start, []byte("time,node,gpu,uuid,")) { // the samples beside a summary
+		return nil
+	}
 	if !summaryColumn.Match(bytes.ReplaceAll(start, []byte{0}, nil)) { // which makes UTF-16 legible
 		return result.Split(buffered, name, each)
 	}

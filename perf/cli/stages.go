@@ -49,6 +49,15 @@ func writable(path string) error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
+// setAside hides results that are out of date, so that no later verdict rests on them.
+func setAside(path string) error {
+	err := os.Rename(path, filepath.Join(filepath.Dir(path), ".earlier-"+filepath.Base(path)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
 func (a *app) upgradeBefore() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "before [PACKAGES]",
@@ -98,7 +107,7 @@ func (a *app) upgradeBefore() *cobra.Command {
 		if err := cmp.Or(err, vacant()); err != nil {
 			return fmt.Errorf("%w\n%s was not written; do not upgrade yet", err, path)
 		}
-		if err := writeFile(path, &text); err != nil {
+		if err := errors.Join(setAside(fileOf("after")), writeFile(path, &text)); err != nil {
 			return err
 		}
 		a.log.Printf("kept in %s; install the driver, reboot, and run upgrade after with this same program", path)
@@ -128,7 +137,7 @@ func (a *app) upgradeAfter() *cobra.Command {
 			return nil
 		}
 		path := fileOf("after")
-		if err := cmp.Or(err, writable(path)); err != nil {
+		if err := cmp.Or(err, writable(path), setAside(path)); err != nil {
 			return err
 		}
 		var text bytes.Buffer

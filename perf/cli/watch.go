@@ -74,12 +74,16 @@ func (w *watch) write(summaries []telemetry.Summary) error {
 }
 
 func (w *watch) merge(paths []string) error {
-	files, err := filesIn(paths, w.output)
+	files, err := filesIn(paths)
 	if err != nil {
 		return err
 	}
 	var all []telemetry.Summary
+	output, _ := os.Stat(w.output)
 	for _, file := range files {
+		if input, _ := os.Stat(file); os.SameFile(input, output) {
+			return fmt.Errorf("--output %s is one of the files to merge; name one elsewhere", w.output)
+		}
 		summaries, err := readFile(w.app, file, telemetry.Read)
 		if err != nil {
 			return err

@@ -34,7 +34,8 @@ func Run(command []string) (code int, err error) {
 			}
 		}
 	}()
-	_ = cmd.Wait() // the state says how
+	_ = cmd.Wait()                 // the state says how
+	signal.Ignore(syscall.SIGPIPE) // or a closed output would end the caller with another code
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal()), nil
 	}

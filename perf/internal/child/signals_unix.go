@@ -23,5 +23,5 @@ func fromTerminal(s os.Signal) bool {
 	}
 	defer terminal.Close()
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && foreground == syscall.Getpgrp() && foreground == os.Getpid()
+	return err == nil && foreground == syscall.Getpgrp()
 }

@@ -19,6 +19,7 @@ type classJudge struct {
 	margin   float64
 	perHost  map[string]int // GPUs
 	findings [][]Finding    // by GPU
+	thin     bool           // a GPU has too few samples to tell their noise
 }
 
 // amongSiblings judges a case on every GPU, and adds it to the typical GPU's results.
@@ -26,7 +27,7 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 	one := gate.Case{ID: j.ids[number], Class: j.name, Verdict: gate.Skipped}
 	cells := slices.Repeat([]Cell{{Change: float32(math.NaN())}}, len(j.gpus))
 	usual, standings := j.standings(number)
-	detectable := rank(standings, j.margin, len(j.gpus)*len(j.ids))
+	detectable := rank(standings, j.baseline(one.ID, usual), j.margin, len(j.gpus)*len(j.ids))
 	if len(standings) > 0 {
 		one.Verdict, one.Latest = gate.New, j.typical(number, usual, standings)
 		typical.Case(one.ID).Samples, typical.Better[usual.unit] = one.Latest.Samples, usual.better
@@ -40,6 +41,7 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 			one.Verdict, one.Reason = gate.Noisy, "a GPU is beyond the margin, and within the spread of the others"
 		}
 		for _, s := range standings {
+			j.thin = j.thin || len(j.gpus[s.gpu].cases[number].samples) < 3
 			if cells[s.gpu].Change = float32(s.change); s.slow {
 				g := j.gpus[s.gpu]
 				cells[s.gpu].Verdict, slow = Slow, append(slow, g.String())
@@ -58,6 +60,16 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", progress.Count(len(missing), "GPU"), Some(missing, 3))
 	}
 	return one, cells
+}
+
+// baseline is a case's cost there, as a standing has it, or infinite.
+func (j *classJudge) baseline(id result.ID, k kind) float64 {
+	if row := j.expected.Find(id); row != nil {
+		if metric, err := j.expected.MetricIn(row, k.unit); err == nil {
+			return math.Log(gate.Median(metric.Costs()))
+		}
+	}
+	return math.Inf(1)
 }
 
 // standings covers the GPUs that did the work that most did.
@@ -99,8 +111,8 @@ func (j *classJudge) typical(number int, k kind, standings []standing) *result.C
 }
 
 // absentees marks the GPUs on which a case failed, and those that should have it
-// and do not. They should if the baseline has it, or half of them do. A case of
-// several ranks is run once for each node.
+// and do not. A skip is an excuse only where the baseline lacks the case, and so
+// do most of them. A case of several ranks is run once for each node.
 func (j *classJudge) absentees(number int, standings []standing, cells []Cell) (failed, missing []string) {
 	id := j.ids[number]
 	has, covered := make([]bool, len(j.gpus)), map[string]bool{}
@@ -110,14 +122,15 @@ func (j *classJudge) absentees(number int, standings []standing, cells []Cell) (
 	world := comm.WorldOf(id.Name)
 	expected := j.expected.Find(id) != nil || 2*len(standings) >= len(j.gpus)
 	if world.Ranks > 0 {
-		expected = !world.Launched && (expected || 2*len(covered) >= len(j.perHost))
+		expected = expected || 2*len(covered) >= len(j.perHost)
 	}
 	for i, g := range j.gpus {
 		switch {
 		case g.failures[number] != "":
 			cells[i].Verdict, failed = Failed, append(failed, g.String())
 			j.findings[i] = append(j.findings[i], Finding{id.Name, math.Inf(1), g.failures[number]})
-		case expected && !has[i] && (world.Ranks == 0 || !covered[g.Host]):
+		case has[i] || world.Launched || world.Ranks > 0 && covered[g.Host]:
+		case expected || world.Ranks == 0 && len(standings) > 0 && g.excuses[number] == "":
 			name := g.String()
 			if excuse := g.excuses[number]; excuse != "" {
 				name += " (" + excuse + ")"

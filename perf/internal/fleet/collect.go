@@ -67,8 +67,8 @@ func (f *Fleet) AddSummaries(summaries []telemetry.Summary) {
 	f.summaries = append(f.summaries, summaries...)
 }
 
-// Add takes results from one place. The file's name stands in for a host that
-// they do not name.
+// Add takes results from one place. The file's name stands in for a host or a
+// device that they do not name.
 func (f *Fleet) Add(file string, place result.Place, config result.Config, set *result.Set) {
 	type reduced struct {
 		kind
@@ -84,7 +84,11 @@ func (f *Fleet) Add(file string, place result.Place, config result.Config, set *
 			}
 		}
 	}
-	place.Host = cmp.Or(place.Host, file)
+	if place.Host == "" {
+		place.Host = file
+	} else {
+		place.DeviceID = cmp.Or(place.DeviceID, file)
+	}
 
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

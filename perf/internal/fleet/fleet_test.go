@@ -56,6 +56,61 @@ func TestHealthyFleetsPassAndOneSlowCardIsNamed(t *testing.T) {
 	}
 }
 
+func TestAHalfFinishedRolloutIsNotAPass(t *testing.T) {
+	for _, c := range []struct {
+		slow     int
+		factor   float64
+		baseline bool
+	}{{4, 3, false}, {5, 1.3, false}, {4, 1.1, true}, {6, 1.1, true}} {
+		measure := func(nanoseconds float64) *result.Set {
+			set := &result.Set{}
+			for i := range 10 {
+				one := set.Case(result.ID{Name: "Case"})
+				one.Samples = append(one.Samples, result.Sample{Values: []result.Value{{Value: nanoseconds + float64(i), Unit: result.Time}}})
+			}
+			return set
+		}
+		f := &Fleet{}
+		for gpu := range 8 {
+			nanoseconds := 1000.0
+			if gpu < c.slow {
+				nanoseconds *= c.factor
+			}
+			f.Add("file", result.Place{Host: "node", DeviceID: fmt.Sprint(gpu)}, result.Config{}, measure(nanoseconds))
+		}
+		r, err := f.Judge(Options{Baseline: func(string, result.Config) (*result.Set, error) {
+			return map[bool]*result.Set{true: measure(1000)}[c.baseline], nil
+		}})
+		require.NoError(t, err)
+		assert.Len(t, r.Outliers, c.slow, c)
+	}
+}
+
+func TestWhatANodeLostIsNotAPass(t *testing.T) {
+	for want, last := range map[string]struct {
+		gpus, cases int
+		backend     string
+	}{"fewer GPUs than the usual 2": {1, 2, "cuda"}, "4 GPUs without it": {2, 3, "cuda"}, "measured their CPU": {2, 2, "cpu"}} {
+		f := &Fleet{}
+		for node := range 3 {
+			gpus, cases, backend := 2, 2, "cuda"
+			if node == 2 {
+				gpus, cases, backend = last.gpus, last.cases, last.backend
+			}
+			for gpu := range gpus {
+				set := &result.Set{}
+				for i := range cases {
+					set.Case(result.ID{Name: fmt.Sprint("Case", i)}).Samples = []result.Sample{{Values: []result.Value{{Value: 5, Unit: result.Time}}}}
+				}
+				f.Add("file", result.Place{Host: fmt.Sprint(node), DeviceID: fmt.Sprint(gpu)}, result.Config{result.Class: backend, result.Backend: backend}, set)
+			}
+		}
+		r := judge(t, f)
+		assert.Equal(t, gate.Incomplete, r.Verdict, want)
+		assert.Contains(t, fmt.Sprint(r.Obstacles, r.Cases[len(r.Cases)-1].Reason), want)
+	}
+}
+
 func TestOtherWorkAndOtherClassesAreNotCompared(t *testing.T) {
 	f := &Fleet{}
 	add := func(id, class string, nanoseconds, flops float64) {
@@ -91,8 +146,9 @@ func TestSharedTelemetryIsHealthyUntilAGPUIsMadeSick(t *testing.T) {
 		"it reached":   func(s *telemetry.Summary) { s.Of[telemetry.Temperature].Max = 92 },
 		"SM clock":     func(s *telemetry.Summary) { s.Of[telemetry.SMClock].Mean = 2100 },
 		"memory clock": func(s *telemetry.Summary) { s.Of[telemetry.MemoryClock].Mean = 9000 },
+		"only 5 of":    func(s *telemetry.Summary) { s.Samples = 5 },
 		"idle": func(s *telemetry.Summary) {
-			s.Of[telemetry.Utilisation].Mean, s.Of[telemetry.SMClock].Mean = 2, 200
+			s.Of[telemetry.Utilisation].Mean, s.Of[telemetry.SMClock].Mean = 27, 600
 		},
 	} {
 		summaries := slices.Clone(healthy)

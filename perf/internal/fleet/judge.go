@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
@@ -31,7 +32,7 @@ func (f *Fleet) Judge(o Options) (*Report, error) {
 	order := result.Order()
 	natural := func(a, b string) int { return order(result.ID{Name: a}, result.ID{Name: b}) }
 	slices.SortFunc(f.classes, func(a, b *class) int { return cmp.Or(natural(a.name, b.name), natural(a.device, b.device)) })
-	heard := map[string]bool{}
+	heard, byBackend := map[string]bool{}, map[string][]string{}
 	for _, c := range f.classes {
 		slices.SortFunc(c.gpus, func(a, b *gpu) int { return cmp.Or(natural(a.Host, b.Host), cmp.Compare(a.DeviceID, b.DeviceID)) })
 		expected, err := o.Baseline(c.name, c.gpus[0].config)
@@ -41,7 +42,11 @@ func (f *Fleet) Judge(o Options) (*Report, error) {
 		r.judgeClass(c, expected, o.Policy)
 		for _, g := range c.gpus {
 			heard[g.Host] = true
+			byBackend[g.config[result.Backend]] = append(byBackend[g.config[result.Backend]], g.Host)
 		}
+	}
+	if byBackend[device.CPU] != nil && byBackend[device.CUDA] != nil {
+		r.Obstruct("these measured their CPU, so they may have lost their driver: " + Some(byBackend[device.CPU], 10))
 	}
 	r.judgeTelemetry(f.summaries)
 	for _, s := range f.summaries {
@@ -129,7 +134,9 @@ func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
 			r.Outliers = append(r.Outliers, Outlier{c.gpus[i].Place, c.name, findings})
 		}
 	}
-	r.remark(c, j.perHost)
+	if r.remark(c, j.perHost); j.thin {
+		r.Notes = append(r.Notes, c.name+": with fewer than 3 samples of a case their noise is unknown, so an outlier may be chance")
+	}
 	r.Classes = append(r.Classes, view)
 }
 
@@ -186,8 +193,11 @@ func (r *Report) remark(c *class, perHost map[string]int) {
 			short = append(short, fmt.Sprintf("%s (%d)", host, perHost[host]))
 		}
 	}
-	if short != nil {
-		r.Notes = append(r.Notes, fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, Some(short, 10)))
+	shortage := fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, Some(short, 10))
+	if 2*len(short) >= len(perHost) { // nodes of several sizes
+		r.Notes = append(r.Notes, shortage)
+	} else if short != nil {
+		r.Obstruct(shortage)
 	}
 	for _, key := range slices.Concat([]string{result.Driver, result.Binary}, result.GPUSettings) {
 		counts := map[string]int{}

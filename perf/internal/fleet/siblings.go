@@ -3,6 +3,7 @@ package fleet
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
@@ -21,9 +22,12 @@ const normal = 1.4826
 
 func middle(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
 
-// middleWithout leaves out one of at least two values.
+// middleWithout leaves out a value, if it is there and not alone.
 func middleWithout(sorted []float64, own float64) float64 {
-	at, _ := slices.BinarySearch(sorted, own)
+	at, found := slices.BinarySearch(sorted, own)
+	if !found || len(sorted) == 1 {
+		return middle(sorted)
+	}
 	other := func(i int) float64 {
 		if i >= at {
 			i++
@@ -57,22 +61,42 @@ func stand(gpu int, samples []sample, better string) standing {
 	return s
 }
 
+// healthy returns the sorted medians of the GPUs that the rest are held against.
+// Those are all of them, unless many are slow, as in a rollout that is half done:
+// the ones at the baseline if they are a fifth, else the ones near the lower quartile.
+func healthy(all []standing, baseline, margin float64) []float64 {
+	medians := make([]float64, len(all))
+	for i, s := range all {
+		medians[i] = s.median
+	}
+	slices.Sort(medians)
+	upTo := func(limit float64) []float64 {
+		return medians[:sort.Search(len(medians), func(i int) bool { return medians[i] > limit })]
+	}
+	const apart = 0.2 // beyond the margin: no healthy cards differ by so much
+	near := upTo(medians[(len(medians)-1)/4] + math.Log1p(margin+apart))
+	if level := upTo(baseline + math.Log1p(margin)); len(level) >= max(2, len(all)/5) && len(level) < len(near)*3/4 {
+		return level
+	}
+	return near
+}
+
 // rank sets change and slow, and returns the least change that can be slow. A GPU
 // is slow if its own samples are beyond the margin, and it is further out than
 // the spread of the cards, or their noise, would put any one of so many comparisons.
-func rank(all []standing, margin float64, comparisons int) (detectable float64) {
+// baseline is a cost, or infinite.
+func rank(all []standing, baseline, margin float64, comparisons int) (detectable float64) {
 	if len(all) < 2 {
 		return math.Inf(1)
 	}
-	medians, noises := make([]float64, len(all)), make([]float64, len(all))
+	medians, noises := healthy(all, baseline, margin), make([]float64, len(all))
 	for i, s := range all {
-		medians[i], noises[i] = s.median, s.noise
+		noises[i] = s.noise
 	}
-	slices.Sort(medians)
 	slices.Sort(noises)
 	spread := middle(noises) * math.Sqrt(1+1/float64(len(all)-1))
 	const enough = 5 // cards to tell their spread from
-	if len(all) >= enough {
+	if len(medians) >= enough {
 		spread = max(spread, deviation(slices.Clone(medians)))
 	}
 	const level = 0.005

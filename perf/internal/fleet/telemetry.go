@@ -12,7 +12,7 @@ import (
 // The limits for a GPU's means, beside the median of its siblings'.
 const (
 	busyFrom  = 30.0 // percent of utilisation
-	idleShare = 1.0 / 3
+	idleShare = 0.5
 	hotter    = 10.0 // °C
 	tooHot    = 90.0 // °C at any time, whatever the siblings do
 	slowShare = 0.95 // of a clock
@@ -26,11 +26,15 @@ func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 	}
 	isBusy := func(s telemetry.Summary) bool { return !(s.Of[telemetry.Utilisation].Mean < busyFrom) }
 	// Only GPUs that work alike should have like temperatures and clocks.
-	all := newSiblings(summaries, func(telemetry.Summary) bool { return true })
 	alike := map[bool]siblings{
 		true:  newSiblings(summaries, isBusy),
 		false: newSiblings(summaries, func(s telemetry.Summary) bool { return !isBusy(s) }),
 	}
+	most := map[string]int64{} // samples, by node
+	for _, s := range summaries {
+		most[s.Node] = max(most[s.Node], s.Samples)
+	}
+	busy := len(alike[true][telemetry.Utilisation])
 	var blank []string
 	for _, s := range summaries {
 		var findings []Finding
@@ -39,9 +43,12 @@ func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 				findings = append(findings, Finding{Reason: fmt.Sprintf(format, args...)})
 			}
 		}
-		own, usual := all.beside(s, telemetry.Utilisation)
-		flag(usual >= busyFrom && own < idleShare*usual, "idle among busy siblings: %.0f%% utilisation against %.0f%%", own, usual)
-		own, usual = alike[isBusy(s)].beside(s, telemetry.Temperature)
+		own, usual := alike[true].beside(s, telemetry.Utilisation)
+		flag(4*busy >= len(summaries) && own < idleShare*usual, "idle among busy siblings: %.0f%% utilisation against %.0f%%", own, usual)
+		flag(s.Samples > 0 && s.Samples+2 < most[s.Node]*9/10, "it gave only %d of its node's %d samples", s.Samples, most[s.Node])
+		if own, usual = alike[isBusy(s)].beside(s, telemetry.Temperature); math.IsNaN(usual) {
+			own, usual = alike[true].beside(s, telemetry.Temperature)
+		}
 		flag(own >= usual+hotter, "hot: a mean of %.0f °C against %.0f", own, usual)
 		peak := s.Of[telemetry.Temperature].Max
 		flag(peak >= tooHot && !(own >= usual+hotter), "hot: it reached %.0f °C", peak)
@@ -82,9 +89,9 @@ func newSiblings(summaries []telemetry.Summary, wanted func(telemetry.Summary) b
 	return means
 }
 
-// beside returns a member's mean and the median of the others', or NaN.
+// beside returns a GPU's mean and the median of the others', or NaN.
 func (m siblings) beside(s telemetry.Summary, r telemetry.Reading) (own, usual float64) {
-	if own = s.Of[r].Mean; math.IsNaN(own) || len(m[r]) < 2 {
+	if own = s.Of[r].Mean; math.IsNaN(own) || len(m[r]) == 0 {
 		return own, math.NaN()
 	}
 	return own, middleWithout(m[r], own)

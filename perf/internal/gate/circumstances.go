@@ -40,8 +40,8 @@ func Circumstances(before, after *result.Case) string {
 	case result.CountEvents(events, ^(result.Events(was)|result.Idle)) > 0:
 		found = append(found, "clocks held back by "+reasons)
 	}
-	if n, of := shared(after); n > 0 {
-		found = append(found, fmt.Sprintf("another process on the GPU in %d of %d samples", n, of))
+	if n := countSamples(after, isShared); n > 0 {
+		found = append(found, fmt.Sprintf("another process on the GPU in %d of %d samples", n, len(after.Samples)))
 	}
 	if n, _ := result.Typical(result.NewECCErrors, after.Values(result.NewECCErrors)); n > 0 {
 		found = append(found, fmt.Sprintf("%.0f new ECC errors", n))
@@ -53,38 +53,48 @@ func Circumstances(before, after *result.Case) string {
 	return "with " + strings.Join(found, "; ")
 }
 
-// shared counts the samples beside another process.
-func shared(c *result.Case) (n, of int) {
-	others := c.Values(result.OtherProcesses)
-	return len(others) - len(slices.DeleteFunc(slices.Clone(others), func(v float64) bool { return v > 0 })), len(others)
-}
-
 // Disturbances say why a run does not show a GPU at its best, by the unit that
-// tells. A stray sample does not move a median, so a tenth of them must have been
-// beside another process, or have lost clock to heat.
+// tells. A stray sample does not move a median. So a tenth of them all, or half
+// of one case's, must have been beside another process or have lost clock to heat.
 func Disturbances(s *result.Set) map[string]string {
-	var all, busy, hot int
-	for _, c := range s.Cases {
-		n, _ := shared(c)
-		all, busy = all+len(c.Samples), busy+n
-		for _, sample := range c.Samples {
-			events, _ := sample.Get(result.ClockEvents)
-			if result.Events(events)&result.Thermal == 0 {
-				continue
-			}
-			clock, _ := sample.Get(result.SMClock)
-			sm, _, _ := strings.Cut(sample.Config[result.MaxClocks], "/")
-			if highest, err := strconv.ParseFloat(sm, 64); err != nil || clock < highest*(1-clockLoss) {
-				hot++
-			}
+	found := map[string]string{}
+	for unit, kind := range map[string]struct {
+		words string
+		in    func(result.Sample) bool
+	}{result.OtherProcesses: {"busy with another process", isShared}, result.ClockEvents: {"thermally throttled", isHot}} {
+		var all, disturbed int
+		oneCase := false
+		for _, c := range s.Cases {
+			n := countSamples(c, kind.in)
+			all, disturbed, oneCase = all+len(c.Samples), disturbed+n, oneCase || n > 0 && 2*n >= len(c.Samples)
+		}
+		if oneCase || disturbed > 0 && 10*disturbed >= all {
+			found[unit] = fmt.Sprintf("%s in %d of %d samples", kind.words, disturbed, all)
 		}
 	}
-	found := map[string]string{}
-	if busy > 0 && 10*busy >= all {
-		found[result.OtherProcesses] = fmt.Sprintf("busy with another process in %d of %d samples", busy, all)
-	}
-	if hot > 0 && 10*hot >= all {
-		found[result.ClockEvents] = fmt.Sprintf("thermally throttled in %d of %d samples", hot, all)
-	}
 	return found
+}
+
+func countSamples(c *result.Case, wanted func(result.Sample) bool) (n int) {
+	for _, s := range c.Samples {
+		if wanted(s) {
+			n++
+		}
+	}
+	return n
+}
+
+func isShared(s result.Sample) bool {
+	others, _ := s.Get(result.OtherProcesses)
+	return others > 0
+}
+
+func isHot(s result.Sample) bool {
+	if events, _ := s.Get(result.ClockEvents); result.Events(events)&result.Thermal == 0 {
+		return false
+	}
+	clock, _ := s.Get(result.SMClock)
+	sm, _, _ := strings.Cut(s.Config[result.MaxClocks], "/")
+	highest, err := strconv.ParseFloat(sm, 64)
+	return err != nil || clock < highest*(1-clockLoss)
 }

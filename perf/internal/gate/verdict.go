@@ -43,7 +43,7 @@ type Report struct {
 type Case struct {
 	result.ID
 	// Place or Class says which of several devices, or groups of them, it is about.
-	result.Place
+	Place   result.Place
 	Class   string
 	Verdict Verdict
 	Reason  string

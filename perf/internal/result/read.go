@@ -240,7 +240,7 @@ func sampleOf(r *benchfmt.Result, config Config) (Sample, error) {
 		if v.OrigUnit != "" {
 			value = Value{v.OrigValue, v.OrigUnit}
 		}
-		if scale, ok := nanoseconds[value.Unit]; ok {
+		if scale := timeScale(value.Unit); scale > 0 {
 			value = Value{value.Value * scale, Time}
 			if err := CheckValue(value.Value, Time); err != nil {
 				return sample, err

@@ -42,6 +42,14 @@ var Directions = map[string]string{Time: Lower, FlopRate: Higher, ByteRate: High
 // nanoseconds gives the size of each unit of time.
 var nanoseconds = map[string]float64{Time: 1, "us/op": 1e3, "µs/op": 1e3, "ms/op": 1e6, "s/op": 1e9, "sec/op": 1e9}
 
+// timeScale is 0 for any other unit, which it mostly tells without a look-up.
+func timeScale(unit string) float64 {
+	if !strings.HasSuffix(unit, "/op") || len(unit) > len("sec/op") {
+		return 0
+	}
+	return nanoseconds[unit]
+}
+
 // neverGated describes work or circumstances, not speed.
 var neverGated = []string{Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe, "B/op", "allocs/op"}
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/tables"
@@ -76,6 +77,9 @@ func Read(r io.Reader, name string) ([]Summary, error) {
 		}
 		if s.Node == "" || s.GPU == "" || s.Samples < 0 {
 			return nil, row.Errorf("a row needs a node, a gpu and a count of samples")
+		}
+		if strings.EqualFold(s.Node, "total") {
+			return nil, row.Errorf("a row of totals is not a GPU's; delete it")
 		}
 		_, values := s.cells()
 		for j, column := range columns {

@@ -26,7 +26,7 @@ var (
 	ignored = []string{
 		result.Driver, "cuda", "cuda-path", "nvml", "pkg", "date", "recording", result.Sampling, result.Telemetry, Stage, Margin, Packages,
 	}
-	// A side that lacks one of these cannot show that it stayed as it was.
+	// The report says so if neither side recorded one of these.
 	vital = slices.Concat(result.GPUSettings, []string{result.Kernel, result.Binary})
 )
 
@@ -62,7 +62,8 @@ func settings(s *result.Set) map[string]string {
 	return joined
 }
 
-func (r *Report) confound(was, is Unit) {
+// confound excuses a library that one side lacks only if the cases were narrowed.
+func (r *Report) confound(was, is Unit, narrowed bool) {
 	add := func(key, old, current string, blocks bool) {
 		i := slices.IndexFunc(r.Confounders, func(c Confounder) bool { return c.Key == key && c.Old == old && c.New == current })
 		if i < 0 {
@@ -87,7 +88,7 @@ func (r *Report) confound(was, is Unit) {
 				unrecorded = append(unrecorded, key)
 			}
 		case old == current:
-		case old != "" && current != "" || slices.Contains(vital, key):
+		case old != "" && current != "" || slices.Contains(vital, key) || !narrowed && key != "commit":
 			add(key, cmp.Or(old, notRecorded), cmp.Or(current, notRecorded), !harmless(key, sameGPU))
 		default:
 			r.note("only one side recorded " + key)
@@ -96,6 +97,12 @@ func (r *Report) confound(was, is Unit) {
 	if unrecorded != nil {
 		r.note("neither side recorded " + strings.Join(unrecorded, ", "))
 	}
+	if strings.Contains(before[result.Driver]+after[result.Driver], " and ") {
+		r.obstruct(fmt.Sprintf("one side's results of %s are from several drivers", is.Place))
+	}
+	if driver := before[result.Driver]; driver != "" && driver == after[result.Driver] && is.Config[Stage] != "" && after[result.Backend] == device.CUDA {
+		add(result.Driver, driver, driver, true) // the installation did not take
+	}
 	for _, c := range measured(was.Set, is.Set) {
 		add(c.Key, c.Old, c.New, true)
 	}
@@ -103,20 +110,30 @@ func (r *Report) confound(was, is Unit) {
 
 // measured finds what telemetry shows. No query tells that clocks are locked.
 func measured(before, after *result.Set) (found []Confounder) {
-	typical := func(s, other *result.Set, unit string) (float64, bool) {
-		var values []float64
-		for _, c := range s.Cases {
-			if v, ok := result.Typical(unit, c.Values(unit)); ok && other.Find(c.ID) != nil {
-				values = append(values, v)
+	for _, unit := range []string{result.SMClock, result.MemoryClock, result.Lanes, result.NewECCErrors} {
+		var olds, currents []float64
+		worst, most := Confounder{}, 0.05 // one case's clock wanders more than the run's does
+		differ := func(old, current, tolerance float64) (Confounder, bool) {
+			return Confounder{Key: strings.ToLower(unit), Old: fmt.Sprint(old), New: fmt.Sprint(current)}, math.Abs(current-old) > tolerance*old
+		}
+		for _, was := range before.Cases {
+			old, known := result.Typical(unit, was.Values(unit))
+			if is := after.Find(was.ID); known && is != nil && len(is.Values(unit)) > 0 {
+				current, _ := result.Typical(unit, is.Values(unit))
+				olds, currents = append(olds, old), append(currents, current)
+				if c, differs := differ(old, current, most); differs {
+					c.New += " in " + was.Name
+					worst, most = c, math.Abs(current-old)/max(old, 1)
+				}
 			}
 		}
-		return result.Typical(unit, values)
-	}
-	const tolerance = 0.02
-	for _, unit := range []string{result.SMClock, result.MemoryClock, result.Lanes, result.NewECCErrors} {
-		old, known := typical(before, after, unit)
-		if current, ok := typical(after, before, unit); ok && known && math.Abs(current-old) > tolerance*old {
-			found = append(found, Confounder{Key: strings.ToLower(unit), Old: fmt.Sprint(old), New: fmt.Sprint(current)})
+		old, _ := result.Typical(unit, olds)
+		current, _ := result.Typical(unit, currents)
+		if c, differs := differ(old, current, 0.02); differs {
+			worst = c
+		}
+		if worst.Key != "" {
+			found = append(found, worst)
 		}
 	}
 	old, current := gate.Disturbances(before), gate.Disturbances(after)

@@ -28,12 +28,12 @@ func Repeat(c gate.Case) string {
 	switch world := comm.WorldOf(c.Name); {
 	case world.Launched:
 		words = append([]string{"mpirun", "-np", fmt.Sprint(world.Ranks)}, words...)
-	case c.DeviceID == device.CPU:
+	case c.Place.DeviceID == device.CPU:
 		words = append(words, "--backend", device.CPU)
-	case c.DeviceID != "" && world.Ranks > 0:
-		words = append(words, "--device", c.DeviceID, "--ranks", fmt.Sprint(world.Ranks))
-	case c.DeviceID != "":
-		words = append(words, "--device", c.DeviceID)
+	case c.Place.DeviceID != "" && world.Ranks > 0:
+		words = append(words, "--device", c.Place.DeviceID, "--ranks", fmt.Sprint(world.Ranks))
+	case c.Place.DeviceID != "":
+		words = append(words, "--device", c.Place.DeviceID)
 	}
 	if words = append(words, "--case", c.Name); config[Packages] != "" {
 		words = append(words, c.Pkg)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,7 +93,7 @@ func Compare(before, after []Unit, o Options) *Report {
 		all += len(old.Cases)
 		was.Set, is.Set = old.Filter(o.Keep), current.Filter(o.Keep)
 		kept += len(was.Cases)
-		r.judge(was, is, o.Policy, found)
+		r.judge(was, is, o.Policy, found, len(was.Cases) < len(old.Cases))
 		r.note(doubts...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(later)) {
@@ -105,12 +106,15 @@ func Compare(before, after []Unit, o Options) *Report {
 	return r
 }
 
-func (r *Report) judge(was, is Unit, p gate.Policy, found bool) {
+func (r *Report) judge(was, is Unit, p gate.Policy, found, narrowed bool) {
 	if is.Config[Stage] == "after" { // that run measured its suspects again
 		p.Confirmations = gate.Confirmations
 	}
-	if margin, err := strconv.ParseFloat(is.Config[Margin], 64); p.Margin == nil && err == nil && margin >= 0 {
+	if margin, err := strconv.ParseFloat(is.Config[Margin], 64); p.Margin == nil && err == nil && margin >= 0 && !math.IsInf(margin, 0) {
 		p.Margin = &margin
+	}
+	if p.Margin != nil {
+		r.note(fmt.Sprintf("the margin was set to %g%%", result.Round(100**p.Margin, 6)))
 	}
 	verdict := gate.Judge(was.Set, is.Set, p)
 	for _, c := range verdict.Cases {
@@ -130,7 +134,7 @@ func (r *Report) judge(was, is Unit, p gate.Policy, found bool) {
 		r.obstruct("the sides are swapped: name the results from before the upgrade first")
 	}
 	r.note(gate.Doubts(was.Set, is.Set)...)
-	r.confound(was, is)
+	r.confound(was, is, narrowed)
 	r.compareRegisters(was.Set, is.Set)
 }
 
@@ -184,7 +188,7 @@ func (r *Report) conclude(before, after []Unit, accepted []string) {
 		}
 	}
 	if blocking != nil {
-		r.obstruct("more than the driver changed (" + strings.Join(blocking, ", ") + "); put that back and measure again, or name it in --accept")
+		r.obstruct("there are confounders (" + strings.Join(blocking, ", ") + "); put that right and measure again, or name them in --accept")
 	}
 	if n := r.Count(gate.Noisy); n > 0 {
 		r.obstruct(fmt.Sprintf("%d of the cases could not be shown to be within the margin", n))
