@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // fleet times the view of 4,096 made-up GPUs, whose lines are as long as real
@@ -26,6 +27,7 @@ func fleet() error {
 			return err
 		}
 	}
+	syscall.Sync() // or writing them would still take a core
 	o, err := command("", 1, "fleet", folder)
 	if err != nil {
 		return err

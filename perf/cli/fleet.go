@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -115,6 +116,9 @@ var errSentNothing = errors.New("the file is empty")
 
 // gather reads on every core, and holds only a few parts' text at a time.
 func (a *app) gather(ctx context.Context, files []string, bench pattern.Pattern) (*fleet.Fleet, []error) {
+	// Nearly all that parsing allocates is soon garbage, so collect it less often while there is room.
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
 	f := &fleet.Fleet{}
 	problems := make([]error, len(files))
 	var mutex sync.Mutex
@@ -138,7 +142,7 @@ func (a *app) gather(ctx context.Context, files []string, bench pattern.Pattern)
 		_, err := readFile(a, files[i], func(r io.Reader, name string) (any, error) {
 			return nil, sortFile(f, r, name, func(part result.Part) error {
 				tasks <- func() {
-					if set, err := part.Read(); err != nil {
+					if set, err := part.Brief().Read(); err != nil {
 						complain(i, err)
 					} else {
 						f.Add(name, part.Place, part.Config, set.Unsuffixed().Filter(func(c *result.Case) bool { return bench.Match(c.Name) }))

@@ -97,10 +97,9 @@ func (j *classJudge) standings(number int) (usual kind, all []standing) {
 func (j *classJudge) typical(number int, k kind, standings []standing) *result.Case {
 	const most = 40
 	var pooled []sample
-	for _, s := range standings {
-		if !s.slow {
-			pooled = append(pooled, j.gpus[s.gpu].cases[number].samples...)
-		}
+	sound := slices.DeleteFunc(slices.Clone(standings), func(s standing) bool { return s.slow })
+	for i := 0; i < len(sound); i += 1 + len(sound)/256 {
+		pooled = append(pooled, j.gpus[sound[i].gpu].cases[number].samples...)
 	}
 	slices.SortFunc(pooled, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
 	chosen := make([]sample, min(len(pooled), most))

@@ -32,6 +32,41 @@ type Part struct {
 // Read parses the part. Any goroutine may call it.
 func (p Part) Read() (*Set, error) { return parseText(p.text, p.name, p.first) }
 
+// Brief drops the values that only restate a time, and those of telemetry that
+// explain no slowdown, from whole lines as the harness writes them. That halves
+// the time to Read. The receiver's text is used up.
+func (p Part) Brief() Part {
+	brief := p.text[:0]
+	for line := range bytes.Lines(p.text) {
+		at := bytes.Index(line, []byte(" "+Time+"\t"))
+		if at < 0 || !isResult(line) || line[len(line)-1] != '\n' {
+			brief = append(brief, line...)
+			continue
+		}
+		at += len(Time) + 1
+		brief = append(brief, line[:at]...)
+		for field := range bytes.SplitSeq(line[at+1:len(line)-1], []byte{'\t'}) {
+			if !isAside(field) {
+				brief = append(append(brief, '\t'), field...)
+			}
+		}
+		brief = append(brief, '\n')
+	}
+	p.text = brief
+	return p
+}
+
+func isAside(field []byte) bool {
+	value, unit, _ := bytes.Cut(field, []byte{' '})
+	switch string(unit) {
+	case FlopRate, ByteRate, AlgRate, BusRate, Roofline, InCache, Copies, LaunchBound, Temperature:
+		return true
+	case OtherProcesses, NewECCErrors:
+		return string(value) == "0"
+	}
+	return bytes.HasSuffix(unit, []byte(Registers)) && bytes.IndexByte(unit, ' ') < 0
+}
+
 // ErrNoResults is wrapped for text in which nothing was measured, failed or skipped.
 var ErrNoResults = errors.New("no benchmark results")
 

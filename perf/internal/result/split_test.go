@@ -52,3 +52,9 @@ func TestSplitNamesTheLineOfTheWholeFile(t *testing.T) {
 	}
 	assert.ErrorIs(t, Split(strings.NewReader("hello\n"), "file", nil), ErrNoResults)
 }
+
+func TestBriefKeepsWhatJudgesAndExplains(t *testing.T) {
+	const rateOnly, crlf = "BenchmarkY\t1\t2 GB/s\n", "BenchmarkZ\t1\t5 ns/op\t7 bytes/op\r\n"
+	p := Part{text: []byte("BenchmarkX\t1\t5 ns/op\t2 GB/s\t10 bytes/op\t1980 sm-MHz\t0 other-processes\t3 new-ecc-errors\t96 k-registers\n" + rateOnly + crlf)}
+	assert.Equal(t, "BenchmarkX\t1\t5 ns/op\t10 bytes/op\t1980 sm-MHz\t3 new-ecc-errors\n"+rateOnly+crlf, string(p.Brief().text))
+}
