@@ -145,7 +145,7 @@ func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	functions := regexp.MustCompile(`\b((?:cu|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
 	require.Greater(t, len(functions), 62)
 	for _, f := range functions {
-		if !strings.Contains(exported, " T "+f[1]+"\n") {
+		if !regexp.MustCompile(" [TW] " + f[1] + "\n").MatchString(exported) { // NCCL's are weak, for profilers to replace
 			t.Errorf("no library exports %s", f[1])
 		}
 	}

@@ -105,7 +105,7 @@ func TestALostRankIsNamedAndTheFinishedResultsAreKept(t *testing.T) {
 			"stop@1":     `: rank 1 on \S+ hung`,
 			"stop@0":     `rank 0 on \S+ hung`,
 		} {
-			code, _, stderr := c.run("FAKE=5=late-" + fault + " check --init --timeout 2s --save kept.txt")
+			code, _, stderr := c.run("FAKE=5=late-" + fault + " check --init --bench Fake/n=5 --timeout 8s --save kept.txt")
 			assert.NotZero(c, code, fault)
 			assert.Regexp(c, want, stderr)
 			assert.Contains(c, c.read("kept.txt"), "\nBenchmarkFake/n=5/ranks=2/nodes=1/launcher=mpi\t", fault)

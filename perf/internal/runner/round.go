@@ -15,14 +15,14 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
-// A session is a worker, or a crew of them.
-type session interface {
+// A staff is one worker, or a crew of them.
+type staff interface {
 	ask(ctx context.Context, request protocol.Request, limit time.Duration) (protocol.Reply, error)
 	printed() []string
 	stop()
 }
 
-// A shift is what the cases have in common that one session can measure.
+// A shift is what the cases have in common that one staff can measure.
 type shift struct {
 	program int
 	world   comm.World
@@ -88,7 +88,7 @@ func (r round) publish(cases []Case) error {
 	return r.report()
 }
 
-// visit measures cases in one session until one fails, which may have left a
+// visit measures cases with one staff until one fails, which may have left a
 // process or its device context unusable. It returns how many it visited.
 func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 	w, opened, err := r.begin(ctx, s, cases)
@@ -129,7 +129,7 @@ func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 }
 
 // measure adds a sample, a skip or a failure to the set, and returns the last.
-func (r round) measure(ctx context.Context, w session, c Case, ceilings device.Ceilings) error {
+func (r round) measure(ctx context.Context, w staff, c Case, ceilings device.Ceilings) error {
 	so := r.set.Case(c.ID())
 	verify := len(so.Samples) == 0 || so.Samples[len(so.Samples)-1].Attempt != r.attempt
 	reply, err := w.ask(ctx, protocol.Request{Op: protocol.Measure, Target: r.Target, Names: []string{c.Name}, Verify: verify, Conform: r.Conform}, r.Timeout)
@@ -153,9 +153,9 @@ func (r round) measure(ctx context.Context, w session, c Case, ceilings device.C
 	return err
 }
 
-// begin starts a session. It returns none with an error, or with a reply that
+// begin starts a staff. It returns none with an error, or with a reply that
 // says why the cases are skipped.
-func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (session, protocol.Reply, error) {
+func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (staff, protocol.Reply, error) {
 	if s.world.Ranks == 0 {
 		return r.open(ctx, r.Programs[s.program], slices.ContainsFunc(cases, func(c Case) bool { return hasRoof(c.Case) }))
 	}
@@ -180,7 +180,7 @@ func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (session, pro
 
 // open starts a worker on the device. Each measures the ceilings anew, because
 // on a shared machine they drift as the cases do.
-func (r *Runner) open(ctx context.Context, p host.Program, withCeilings bool) (session, protocol.Reply, error) {
+func (r *Runner) open(ctx context.Context, p host.Program, withCeilings bool) (staff, protocol.Reply, error) {
 	w, err := start(ctx, host.Local{}, p)
 	if err != nil {
 		return nil, protocol.Reply{}, err

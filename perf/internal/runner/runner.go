@@ -1,5 +1,5 @@
-// Package runner measures cases in worker processes. One process does one
-// round: it visits each case once, in shuffled order. The runner is the watchdog.
+// Package runner measures cases in worker processes. A round visits each case
+// once, in shuffled order and in fresh processes. The runner is the watchdog.
 package runner
 
 import (
@@ -110,7 +110,7 @@ func (r *Runner) once(ctx context.Context, p host.Program, request protocol.Requ
 }
 
 // echo logs each distinct line once: every round's worker prints the same.
-func (r *Runner) echo(w session, failed bool) {
+func (r *Runner) echo(w staff, failed bool) {
 	for _, line := range w.printed() {
 		if (r.Echo || failed) && !r.echoed[line] {
 			r.echoed[line] = true

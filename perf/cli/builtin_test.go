@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,22 +15,35 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/standin"
 )
 
-// A sweep needs the built-in Collective family, so this builds the real command.
-func TestASweepGivesRules(t *testing.T) {
-	folder := t.TempDir()
+// builtIn builds the real command, and returns a function that runs it on two
+// stand-in GPUs with further settings. The command has to succeed.
+func builtIn(t *testing.T, settings string) func(input, line string) (stdout, stderr string) {
+	folder, driver := t.TempDir(), standin.Folder(t, "../../kernels/optimizer/optimizer.cu")
 	command := filepath.Join(folder, "command")
 	output, err := exec.Command("go", "build", "-o", command, "../../ci/kernelgate").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	run := func(input, line string) (stdout, stderr string) {
+	return func(input, line string) (stdout, stderr string) {
 		var log strings.Builder
 		cmd := exec.Command(command, strings.Fields(line)...)
-		cmd.Env = append(environment(standin.Folder(t), folder), "KERNELGATE_STANDIN=devices=2", "TMPDIR="+folder)
+		cmd.Env = append(environment(driver, folder), "KERNELGATE_STANDIN=devices=2 "+settings, "TMPDIR="+folder)
 		cmd.Stdin, cmd.Stderr = strings.NewReader(input), &log
 		output, err := cmd.Output()
 		require.NoError(t, err, "%s", &log)
 		return string(output), log.String()
 	}
+}
 
+func TestBuiltInCasesThatTheGPUsCannotRunSayWhy(t *testing.T) {
+	const step = "Optimizer/op=adam/schedule=%s/dtype=float32/n=1024/ranks=2/nodes=1"
+	results, _ := builtIn(t, "ipc=1 peers=0 nccl=22105")("", fmt.Sprintf("run --rounds 1 --case "+step+","+step+
+		",Collective/op=reduce/bytes=1024/ranks=2/nodes=1/algo=ring/proto=ll/channels=2", "fused", "overlap"))
+	assert.Regexp(t, `SKIP: \S+schedule=fused\S+\n.*PEER_ACCESS_UNSUPPORTED.*schedule=overlap is for`, results)
+	assert.Regexp(t, `(?m)^Benchmark\S+schedule=overlap.* busbw-GB/s.* 32 optimizer_adam-registers`, results)
+	assert.Regexp(t, `SKIP: \S+algo=ring\S+\n.*NCCL 2.21.5 uses a ring`, results)
+}
+
+func TestBuiltInSweepsGiveRules(t *testing.T) {
+	run := builtIn(t, "")
 	sweep, _ := run("", "tune --measure --backend cpu --rounds 1 --sizes 4096 --channels 2")
 	assert.True(t, strings.HasPrefix(sweep, "collective,size_bytes,algorithm,protocol,channels,nodes,ranks,pipeOps,regBuff,cost_metric,bandwidth_gbps,latency_us\n"))
 	assert.Equal(t, 5, strings.Count(sweep, ",4096,ring,simple,2,1,2,-1,-1,"))
