@@ -38,7 +38,7 @@ func TestBuiltInCasesThatTheGPUsCannotRunSayWhy(t *testing.T) {
 	results, _ := builtIn(t, "ipc=1 peers=0 nccl=22105")("", fmt.Sprintf("run --rounds 1 --case "+step+","+step+
 		",Collective/op=reduce/bytes=1024/ranks=2/nodes=1/algo=ring/proto=ll/channels=2", "fused", "overlap"))
 	assert.Regexp(t, `SKIP: \S+schedule=fused\S+\n.*PEER_ACCESS_UNSUPPORTED.*schedule=overlap is for`, results)
-	assert.Regexp(t, `(?m)^Benchmark\S+schedule=overlap.* busbw-GB/s.* 32 optimizer_adam-registers`, results)
+	assert.Regexp(t, `(?m)^Benchmark\S+schedule=overlap.* busbw-GB/s.*\t32 optimizer_adam-registers`, results)
 	assert.Regexp(t, `SKIP: \S+algo=ring\S+\n.*NCCL 2.21.5 uses a ring`, results)
 }
 
