@@ -92,12 +92,13 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	if j.Empty() {
 		return fmt.Errorf("--bench %q matches no case of the sweep, such as %s", settings.Bench, j.Settings.Cases[0])
 	}
-	release, err := j.Lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	set, err := j.Run(ctx, s.rounds, nil)
+	return holding(ctx, j, func(j *job.Job) error {
+		set, err := j.Run(ctx, s.rounds, nil)
+		return errors.Join(err, a.writeSweep(set, configurations, path))
+	})
+}
+
+func (a *app) writeSweep(set *result.Set, configurations map[string]tuner.Measurement, path string) error {
 	a.noteFailures(set)
 	rows := a.measurements(set, configurations)
 	if len(rows) == 0 {
@@ -105,7 +106,7 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 		if a.code == 0 {
 			a.code = exitNoVerdict
 		}
-		return err
+		return nil
 	}
 	if slices.ContainsFunc(rows, func(m tuner.Measurement) bool { return m.Protocol == "ll128" }) {
 		a.log.Printf("ll128 was forced even if NCCL would not allow it here, as between GPUs without NVLink; there, leave it out with --bench 'Collective//////proto=(ll|simple)$'")
@@ -115,10 +116,10 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 		return err
 	}
 	if path != "" {
-		return errors.Join(err, writeFile(path, &text))
+		return writeFile(path, &text)
 	}
-	_, failed := text.WriteTo(a.stdout)
-	return errors.Join(err, failed)
+	_, err := text.WriteTo(a.stdout)
+	return err
 }
 
 // measurements logs the configurations that have none.
