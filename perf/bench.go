@@ -16,6 +16,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
@@ -74,7 +75,7 @@ func (f Family) hasRanks() bool {
 
 // Bench is the whole of a family's Benchmark function. It measures the cases
 // that -bench selects, reports -count samples of each as sub-benchmarks, and
-// fails wherever kernelgate check would.
+// fails wherever kernelgate check would, unless KERNELGATE_GATE is off.
 func Bench(b *testing.B, f Family) {
 	b.Helper()
 	ran, err := bench(b, f.Name)
@@ -98,49 +99,78 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	if testRun.benched = append(testRun.benched, family); testRun.idle {
 		return false, nil
 	}
-	j, err := openJob(b.Context(), func(name string) bool { return name == family })
+	gated, err := isGated()
+	if err != nil {
+		return false, err
+	}
+	j, err := openJob(b.Context(), gated, func(name string) bool { return name == family })
 	if err != nil || j.Empty() {
 		return false, err
 	}
-	verdict, ungated := j.Refusal(), !j.HasBaseline() && os.Getenv("CI") == ""
-	if verdict != nil && !ungated {
-		return false, conclude(verdict)
+	if gated && j.HasBaseline() && j.Refusal() != nil {
+		return false, conclude(j.Refusal())
 	}
 	release, err := j.Lock(b.Context())
 	if err != nil {
 		return false, err
 	}
 	defer release()
-	var set *result.Set
-	if ungated {
-		set, err = j.Run(b.Context(), linesWanted(), nil)
-	} else {
-		verdict, set, err = j.Check(b.Context(), linesWanted())
+	if gated && j.HasBaseline() {
+		return check(b, j)
 	}
+	set, err := j.Run(b.Context(), linesWanted(), nil)
+	ran = replay(b, j, set)
+	if err != nil || !gated {
+		return ran, err
+	}
+	pkg, _ := builds.Package()
+	verdict := &gate.Report{}
+	verdict.Obstruct(fmt.Sprintf("nothing was gated, as %s has no baseline of %s; record one with \"kernelgate record %s\", or set %s=off for the numbers alone",
+		j.Folder(), family, pkg, gateVariable))
+	return ran, conclude(verdict)
+}
+
+func check(b *testing.B, j *job.Job) (ran bool, err error) {
+	verdict, set, err := j.Check(b.Context(), linesWanted())
 	ran = replay(b, j, set)
 	if err != nil {
 		return ran, err
 	}
-	if ungated {
-		pkg, _ := programPath()
-		j.Log.Printf("nothing was gated, as %s has no %s baseline; record one with \"kernelgate record %s\"", j.Folder(), family, pkg)
-		return ran, nil
-	}
+	verdict.Advise("run it again while the machine is quieter, or with a larger KERNELGATE_BUDGET; or widen KERNELGATE_BOUND; or record again")
 	return ran, conclude(verdict)
+}
+
+const gateVariable = "KERNELGATE_GATE"
+
+// isGated is false for a user who wants only the numbers.
+func isGated() (bool, error) {
+	switch value := os.Getenv(gateVariable); value {
+	case "", "on":
+		return true, nil
+	case "off":
+		return false, nil
+	default:
+		return false, fmt.Errorf("%s is %q: expected on or off", gateVariable, value)
+	}
 }
 
 // checkLeftovers fails if the baseline expects cases of this package that no
 // Benchmark function ran.
 func checkLeftovers() error {
-	j, err := openJob(context.Background(), func(name string) bool { return !slices.Contains(testRun.benched, name) })
+	gated, err := isGated()
+	if err != nil || !gated {
+		return err
+	}
+	j, err := openJob(context.Background(), gated, func(name string) bool { return !slices.Contains(testRun.benched, name) })
 	if err != nil || len(j.Expected.Cases) == 0 {
 		return err
 	}
 	return conclude(gate.Judge(j.Expected, &result.Set{}, j.Policy))
 }
 
-// openJob selects among this package's cases of some families.
-func openJob(ctx context.Context, wanted func(family string) bool) (*job.Job, error) {
+// openJob selects among this package's cases of some families. Unless gated, it reads
+// neither the baseline nor the policy.
+func openJob(ctx context.Context, gated bool, wanted func(family string) bool) (*job.Job, error) {
 	settings, err := job.ReadSettings(nil)
 	if err != nil {
 		return nil, err
@@ -148,8 +178,10 @@ func openJob(ctx context.Context, wanted func(family string) bool) (*job.Job, er
 	if os.Getenv("KERNELGATE_BASELINES") != "" && !filepath.IsAbs(settings.Baselines) {
 		settings.Baselines = filepath.Join(job.ModuleRoot(), settings.Baselines) // go test runs in each package's folder
 	}
-	if err := settings.LoadPolicy(); err != nil {
-		return nil, err
+	if gated {
+		if err := settings.LoadPolicy(); err != nil {
+			return nil, err
+		}
 	}
 	if settings.Bench, err = pattern.Parse(testFlag("bench")); err != nil {
 		return nil, err
@@ -157,12 +189,12 @@ func openJob(ctx context.Context, wanted func(family string) bool) (*job.Job, er
 	if settings.Skip, err = pattern.Parse(testFlag("skip")); err != nil {
 		return nil, err
 	}
-	pkg, _ := programPath()
+	pkg, _ := builds.Package()
 	settings.Target.Backend = cmp.Or(testRun.backend, settings.Target.Backend)
 	j, err := job.Open(ctx, job.Options{
 		Settings: settings, Log: testLog(), OnePackage: true,
 		Scope: func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
-	}, true)
+	}, gated)
 	if err == nil {
 		testRun.backend = j.Runner().Target.Backend
 	}

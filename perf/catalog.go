@@ -8,11 +8,11 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 )
 
@@ -137,7 +137,7 @@ func (c *catalog) list(further []string) protocol.Reply {
 // pkg is the family's pkg line: the package under test or, in a command, the
 // package that defines Cases.
 func (f Family) pkg() string {
-	program, isTest := programPath()
+	program, isTest := builds.Package()
 	if isTest {
 		return program
 	}
@@ -149,13 +149,4 @@ func (f Family) pkg() string {
 		return program
 	}
 	return path
-}
-
-// programPath is the import path of the main package, or of the one under test.
-func programPath() (path string, isTest bool) {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "", false
-	}
-	return strings.CutSuffix(info.Path, ".test")
 }

@@ -25,9 +25,10 @@ type visit struct {
 	observer *telemetry.Observer // nil without telemetry
 
 	// prepare sets these.
-	clock  sample.Clock
-	launch func() error
-	reply  protocol.Reply
+	clock        sample.Clock
+	launch       func() error
+	reply        protocol.Reply
+	verification *verification // nil unless the request asked to verify
 }
 
 // agree stops every rank where one has to.
@@ -47,11 +48,21 @@ func (v *visit) measure() (protocol.Reply, error) {
 		_, err = v.clock.Time(1, v.launch)
 	default:
 		v.reply.Telemetry = v.observe(func() float64 {
-			v.reply.Sample, err = sample.Take(v.clock, v.plan(), v.launch)
+			v.reply.Sample, err = v.take()
 			return v.reply.Sample.Nanoseconds
 		})
 	}
+	if err == nil && v.verification != nil {
+		err = v.verifyTimedLaunches()
+	}
 	return v.reply, v.release(err)
+}
+
+func (v *visit) take() (sample.Sample, error) {
+	if v.request.Verify || v.request.Stalls == sample.DoesStall {
+		return sample.Survey(v.clock, v.plan(), v.launch, v.request.Stalls)
+	}
+	return sample.Take(v.clock, v.plan(), v.launch)
 }
 
 func (v *visit) plan() sample.Plan { return sample.PlanFor(v.device.Info().Backend) }
@@ -74,12 +85,17 @@ func (v *visit) prepare() error {
 	if err := v.agree(err); err != nil {
 		return skippable{err}
 	}
-	kernels, err := v.setUp(free)
+	kernels, buffers, err := v.setUp(free)
 	if err := v.agree(err); err != nil {
 		return skippable{err}
 	}
 	if v.request.Conform {
 		if err := v.rejectsAtFirst(kernels[0]); err != nil {
+			return err
+		}
+	}
+	if v.request.Verify {
+		if err := v.beginVerifying(&kernels[0], buffers); err != nil {
 			return err
 		}
 	}
@@ -95,7 +111,7 @@ func (v *visit) prepare() error {
 		}
 	}
 	if v.rank != nil {
-		together := rank.Clock{Agreement: &v.rank.Agreement, Device: v.device}
+		together := rank.Clock{Agreement: &v.rank.Agreement, Device: v.device, LeadIn: v.rank.LineUp}
 		if v.device.Info().Backend == device.CUDA {
 			// A forced algorithm may rule out the allreduce that a barrier is.
 			if together.LeadIn = v.rank.Barrier; v.Tuning != (comm.Tuning{}) {
@@ -147,23 +163,6 @@ type skippable struct{ error }
 
 func (s skippable) Unwrap() error { return s.error }
 
-// rejectsAtFirst checks that Verify fails before any launch, on some rank at least.
-func (v *visit) rejectsAtFirst(k Kernel) error {
-	rejected := []int64{0}
-	if k.Verify() != nil {
-		rejected[0] = 1
-	}
-	if v.rank != nil {
-		if err := v.rank.Largest(rejected); err != nil {
-			return err
-		}
-	}
-	if rejected[0] == 0 {
-		return errors.New("its Verify passes before any launch, so it would pass a kernel that does nothing")
-	}
-	return nil
-}
-
 // first launches each copy once, and checks the result.
 func (v *visit) first(kernels []Kernel) error {
 	for _, k := range kernels {
@@ -185,11 +184,7 @@ func (v *visit) first(kernels []Kernel) error {
 	if !v.request.Verify {
 		return nil
 	}
-	err := kernels[0].Verify()
-	if err != nil {
-		err = fmt.Errorf("wrong result: %w", err)
-	}
-	return v.agree(err)
+	return v.verifyFirstLaunch()
 }
 
 // room returns the device's free memory, if the case fits.
@@ -229,8 +224,8 @@ func (v *visit) room() (int64, error) {
 
 var configKey = regexp.MustCompile(`^[a-z][a-z0-9._-]*$`)
 
-// setUp returns the copies of a case that are to take turns.
-func (v *visit) setUp(free int64) (kernels []Kernel, err error) {
+// setUp returns the copies of a case that are to take turns, and the first one's buffers.
+func (v *visit) setUp(free int64) (kernels []Kernel, buffers []device.Buffer, err error) {
 	kernels = make([]Kernel, copies(v.device.Info(), v.Case, free))
 	for i := range kernels {
 		if v.rank != nil {
@@ -239,18 +234,21 @@ func (v *visit) setUp(free int64) (kernels []Kernel, err error) {
 			kernels[i], err = v.Setup(v.device)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if kernels[i].Launch == nil || kernels[i].Verify == nil {
-			return nil, errors.New("its Setup returned no Launch or no Verify")
+			return nil, nil, errors.New("its Setup returned no Launch or no Verify")
+		}
+		if i == 0 {
+			buffers = v.device.Buffers()
 		}
 	}
 	for key := range kernels[0].Libraries {
 		if !configKey.MatchString(key) {
-			return nil, fmt.Errorf("its library %q needs a name in lower case, without spaces", key)
+			return nil, nil, fmt.Errorf("its library %q needs a name in lower case, without spaces", key)
 		}
 	}
-	return kernels, nil
+	return kernels, buffers, nil
 }
 
 // copies is how many copies of a case's data fill a GPU's cache three times. A

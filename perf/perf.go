@@ -85,10 +85,13 @@ type Work struct {
 
 // A Kernel is a case that is ready to run.
 type Kernel struct {
-	// Launch does the work once. On a GPU it only queues it.
+	// Launch does the work once, and the same work each time: what is needed only
+	// once belongs in Setup. On a GPU it only queues it.
 	Launch func() error
 	// Verify compares the result of the first launch with an independent
-	// reference. A case without one fails.
+	// reference. A case without one fails. It is called again after the timed
+	// launches. If it fails then, as for a kernel that accumulates, the baseline
+	// remembers that, and only a change from the baseline fails the case.
 	Verify func() error
 	// Libraries are configuration lines for the libraries in use, such as
 	// "cublas" and its version. A key is lower case, without spaces.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
@@ -18,7 +19,7 @@ func replay(b *testing.B, j *job.Job, set *result.Set) (ran bool) {
 		delete(config, key) // go test prints these
 	}
 	out := result.NewWriter(os.Stdout)
-	pkg, _ := programPath()
+	pkg, _ := builds.Package()
 	out.Configure(pkg, config)
 	for _, selected := range j.Cases {
 		c := set.Case(selected.ID())

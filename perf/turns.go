@@ -12,13 +12,16 @@ import (
 // hold answers protocol.Prepare.
 func (v *visit) hold() (protocol.Reply, error) {
 	err := v.prepare()
-	if err == nil {
+	if err == nil && v.request.Verify {
+		v.reply.Sample, err = sample.Survey(v.clock, v.plan(), v.launch, v.request.Stalls)
+	} else if err == nil {
 		v.reply.Sample, err = sample.Estimate(v.clock, v.plan(), v.launch)
 	}
 	if err != nil {
 		return v.reply, v.release(err)
 	}
-	if v.rest(); v.request.Verify {
+	v.rest()
+	if v.request.Verify {
 		debug.FreeOSMemory() // now, and not in the other side's turn
 	}
 	return v.reply, nil
@@ -40,6 +43,11 @@ func (v *visit) finish() (reply protocol.Reply, err error) {
 	})
 	if others, ok := reply.Telemetry[result.OtherProcesses]; ok {
 		reply.Telemetry[result.OtherProcesses] = max(others-1, 0) // one is the other side
+	}
+	if err == nil && v.verification != nil {
+		err = v.verifyTimedLaunches()
+		reply.Verified = v.reply.Verified
+		reply.Rejection = v.reply.Rejection
 	}
 	return reply, v.release(err)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
+	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/rank"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
@@ -157,6 +160,7 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 		}
 	case protocol.List:
 		reply = w.catalog.list(r.Names)
+		reply.Build = backend.Build()
 	case protocol.Open:
 		w.device, err = backend.Open(r.Target)
 	case protocol.Join:
@@ -176,7 +180,25 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 	default:
 		err = fmt.Errorf("this program cannot %s; build it with a newer kernelgate", r.Op)
 	}
+	if err == nil && (r.Op == protocol.Measure || r.Op == protocol.Finish) {
+		describeProcess(r, &reply)
+	}
 	return reply, err
+}
+
+// describeProcess adds what a case on the CPU has left in this process. On a GPU the
+// stored samples answer for its libraries, and a host's thread takes nothing from it.
+func describeProcess(r protocol.Request, reply *protocol.Reply) {
+	if r.Target.Backend != device.CPU || r.Conform {
+		return
+	}
+	if reply.Verified != "" {
+		libraries := builds.SharedObjects()
+		maps.Copy(libraries, reply.Libraries)
+		reply.Libraries = libraries
+	}
+	// A process that holds MPI has other work, and cannot be replaced.
+	reply.BusyThread = !r.Target.World.Launched && machine.KeepsAThreadBusy()
 }
 
 // sensorOf returns nil without telemetry. The configuration says why.
@@ -224,5 +246,5 @@ func (w *worker) each(r protocol.Request, do func(*visit) (protocol.Reply, error
 	if err != nil {
 		return protocol.Reply{Rank: culprit}, err
 	}
-	return replies[0], nil
+	return protocol.Merge(replies), nil
 }

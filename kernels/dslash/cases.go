@@ -61,9 +61,6 @@ func quick(t perf.Target, op, dtype string, l int) bool {
 		return op == "wilson" && l == 16
 	case t.Backend == device.CUDA:
 		return l == 16 || l == 24
-	case op == "wilson":
-		// At L=16 its 24 MiB just fit a last-level cache, and lose it to other tenants.
-		return l == 8
 	default:
 		return l == 16
 	}

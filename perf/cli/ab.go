@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,12 +20,12 @@ func (a *app) ab() *cobra.Command {
 		Use:   "ab [PACKAGES]",
 		Short: "Measure two revisions, binaries or environments in turns",
 		Long: "Measure two revisions, binaries or environments in turns on one device, and judge the new against the old.\n" +
-			"It needs no baseline, and tells smaller slowdowns from noise than check does.",
+			"It needs no baseline.",
 		Example: "  kernelgate ab --base origin/main ./...\n  kernelgate ab --old old.test --new new.test\n" +
 			"  kernelgate ab --bench Collective --new-env NCCL_PROTO=LL128",
 	}
-	names := slices.DeleteFunc(slices.Concat(measureFlags, policyFlags), func(name string) bool { return name == "pause" || name == "any-hardware" })
-	readSettings, readFormat, readBudget := settingFlags(cmd, names...), reportFlags(cmd, report.Of), budgetFlag(cmd)
+	names := slices.DeleteFunc(slices.Concat(measureFlags, policyFlags, []string{"budget"}), func(name string) bool { return name == "pause" || name == "any-hardware" })
+	readSettings, readFormat := settingFlags(cmd, names...), reportFlags(cmd, report.Of)
 	var c contest
 	flags := cmd.Flags()
 	flags.StringVar(&c.base, "base", "", "git `revision` to build as the old side, whose policy judges the run; the working tree is the new side")
@@ -40,9 +39,8 @@ func (a *app) ab() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
 		format, formatErr := readFormat()
-		budget, budgetErr := readBudget(settings)
 		c.packages = packages
-		if err := errors.Join(err, formatErr, budgetErr, checkDestination(a.save), checkDestination(*saveOld)); err != nil {
+		if err := errors.Join(err, formatErr, checkDestination(a.save), checkDestination(*saveOld)); err != nil {
 			return err
 		}
 		files := []string{a.save, *saveOld, c.sides[0].binary, c.sides[1].binary}
@@ -62,9 +60,11 @@ func (a *app) ab() *cobra.Command {
 					return err
 				}
 				return withPair(ctx, options, func(old, j *job.Job) error {
-					verdict, sets, err := j.Against(ctx, old, budget)
+					verdict, sets, err := j.Against(ctx, old)
 					if err == nil {
 						verdict.Sides, verdict.Notes = names, slices.Concat(verdict.Notes, c.notes, c.doubts(old, j))
+						verdict.Advise("run it again while the machine is quieter, or with a larger --budget; or widen --bound")
+						c.attribute(verdict)
 						annotate(verdict)
 						verdict.Suggest(narrowed(cmd, packages))
 						err = a.conclude(format, verdict)
@@ -75,19 +75,6 @@ func (a *app) ab() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-func budgetFlag(cmd *cobra.Command) func(job.Settings) (time.Duration, error) {
-	budget := cmd.Flags().Duration("budget", 0, fmt.Sprintf("`duration` after which undecided cases stop; 0 is never; default %v for the quick suite, else 0", job.QuickBudget))
-	return func(s job.Settings) (time.Duration, error) {
-		if *budget < 0 {
-			return 0, fmt.Errorf("--budget is %v: expected a duration such as 5m", *budget)
-		}
-		if !cmd.Flags().Changed("budget") && !s.Full {
-			return job.QuickBudget, nil
-		}
-		return *budget, nil
-	}
 }
 
 func withoutLauncher(cmd *cobra.Command) error {

@@ -18,12 +18,9 @@ import (
 
 // withScratch calls do with a folder that is removed afterwards.
 func withScratch(do func(folder string) error) (err error) {
-	folder, err := filepath.Abs(os.TempDir()) // builds and workers run in other folders
-	if err == nil {
-		folder, err = os.MkdirTemp(folder, "kernelgate")
-	}
+	folder, err := job.Scratch()
 	if err != nil {
-		return fmt.Errorf("make a temporary folder: %w; set TMPDIR to a folder that takes one", err)
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	return do(folder)
@@ -51,6 +48,7 @@ func withRules(ctx context.Context, s job.Settings, name string, do func(s job.S
 	return withScratch(func(scratch string) error {
 		base, root := s, filepath.Join(scratch, "base")
 		base.Baselines, base.Origin = filepath.Join(root, below), name+":"+below
+		base.Base = &revision
 		// The scratch folder will be gone when someone reads an error.
 		rename := func(err error) error {
 			if err != nil && strings.Contains(err.Error(), base.Baselines) {

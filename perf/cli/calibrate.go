@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func (a *app) calibrate() *cobra.Command {
 			"The quick suite takes about ten minutes. No baseline is read or written.",
 		Example: "  kernelgate calibrate\n  kernelgate calibrate --gate check --runs 20 --bench GEMM",
 	}
-	readSettings, readBudget := settingFlags(cmd, append(slices.Clone(measureFlags), "margin")...), budgetFlag(cmd)
+	readSettings := settingFlags(cmd, append(slices.Clone(measureFlags), "margin", "bound", "budget")...)
 	flags := cmd.Flags()
 	which := flags.String("gate", "ab", "`command` to calibrate: ab or check")
 	format := flags.String("format", "text", "`name` of the report's format: text or json")
@@ -33,10 +32,9 @@ func (a *app) calibrate() *cobra.Command {
 	slowdowns := flags.StringSlice("slowdowns", []string{"3%", "5%", "7%", "10%", "15%", "25%", "50%", "100%"}, "`amounts` of work to add; a case skips those within its margin")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
-		budget, budgetErr := readBudget(settings)
 		plan, planErr := planOf(*runs, *slowdowns)
 		write := map[string]func(io.Writer, *calibrate.Report) error{"text": calibrate.Text, "json": calibrate.JSON}[*format]
-		switch err := errors.Join(err, budgetErr, planErr, withoutLauncher(cmd), settings.LoadPolicy()); {
+		switch err := errors.Join(err, planErr, withoutLauncher(cmd), settings.LoadPolicy()); {
 		case err != nil:
 			return err
 		case write == nil:
@@ -48,7 +46,7 @@ func (a *app) calibrate() *cobra.Command {
 		ctx := cmd.Context()
 		return a.withPrograms(ctx, settings, packages, func(o job.Options) error {
 			return withPair(ctx, [2]job.Options{o, o}, func(old, j *job.Job) error {
-				once := pairedTrial(ctx, old, j, budget)
+				once := pairedTrial(ctx, old, j)
 				if *which == "check" {
 					once = checkedTrial(ctx, old, j)
 				}
@@ -89,9 +87,9 @@ func planOf(runs int, slowdowns []string) (calibrate.Plan, error) {
 	return p, nil
 }
 
-func pairedTrial(ctx context.Context, old, j *job.Job, budget time.Duration) func() (*gate.Report, error) {
+func pairedTrial(ctx context.Context, old, j *job.Job) func() (*gate.Report, error) {
 	return func() (*gate.Report, error) {
-		verdict, _, err := j.Against(ctx, old, budget)
+		verdict, _, err := j.Against(ctx, old)
 		return verdict, err
 	}
 }
@@ -108,7 +106,6 @@ func checkedTrial(ctx context.Context, old, j *job.Job) func() (*gate.Report, er
 				return nil, err
 			}
 		}
-		verdict, _, err := j.Check(ctx, 0)
-		return verdict, err
+		return j.CheckAsAnotherBuild(ctx)
 	}
 }

@@ -19,10 +19,10 @@ import (
 func (a *app) check() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check [PACKAGES]",
-		Short:   "Measure, compare with the baseline, and confirm suspects",
+		Short:   "Measure, compare with the baseline, and settle doubts by taking turns",
 		Example: "  kernelgate check --init\n  kernelgate check --suite full --bench GEMM --format json\n  kernelgate check --base origin/main --report report.html",
 	}
-	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags)...), reportFlags(cmd, report.Of)
+	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags, []string{"budget"})...), reportFlags(cmd, report.Of)
 	initial := cmd.Flags().Bool("init", false, "first record the baseline, if there is none")
 	cmd.Flags().StringVar(&a.save, "save", "", "`file` in which to keep the samples, as benchmark text")
 	base := cmd.Flags().String("base", "", "git `revision` whose baselines and policy judge the run, such as the target branch")
@@ -51,8 +51,13 @@ func (a *app) check() *cobra.Command {
 				if refusal := j.Refusal(); refusal != nil {
 					return conclude(j, refusal)
 				}
-				verdict, set, err := j.Check(ctx, 0)
+				rounds := 0
+				if a.save != "" { // enough for compare to judge the file
+					rounds = gate.FirstLook
+				}
+				verdict, set, err := j.Check(ctx, rounds)
 				if err == nil {
+					verdict.Advise("run it again while the machine is quieter, or with a larger --budget; or widen --bound; or record again")
 					err = conclude(j, verdict)
 				}
 				return errors.Join(err, a.saveSet(a.save, set))

@@ -56,6 +56,7 @@ func (a *app) compare() *cobra.Command {
 			return fmt.Errorf("--bench %q matches no case in %s or %s", settings.Bench, paths[0], paths[1])
 		}
 		verdict := gate.Judge(expected, run, settings.Policy)
+		verdict.Advise("compare more samples, from a quieter machine, or widen --bound; check and ab settle such doubts by taking turns")
 		names := make([]string, 0, len(before.Cases)+len(after.Cases))
 		for _, c := range slices.Concat(before.Cases, after.Cases) {
 			names = append(names, c.Name)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/git"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
@@ -88,18 +89,10 @@ func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (pr
 	if err != nil {
 		return nil, "", err
 	}
-	below, err := revision.Within(".")
-	if err != nil {
-		return nil, "", err
-	}
 	a.log.Printf("building %s", revision)
-	if scratch, err = filepath.EvalSymlinks(scratch); err != nil {
-		return nil, "", err
-	}
 	folder := filepath.Join(scratch, "old")
-	tree := runner.Copy{Root: filepath.Join(folder, "tree"), Checkout: revision.Root, Below: below}
-	absent, err := revision.Export(ctx, ".", tree.Root)
-	for _, path := range absent {
+	tree, err := runner.Export(ctx, revision, folder)
+	for _, path := range tree.Absent {
 		c.notes = append(c.notes, "the old side was built without its submodule "+path+", which the working tree does not have")
 	}
 	if err == nil {
@@ -131,6 +124,15 @@ func (c contest) doubts(old, j *job.Job) []string {
 		return []string{"the sides search other folders, yet loaded the same libraries, as far as the cases name theirs"}
 	}
 	return nil
+}
+
+// attribute blames neither the code nor the machine where the sides differ in both.
+func (c contest) attribute(verdict *gate.Report) {
+	for i := range verdict.Cases {
+		if verdict.Cases[i].Culprit == gate.Code && !slices.Equal(c.sides[0].env, c.sides[1].env) {
+			verdict.Cases[i].Culprit = gate.Unknown
+		}
+	}
 }
 
 // executable finds a binary before the measuring, and keeps the shell's search path out of it.

@@ -17,7 +17,7 @@ import (
 var (
 	deviceFlags  = []string{"backend", "device", "threads", "isa", "baselines", "class"}
 	measureFlags = slices.Concat(deviceFlags, []string{"ranks", "memory", "suite", "case", "model", "timeout", "pause", "no-telemetry"})
-	policyFlags  = []string{"margin", "strict", "any-hardware"}
+	policyFlags  = []string{"margin", "bound", "strict", "any-hardware"}
 )
 
 // settingFlags adds --bench and the named settings to a command, and returns a

@@ -29,7 +29,7 @@ func (a *app) record() *cobra.Command {
 	var r job.Recording
 	cmd.Flags().IntVar(&r.Rounds, "rounds", job.RecordRounds, "`number` of samples of each case")
 	cmd.Flags().BoolVar(&r.Add, "add", false, "add the samples to those that the baseline has")
-	cmd.Flags().BoolVar(&r.Prune, "prune", false, "drop the rows that no suite lists any more; with --from, those that the file lacks")
+	cmd.Flags().BoolVar(&r.Prune, "prune", false, "drop the rows that no suite lists any more, and give up lost ones; with --from, drop those that the file lacks")
 	cmd.Flags().BoolVar(&r.Force, "force", false, "record a GPU that is busy or thermally throttled")
 	from := cmd.Flags().String("from", "", "`file` of results to record, in any format that convert reads and whatever the suite, instead of measuring; - is standard input")
 	forCheck := cmd.Flags().Bool("for-check", false, "with --from, leave out a log's rows in place and of size 0, which check does not measure")
@@ -104,9 +104,10 @@ func (a *app) recordFile(ctx context.Context, path string, o formats.Options, se
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	set.Reclass(class)
-	change := baseline.Change{Record: set, Add: r.Add, AnyHardware: settings.Policy.AnyHardware}
+	change := baseline.Change{Record: set, Add: r.Add, AnyHardware: settings.Policy.AnyHardware, Stamp: job.ImportStamp(ctx, settings.Baselines)}
 	if r.Prune {
 		change.Drop = func(id result.ID) bool { return selected(&result.Case{ID: id}) && set.Find(id) == nil }
+		change.Forget = func(result.LostRow) bool { return settings.Bench.String() == "" && len(settings.Cases) == 0 }
 	}
 	if err := job.Store(ctx, filepath.Join(settings.Baselines, class), change, a.log); err != nil {
 		return err

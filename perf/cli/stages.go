@@ -223,7 +223,7 @@ func (a *app) measureUnit(ctx context.Context, o job.Options, u upgrade.Unit, ou
 		return err
 	}
 	return holding(ctx, j, func(j *job.Job) error {
-		_, set, err := j.Check(ctx, job.RecordRounds)
+		_, set, err := j.CheckStored(ctx, job.RecordRounds)
 		if set.Aborted != "" && ctx.Err() == nil { // a GPU that worked before and does not now is a no-go
 			blame(set, set.Aborted)
 			err = nil

@@ -28,6 +28,9 @@ func (t Type) Epsilon() float64 {
 	return [...]float64{Float16: 0x1p-10, BFloat16: 0x1p-7, Float32: 0x1p-23, Float64: 0x1p-52}[t]
 }
 
+// unusedBits is how many of a random word's low bits each format cannot hold.
+var unusedBits = [...]uint{Float16: 21, BFloat16: 24, Float32: 8, Float64: 0}
+
 // Value is element i of the random sequence that Fill writes, so a reference
 // can compute from it without trusting the device's copy. It lies between -1
 // and 1, is never zero, and is exact in t. Each backend has a twin of it.
@@ -37,7 +40,7 @@ func Value(t Type, seed uint32, i int64) float64 {
 	x = (x ^ x>>16) * 0x7feb352d
 	x = (x ^ x>>15 ^ key) * 0x846ca68b
 	x ^= x >> 16
-	unused := [...]uint{Float16: 21, BFloat16: 24, Float32: 8, Float64: 0}[t]
+	unused := unusedBits[t] & 31 // the mask spares each shift a check
 	return float64((int32(x)>>unused|1)<<unused) * 0x1p-31
 }
 
@@ -60,15 +63,21 @@ func Floats(d Device, dst []float64, src Buffer, t Type, first int64) error {
 		return err
 	}
 	order := binary.LittleEndian
-	for i := range dst {
-		switch t {
-		case Float16:
+	switch t {
+	case Float16:
+		for i := range dst {
 			dst[i] = fromFloat16(order.Uint16(raw[2*i:]))
-		case BFloat16:
+		}
+	case BFloat16:
+		for i := range dst {
 			dst[i] = float64(math.Float32frombits(uint32(order.Uint16(raw[2*i:])) << 16))
-		case Float32:
+		}
+	case Float32:
+		for i := range dst {
 			dst[i] = float64(math.Float32frombits(order.Uint32(raw[4*i:])))
-		case Float64:
+		}
+	case Float64:
+		for i := range dst {
 			dst[i] = math.Float64frombits(order.Uint64(raw[8*i:]))
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/gpu"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
 	"github.com/kernelgate/kernelgate/perf/internal/processor"
@@ -28,7 +30,8 @@ func Identify(t protocol.Target) ([]device.Info, error) {
 		return nil, err
 	}
 	config := infos[0].Config
-	config[result.Kernel], config[result.Binary] = cmp.Or(machine.Kernel(), result.Unknown), cmp.Or(machine.Binary(), result.Unknown)
+	config[result.Kernel] = cmp.Or(machine.Kernel(), result.Unknown)
+	maps.Copy(config, Build())
 	if infos[0].Backend == device.CPU {
 		config[result.Driver], config[result.PowerLimit] = "none", result.Unknown
 		return infos, nil
@@ -37,6 +40,16 @@ func Identify(t protocol.Target) ([]device.Info, error) {
 		config[result.Telemetry] = result.NoTelemetry + ", as asked"
 	}
 	return infos, nil
+}
+
+// Build returns the configuration lines that describe the running program.
+func Build() map[string]string {
+	digest, _ := builds.Digest(builds.Running) // empty if it cannot be read
+	return map[string]string{
+		result.Binary:     cmp.Or(digest, result.Unknown),
+		result.Toolchain:  runtime.Version() + " cc " + processor.Compiler(),
+		result.BuildFlags: builds.Flags(),
+	}
 }
 
 func identify(t protocol.Target) ([]device.Info, error) {

@@ -19,6 +19,9 @@ var errNoBackend = errors.New("this build cannot measure; build on Linux with gc
 // Identify fails: this build has no backend.
 func Identify(protocol.Target) ([]device.Info, error) { return nil, errNoBackend }
 
+// Build describes nothing: this build never measures.
+func Build() map[string]string { return nil }
+
 // Open fails: this build has no backend.
 func Open(protocol.Target) (sample.Device, error) { return nil, errNoBackend }
 

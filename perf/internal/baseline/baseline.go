@@ -147,8 +147,8 @@ func parse(folder string, disk, whole files) (s *stored, err error) {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9_-]`)
 
-// fileOf names the file in which a new case is stored.
-func fileOf(id result.ID) string {
+// FileOf names the file in which a new case is stored.
+func FileOf(id result.ID) string {
 	stem := notInFileName.ReplaceAllString(strings.ToLower(id.Family()), "_")
 	name := stem[:min(len(stem), 100)] + ".csv"
 	if name == environmentFile || stem == "" {

@@ -156,13 +156,6 @@ func (s *stored) recordings(text string, samples int) ([]result.Config, error) {
 // fields are the columns of a case whose samples all name their recording.
 func fields(c *result.Case, m result.Metric) (map[string]string, error) {
 	number := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
-	if m.Unit == result.Time {
-		for i, own := range c.Unpreempted(m.Values) {
-			if own != m.Values[i] {
-				m.Values[i] = result.Round(own, 6)
-			}
-		}
-	}
 	median := gate.Median(m.Values)
 	f := map[string]string{
 		"name": c.Name, "pkg": c.Pkg, "unit": m.Unit, "better": m.Better, "median": number(result.Round(median, 6)),

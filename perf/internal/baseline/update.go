@@ -20,6 +20,8 @@ type Change struct {
 	Add bool
 	// Drop, if not nil, chooses other rows to delete.
 	Drop func(result.ID) bool
+	// Forget, if not nil, chooses lost rows that are not to be missed any more.
+	Forget func(result.LostRow) bool
 	// Stamp is added to each recording's configuration, where that lacks it.
 	Stamp       result.Config
 	AnyHardware bool
@@ -172,7 +174,7 @@ func (s *stored) rewrite(folder string, set *result.Set, values map[result.ID]ma
 	}
 	grown := map[*table]bool{}
 	for id, f := range values {
-		name := fileOf(id)
+		name := FileOf(id)
 		if s.families[name] == nil {
 			s.families[name] = newTable(filepath.Join(folder, name), columnsFor(f))
 		}

@@ -27,6 +27,7 @@ type Plan struct {
 type Report struct {
 	Gate, Device, Class string
 	Runs, Red           int
+	Undecided           int // runs that were not red, and had no verdict
 	Cases               []*Case
 }
 
@@ -59,8 +60,12 @@ func Run(p Plan, trial Trial, log *progress.Log) (*Report, error) {
 		if err != nil {
 			return r, err
 		}
-		if r.Runs++; verdict.Verdict == gate.Regression {
+		r.Runs++
+		switch verdict.Verdict {
+		case gate.Regression:
 			r.Red++
+		case gate.Incomplete:
+			r.Undecided++
 		}
 		for _, c := range verdict.Cases {
 			if c.Comparison == nil {
@@ -70,7 +75,7 @@ func Run(p Plan, trial Trial, log *progress.Log) (*Report, error) {
 				cases[c.ID] = &Case{ID: c.ID, Margin: c.Margin}
 				r.Cases = append(r.Cases, cases[c.ID])
 			}
-			if cases[c.ID].Noise = max(cases[c.ID].Noise, math.Abs(c.Net)); c.Verdict == gate.Slower {
+			if cases[c.ID].Noise = max(cases[c.ID].Noise, math.Abs(c.Change)); c.Verdict == gate.Slower {
 				cases[c.ID].FalseAlarms++
 			}
 		}
@@ -95,13 +100,13 @@ func Run(p Plan, trial Trial, log *progress.Log) (*Report, error) {
 				continue
 			}
 			ours := cases[c.ID]
-			ours.Tried, ours.Seen, ours.Caught = slowdown, c.Net, c.Verdict == gate.Slower
+			ours.Tried, ours.Seen, ours.Caught = slowdown, c.Change, c.Verdict == gate.Slower
 		}
 	}
 	return r, nil
 }
 
-// judged refuses a trial that gave no verdict: it would count as green.
+// judged refuses a trial that gave no verdict, unless the only reason is noise.
 func judged(r *gate.Report, err error) (*gate.Report, error) {
 	if err != nil {
 		return nil, err

@@ -22,6 +22,9 @@ func Text(w io.Writer, r *Report) error {
 	if r.Red == 0 { // the rate at which 1 such series in 20 has no red run
 		fmt.Fprintf(&out, "  so few runs only rule out a rate above %.0f%%; --runs takes more\n", math.Ceil(100*(1-math.Pow(0.05, 1/float64(r.Runs)))))
 	}
+	if r.Undecided > 0 {
+		fmt.Fprintf(&out, "  %s had no verdict, as a case was undecided; a larger --budget or a wider bound would help\n", progress.Count(r.Undecided, "run"))
+	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\ncaught\tseen as\tfalse alarms\tnoise\tmargin\tsuggested\tcase")
 	for _, c := range r.Cases {
@@ -69,14 +72,15 @@ func (r *Report) advice() (string, error) {
 // Scripts depend on these fields: add to them, and never change one.
 type (
 	jsonReport struct {
-		Schema int        `json:"schema"`
-		Gate   string     `json:"gate"`
-		Device string     `json:"device"`
-		Class  string     `json:"class"`
-		Runs   int        `json:"runs"`
-		Red    int        `json:"red"`
-		Cases  []jsonCase `json:"cases"`
-		Policy string     `json:"policy"`
+		Schema    int        `json:"schema"`
+		Gate      string     `json:"gate"`
+		Device    string     `json:"device"`
+		Class     string     `json:"class"`
+		Runs      int        `json:"runs"`
+		Red       int        `json:"red"`
+		Undecided int        `json:"undecided"`
+		Cases     []jsonCase `json:"cases"`
+		Policy    string     `json:"policy"`
 	}
 	jsonCase struct {
 		Name        string  `json:"name"`
@@ -97,7 +101,7 @@ func JSON(w io.Writer, r *Report) error {
 	if err != nil {
 		return err
 	}
-	out := jsonReport{1, r.Gate, r.Device, r.Class, r.Runs, r.Red, nil, advice}
+	out := jsonReport{1, r.Gate, r.Device, r.Class, r.Runs, r.Red, r.Undecided, nil, advice}
 	for _, c := range r.Cases {
 		out.Cases = append(out.Cases, jsonCase{c.Name, c.Pkg, c.Tried, c.Caught, c.Seen, c.FalseAlarms, c.Noise, c.Margin, c.Suggested()})
 	}

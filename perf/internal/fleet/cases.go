@@ -16,6 +16,7 @@ import (
 type classJudge struct {
 	*class
 	expected *result.Set
+	policy   gate.Policy
 	margin   float64
 	perHost  map[string]int // GPUs
 	findings [][]Finding    // by GPU
@@ -35,11 +36,7 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 	}
 	var slow []string
 	if len(standings) > 1 {
-		worst := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.change, b.change) }).change
-		one.Comparison = &gate.Comparison{Change: worst, Net: worst, P: math.NaN(), High: math.Inf(1), Margin: j.margin, Detectable: detectable}
-		if one.Verdict = gate.Same; worst > j.margin {
-			one.Verdict, one.Reason = gate.Noisy, "a GPU is beyond the margin, and within the spread of the others"
-		}
+		j.compareWorst(&one, standings, detectable)
 		for _, s := range standings {
 			j.thin = j.thin || len(j.gpus[s.gpu].cases[number].samples) < 3 && !j.gpus[s.gpu].imported()
 			if cells[s.gpu].Change = float32(s.change); s.slow {
@@ -59,7 +56,46 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 	case missing != nil:
 		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", progress.Count(len(missing), "GPU"), Some(missing, 3))
 	}
+	if failed != nil || slow != nil || missing != nil {
+		one.Undecided = false
+	}
+	if one.Verdict == gate.Slower {
+		one.Culprit = j.culprit()
+	}
 	return one, cells
+}
+
+// compareWorst gives a case the figures of its slowest GPU, and holds every GPU to the bound.
+func (j *classJudge) compareWorst(one *gate.Case, standings []standing, detectable float64) {
+	worst := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.change, b.change) })
+	vaguest := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.upper, b.upper) })
+	one.Basis = gate.Samples
+	one.Comparison = &gate.Comparison{
+		Change: worst.change, Low: worst.lower, High: vaguest.upper, P: math.NaN(),
+		Margin: j.margin, Bound: j.policy.BoundOf(*one, j.margin), Detectable: detectable,
+	}
+	if j.gpus[vaguest.gpu].imported() {
+		one.Basis = gate.Values
+		one.High = math.Inf(1)
+	}
+	one.Verdict = gate.Same
+	if vaguest.upper > j.margin {
+		one.Verdict = gate.Noisy
+		one.Reason = "a GPU may be beyond the margin, and is within the spread of the others or of its own samples"
+	}
+	if vaguest.upper > one.Bound {
+		one.Reason = "on " + j.gpus[vaguest.gpu].String()
+		one.LeaveUndecided(vaguest.upper)
+	}
+}
+
+// culprit is what makes a GPU slower than its siblings.
+func (j *classJudge) culprit() gate.Culprit {
+	binary := j.gpus[0].config[result.Binary]
+	if binary == "" || slices.ContainsFunc(j.gpus, func(g *gpu) bool { return g.config[result.Binary] != binary }) {
+		return gate.Unknown
+	}
+	return gate.Machine
 }
 
 // baseline is a case's cost there, as a standing has it, or infinite.

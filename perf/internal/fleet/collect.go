@@ -46,6 +46,7 @@ type gpu struct {
 }
 
 type class struct {
+	model        string // of a CPU, if known
 	name, device string
 	ids          []result.ID
 	numbers      map[result.ID]int
@@ -179,13 +180,17 @@ func expand(id result.ID, k kind, samples []sample, config result.Config) *resul
 // class keeps devices apart that share a class's name, as every CPU's "local" does.
 func (f *Fleet) class(config result.Config) *class {
 	device := cmp.Or(config[result.Device], config[result.CPU])
+	model := config[result.CPUModel]
 	name := cmp.Or(config[result.Class], device, "unnamed")
-	i := slices.IndexFunc(f.classes, func(c *class) bool { return c.name == name && c.device == device })
+	i := slices.IndexFunc(f.classes, func(c *class) bool {
+		return c.name == name && c.device == device && (c.model == model || c.model == "" || model == "")
+	})
 	if i < 0 {
 		i, f.classes = len(f.classes), append(f.classes, &class{
 			name: name, device: device, numbers: map[result.ID]int{}, kindNumbers: map[kind]int32{}, byPlace: map[result.Place]*gpu{},
 		})
 	}
+	f.classes[i].model = cmp.Or(f.classes[i].model, model)
 	return f.classes[i]
 }
 

@@ -66,9 +66,7 @@ func (f *Fleet) Judge(o Options) (*Report, error) {
 	if r.Settle(); len(r.Outliers) > 0 {
 		r.Verdict = gate.Regression
 	}
-	if o.Policy.Strict && r.Count(gate.Noisy) > 0 {
-		r.Obstruct("with --strict, a noisy case is not a pass")
-	}
+	r.Advise("measure those GPUs again with more --rounds while nothing else runs on them, or widen --bound")
 	return r, nil
 }
 
@@ -106,7 +104,7 @@ func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
 	for _, row := range expected.Cases {
 		c.number(row.ID)
 	}
-	j := &classJudge{class: c, expected: expected, margin: siblingMargin, perHost: map[string]int{}, findings: make([][]Finding, len(c.gpus))}
+	j := &classJudge{class: c, expected: expected, policy: p, margin: siblingMargin, perHost: map[string]int{}, findings: make([][]Finding, len(c.gpus))}
 	if p.Margin != nil {
 		j.margin = *p.Margin
 	}
@@ -128,7 +126,6 @@ func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
 		r.Cases = append(r.Cases, one)
 	}
 	if view.HasBaseline {
-		p.Strict = false
 		r.againstBaseline(&view, gate.Judge(expected, typical, p))
 	} else if !slices.ContainsFunc(r.Cases[first:], func(c gate.Case) bool { return c.Comparison != nil }) {
 		r.Obstruct(fmt.Sprintf("nothing was compared in %s: it has no baseline, and no two GPUs have a case in common", c.name))
@@ -162,9 +159,19 @@ func (r *Report) againstBaseline(view *Class, verdict *gate.Report) {
 			theirs.Reason = strings.TrimSuffix("the whole fleet is slower than its baseline; "+theirs.Reason, "; ")
 		}
 		worse := slices.Index(gate.Verdicts, theirs.Verdict) < slices.Index(gate.Verdicts, ours.Verdict)
-		if judged && (worse || row.Slower && ours.Verdict == gate.Slower || theirs.Verdict == gate.Same && ours.Verdict == gate.Same) {
+		if theirs.Verdict == ours.Verdict {
+			worse = row.Slower || theirs.Verdict == gate.Same || theirs.Undecided
+		}
+		if !judged {
+			continue
+		}
+		siblings := *ours
+		if worse && (!ours.Undecided || theirs.Verdict != gate.Waived) {
 			*ours = theirs
 			ours.Class = view.Name
+		}
+		if siblings.Comparison != nil && theirs.Comparison != nil && !ours.IsSlower() { // a pass states both limits
+			ours.High = max(siblings.High, theirs.High)
 		}
 	}
 	for _, obstacle := range verdict.Obstacles {

@@ -10,11 +10,13 @@ import (
 
 // A standing is one GPU's in one case. Costs are logarithms, and more is worse.
 type standing struct {
-	gpu         int
-	median, low float64 // low is a one-sided 97.5% bound on the median, or the least sample
-	noise       float64 // the median's standard error
-	change      float64 // against the median of the other GPUs
-	slow        bool
+	gpu          int
+	median       float64
+	low, high    float64 // one-sided 97.5% bounds on the median, or the extreme samples
+	noise        float64 // the median's standard error
+	change       float64 // against the median of the other GPUs
+	lower, upper float64 // an interval for that change
+	slow         bool
 }
 
 // normal turns a median absolute deviation into a standard deviation.
@@ -56,7 +58,8 @@ func stand(gpu int, samples []sample, better string) standing {
 	}
 	slices.Sort(costs)
 	n := float64(len(costs))
-	s := standing{gpu: gpu, median: middle(costs), low: costs[max(int(n/2-0.98*math.Sqrt(n)), 0)]}
+	outer := max(int(n/2-0.98*math.Sqrt(n)), 0)
+	s := standing{gpu: gpu, median: middle(costs), low: costs[outer], high: costs[len(costs)-1-outer]}
 	s.noise = 1.25 * deviation(costs) / math.Sqrt(n)
 	return s
 }
@@ -104,7 +107,10 @@ func rank(all []standing, baseline, margin float64, comparisons int) (detectable
 	for i := range all {
 		s := &all[i]
 		centre := middleWithout(medians, s.median)
-		s.change, s.slow = math.Expm1(s.median-centre), s.median-centre > limit && s.low-centre > math.Log1p(margin)
+		s.change = math.Expm1(s.median - centre)
+		s.lower = math.Expm1(s.low - centre)
+		s.upper = math.Expm1(s.high - centre)
+		s.slow = s.median-centre > limit && s.low-centre > math.Log1p(margin)
 	}
 	return math.Expm1(limit)
 }

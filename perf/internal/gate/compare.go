@@ -10,64 +10,68 @@ import (
 )
 
 // compare fills in c.Comparison.
-func (j *judge) compare(c *Case, old *result.Case) (Verdict, string) {
-	margin := j.policy.MarginOf(c.Latest)
-	limit := 1 + margin
-	measured := reading{c.Before.Costs(), c.After.Costs()}
+func (j *judge) compare(c *Case) (Verdict, string) {
+	before := c.Before.Costs()
+	after := c.After.Costs()
+	all := newRatios(before, after)
 	c.Comparison = &Comparison{
-		Change: relative(c.Before, c.After.Values), P: pValue(c.Before.Values, c.After.Values), Margin: margin, Detectable: math.Inf(1),
+		Change:     relative(c.Before, c.After.Values),
+		Low:        all.lower(intervalLevel) - 1,
+		High:       all.upper(intervalLevel) - 1,
+		P:          pValue(c.Before.Values, c.After.Values),
+		Margin:     j.policy.MarginOf(c.Latest),
+		Detectable: math.Inf(1),
 	}
-	own := reading{old.Unpreempted(measured.before), c.Latest.Unpreempted(measured.after)}
-	preempted := !slices.Equal(own.before, measured.before) || !slices.Equal(own.after, measured.after)
-	r, discounted := discount(old, c.Latest, own)
-	if c.Net = c.Change; discounted || preempted {
-		c.Net, c.Discounted = Median(r.likeliest.after)/Median(r.likeliest.before)-1, true
-	}
-	// Ranking is most of the time, so readings that are alike share it.
-	kindest := newRatios(r.kindest.before, r.kindest.after)
-	harshest, likeliest := kindest, kindest
-	if discounted {
-		harshest, likeliest = newRatios(r.harshest.before, r.harshest.after), newRatios(r.likeliest.before, r.likeliest.after)
-	}
-	low, high := kindest.lower(intervalLevel), harshest.upper(intervalLevel)
-	c.Low, c.High = low-1, high-1
-	if !CanFire(len(j.expected.Cases), len(own.before), len(own.after)) {
-		j.tooFew++
-		return Noisy, fmt.Sprintf("too few samples: %d and %d", len(own.before), len(own.after))
+	if !CanFire(j.cases(), len(before), len(after)) {
+		c.tooFew = true
+		return Noisy, fmt.Sprintf("too few samples: %d and %d", len(before), len(after))
 	}
 
-	corrected := level(len(j.expected.Cases), len(own.before), len(own.after))
-	shown := kindest.lower(corrected)
-	apparent := shown
-	if c.Discounted {
-		apparent = newRatios(measured.before, measured.after).lower(corrected)
-	}
-	c.Detectable = max(limit*likeliest.rank(likeliest.len()/2)/shown-1, margin)
-	c.attempt(r, limit)
-	var load string
-	if apparent > limit && shown <= limit {
-		load = "the machine was busier than when the baseline was recorded"
-	}
+	limit := 1 + c.Margin
+	corrected := level(j.cases(), len(before), len(after))
+	c.Detectable = max(limit*all.rank(all.len()/2)/j.leastShown(before, after)-1, c.Margin)
+	c.attempt(before, after)
+	confirmed := j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations
 	switch {
-	case shown > limit && (j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations):
-		return Slower, Circumstances(old, c.Latest)
-	case c.Change < 0 && !preempted && harshest.upper(corrected) < 1/limit:
-		return Faster, load
-	case high <= limit && (!preempted || load == ""): // giving time back is too rough to clear a case
-		return Same, load
-	case load == "" && len(c.Attempts) > 1:
+	case all.lower(corrected) > limit && confirmed:
+		return Slower, Circumstances(c.Earlier, c.Latest)
+	case c.Change < 0 && all.upper(corrected) < 1/limit:
+		return Faster, ""
+	case 1+c.High <= limit:
+		return Same, ""
+	case len(c.Attempts) > 1:
 		return Noisy, "slower at first, and not confirmed"
 	}
-	return Noisy, load
+	return Noisy, ""
+}
+
+// leastShown is the lower bound that has to pass the margin for a case to be slower.
+// A check would measure such a case further, so there the samples stand for all of
+// its attempts.
+func (j *judge) leastShown(before, after []float64) float64 {
+	cases := j.cases()
+	if j.policy.Confirmations == 0 {
+		return newRatios(before, after).lower(level(cases, len(before), len(after)))
+	}
+	together := continued(after, (j.policy.Confirmations+1)*AttemptRounds)
+	shown := newRatios(before, together).lower(level(cases, len(before), len(together)))
+	return min(shown, newRatios(before, continued(after, AttemptRounds)).lower(attemptLevel))
+}
+
+// continued repeats values until there are at least n.
+func continued(values []float64, n int) []float64 {
+	return slices.Repeat(values, (n+len(values)-1)/len(values))
 }
 
 // MarginAlone is the note on a report that has such cases.
 const MarginAlone = "imported results hold one value a case, so they are judged by the margin alone: there is no test, and noise may pass for a change"
 
+const movesNoData = "it moves no data"
+
 // compareValues is compare where a side is imported. Only the medians count.
 func (j *judge) compareValues(c *Case) (Verdict, string) {
 	margin, change := j.policy.MarginOf(c.Latest), relative(c.Before, c.After.Values)
-	c.Comparison = &Comparison{Change: change, Net: change, Low: -1, High: math.Inf(1), P: math.NaN(), Margin: margin, Detectable: margin, Suspect: true}
+	c.Comparison = &Comparison{Change: change, Low: -1, High: math.Inf(1), P: math.NaN(), Margin: margin, Detectable: margin, Suspect: true}
 	limit := (1 + margin) * (1 + 1e-12) // so that rounding does not decide at the very margin
 	for from, to := range attempts(c.Latest.Samples) {
 		own := relative(c.Before, c.After.Values[from:to])
@@ -82,7 +86,7 @@ func (j *judge) compareValues(c *Case) (Verdict, string) {
 	case 1+change <= limit:
 		return Same, ""
 	case counted && bytes == 0 && flops == 0:
-		return Noisy, "it moves no data"
+		return Noisy, movesNoData
 	case j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations:
 		return Slower, ""
 	}
@@ -104,13 +108,12 @@ func attempts(samples []result.Sample) iter.Seq2[int, int] {
 }
 
 // attempt tests each attempt by itself.
-func (c *Case) attempt(r readings, limit float64) {
+func (c *Case) attempt(before, after []float64) {
 	c.Suspect = true
 	for from, to := range attempts(c.Latest.Samples) {
-		// The lower bound is beyond the limit if few enough ratios are within it.
-		slower := newRatios(r.likeliest.before, r.likeliest.after[from:to]).atMost(limit) <= critical(len(r.likeliest.before), to-from, attemptLevel)
-		change := Median(r.likeliest.after[from:to])/Median(r.likeliest.before) - 1
-		c.Attempts = append(c.Attempts, Attempt{to - from, change, slower})
+		// The lower bound is beyond the margin if few enough ratios are within it.
+		slower := newRatios(before, after[from:to]).atMost(1+c.Margin) <= critical(len(before), to-from, attemptLevel)
+		c.Attempts = append(c.Attempts, Attempt{to - from, relative(c.Before, c.After.Values[from:to]), slower})
 		c.Suspect = c.Suspect && slower
 	}
 }

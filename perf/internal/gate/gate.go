@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
@@ -33,39 +34,66 @@ func level(cases, before, after int) float64 {
 
 // Judge compares a run with the expected cases.
 func Judge(expected, run *result.Set, p Policy) *Report {
-	j := judge{expected: expected, run: run, policy: p}
-	ids := make([]result.ID, 0, len(expected.Cases))
-	for _, c := range expected.Cases {
-		ids = append(ids, c.ID)
-	}
-	for _, c := range run.Cases {
-		if expected.Find(c.ID) == nil {
-			ids = append(ids, c.ID)
+	j := &judge{expected: expected, run: run, policy: p}
+	return j.conclude(j.all())
+}
+
+// conclude gives the run the verdict that follows from those of its cases.
+func (j *judge) conclude(cases []Case) *Report {
+	r := &Report{Verdict: Pass, Paired: j.policy.Paired, Cases: cases}
+	r.Settle()
+	var hardware []string
+	var compared, tooFew, byMargin int
+	for _, c := range cases {
+		hardware = append(hardware, c.otherHardware...)
+		if c.Comparison == nil {
+			continue
+		}
+		compared++
+		if c.tooFew {
+			tooFew++
+		}
+		if c.Basis == Values {
+			byMargin++
 		}
 	}
-	r := &Report{Verdict: Pass, Paired: p.Paired, Cases: j.all(ids)}
-	r.Settle()
-	if len(j.hardware) > 0 {
-		r.Obstruct(OtherHardware(j.hardware))
-	} else if j.compared == 0 {
+	switch {
+	case len(hardware) > 0:
+		r.Obstruct(OtherHardware(hardware))
+	case compared > 0:
+		r.Notes = append(environment(j.expected, j.run), unverified(cases)...)
+	default:
 		r.Obstruct("nothing was compared: no case was measured on both sides under one name and pkg")
-	} else {
-		r.Notes = environment(expected, run)
 	}
-	if j.byMargin > 0 {
+	if byMargin > 0 {
 		r.Notes = append([]string{MarginAlone}, r.Notes...)
 	}
-	if j.tooFew > 0 {
+	if tooFew > 0 {
 		r.Obstruct(fmt.Sprintf("too few samples for the test to fire in %d of %d cases: %d on each side are needed",
-			j.tooFew, j.compared, needed(len(expected.Cases))))
+			tooFew, compared, needed(j.cases())))
 	}
-	if run.Aborted != "" {
-		r.Obstruct("the run did not finish: " + run.Aborted)
+	if len(j.expected.Lost) > 0 {
+		r.Obstruct(lostRows(j.expected.Lost))
 	}
-	if p.Strict && r.Count(Noisy) > j.tooFew {
-		r.Obstruct("with --strict, a noisy case is not a pass")
+	if j.run.Aborted != "" {
+		r.Obstruct("the run did not finish: " + j.run.Aborted)
 	}
 	return r
+}
+
+func lostRows(lost []result.LostRow) string {
+	var files []string
+	for _, row := range lost {
+		if row.File != "" && !slices.Contains(files, row.File) {
+			files = append(files, row.File)
+		}
+	}
+	where := "the baseline"
+	if files != nil {
+		where = "the baseline's " + strings.Join(files, " and ")
+	}
+	return "rows that record did not remove are gone from " + where +
+		"; restore them, or record those cases again, or give them up with record --prune"
 }
 
 // CanFire reports whether a run of so many cases can find one slower, given so
@@ -84,31 +112,46 @@ func needed(cases int) int {
 }
 
 type judge struct {
-	expected, run    *result.Set
-	policy           Policy
-	hardware         []string
-	compared, tooFew int
-	byMargin         int
+	expected, run *result.Set
+	policy        Policy
+	// others counts the run's cases that are judged elsewhere, and share its level.
+	others int
 }
 
-// all shares the cases among the cores.
-func (j *judge) all(ids []result.ID) []Case {
+func (j *judge) cases() int { return len(j.expected.Cases) + j.others }
+
+// all judges the expected cases and then the new ones. It shares them among the cores.
+func (j *judge) all() []Case {
+	ids := make([]result.ID, 0, len(j.expected.Cases))
+	for _, c := range j.expected.Cases {
+		ids = append(ids, c.ID)
+	}
+	for _, c := range j.run.Cases {
+		if j.expected.Find(c.ID) == nil {
+			ids = append(ids, c.ID)
+		}
+	}
 	cases := make([]Case, len(ids))
-	shares := slices.Repeat([]judge{*j}, min(runtime.GOMAXPROCS(0), len(ids)))
+	shares := min(runtime.GOMAXPROCS(0), len(ids))
 	var judging sync.WaitGroup
 	for n := range shares {
 		judging.Go(func() {
-			for i := n * len(ids) / len(shares); i < (n+1)*len(ids)/len(shares); i++ {
-				cases[i] = shares[n].one(ids[i])
+			for i := n * len(ids) / shares; i < (n+1)*len(ids)/shares; i++ {
+				cases[i] = j.one(ids[i])
 			}
 		})
 	}
 	judging.Wait()
-	for _, share := range shares {
-		j.hardware = append(j.hardware, share.hardware...)
-		j.compared, j.tooFew, j.byMargin = j.compared+share.compared, j.tooFew+share.tooFew, j.byMargin+share.byMargin
-	}
 	return cases
+}
+
+// isLost reports whether the baseline was recorded with a case, and has lost its row.
+func (j *judge) isLost(id result.ID) bool {
+	if len(j.expected.Lost) == 0 {
+		return false
+	}
+	key := id.Key()
+	return slices.ContainsFunc(j.expected.Lost, func(row result.LostRow) bool { return row.Key == key })
 }
 
 func (j *judge) one(id result.ID) Case {
@@ -130,6 +173,8 @@ func (j *judge) one(id result.ID) Case {
 		return conclude(Failed, after.Failure)
 	case before == nil && after == nil:
 		return conclude(Skipped, j.expected.Find(id).Skip)
+	case before == nil && j.isLost(id):
+		return conclude(Missing, "the baseline has lost its row")
 	case before == nil && after.Skip != "":
 		return conclude(Skipped, after.Skip)
 	case before == nil:
@@ -149,7 +194,7 @@ func (j *judge) one(id result.ID) Case {
 		hardware = devices
 	}
 	if differences := hardware(before, after); len(differences) > 0 && !j.policy.AnyHardware {
-		j.hardware = append(j.hardware, differences...)
+		c.otherHardware = differences
 		return conclude(Missing, "measured on other hardware")
 	}
 	if err := result.SameWork(before, after); err != nil {
@@ -166,15 +211,19 @@ func (j *judge) one(id result.ID) Case {
 		return conclude(Missing, "the sides declare opposite directions for "+metric.Unit)
 	}
 	c.After = metric
-	j.compared++
-	if j.policy.Paired {
+	switch {
+	case j.policy.Paired:
 		c.Verdict, c.Reason = j.comparePairs(&c)
-	} else if before.Imported() || after.Imported() {
-		j.byMargin++
+	case before.Imported() || after.Imported():
+		c.Basis = Values
 		c.Verdict, c.Reason = j.compareValues(&c)
-	} else {
-		c.Verdict, c.Reason = j.compare(&c, before)
+	default:
+		c.Basis = Samples
+		c.Verdict, c.Reason = j.compare(&c)
 	}
+	c.attribute()
 	j.policy.waive(&c)
+	j.policy.bind(&c)
+	c.checkTraits()
 	return c
 }

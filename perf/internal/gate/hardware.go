@@ -28,7 +28,7 @@ func usesAllThreads(c *result.Case) bool { return comm.WorldOf(c.Name).Ranks == 
 func devices(before, after *result.Case) []string {
 	keys := []string{result.Backend, result.Class, result.Device}
 	if !onGPU(before) && !onGPU(after) {
-		keys = append(keys, result.CPU)
+		keys = append(keys, result.CPU, result.CPUModel)
 	}
 	var differences []string
 	for _, key := range keys {
@@ -48,7 +48,7 @@ func differ(was, is []string) bool {
 func Mixture(s *result.Set) []string {
 	keys := []string{result.Backend, result.Device}
 	if !slices.ContainsFunc(s.Cases, onGPU) {
-		keys = append(keys, result.CPU)
+		keys = append(keys, result.CPU, result.CPUModel)
 	}
 	var mixed []string
 	for _, key := range keys {

@@ -17,6 +17,8 @@ const (
 	pairedLevel = 0.02
 	// One-sided, at one look: that a case beyond its margin is called same.
 	clearingLevel = 1.0 / 64
+	// A slower case gets at least this many pairs within the usual budget.
+	usualPairs = 32
 )
 
 func lookLevel(cases int) float64 { return pairedLevel / float64(max(cases, 1)*len(looks)) }
@@ -34,15 +36,18 @@ func (j *judge) comparePairs(c *Case) (Verdict, string) {
 	margin, w := j.policy.MarginOf(c.Latest), newWalsh(differences)
 	change := math.Expm1(w.centre())
 	low, high := w.bounds(intervalLevel)
-	shown, _ := w.bounds(lookLevel(len(j.expected.Cases)))
-	doubted, cleared := w.bounds(clearingLevel)
-	if !math.IsInf(shown, -1) { // else it stopped early, which it would not have done if it were that much slower
-		doubted = shown
-	}
+	corrected := lookLevel(j.cases())
+	shown, _ := w.bounds(corrected)
+	_, cleared := w.bounds(clearingLevel)
 	limit := math.Log1p(margin)
+	leastShown := shown
+	if cleared <= limit { // it stopped early, and would have gone on if it were slower
+		leastShown, _ = newWalsh(continued(differences, usualPairs)).bounds(corrected)
+	}
+	c.Basis = Turns
 	c.Comparison = &Comparison{
-		Change: change, Net: change, Low: math.Expm1(low), High: math.Expm1(high), P: pValue(c.Before.Values, c.After.Values),
-		Margin: margin, Detectable: math.Expm1(limit + w.centre() - doubted),
+		Change: change, Low: math.Expm1(low), High: math.Expm1(high), P: pValue(c.Before.Values, c.After.Values),
+		Margin: margin, Detectable: math.Expm1(limit + w.centre() - leastShown),
 	}
 	switch {
 	case shown > limit:
@@ -52,9 +57,9 @@ func (j *judge) comparePairs(c *Case) (Verdict, string) {
 	case cleared <= limit:
 		return Same, ""
 	case math.IsInf(shown, -1):
-		return Noisy, fmt.Sprintf("too few pairs: %d, and %d are needed", len(differences), pairsNeeded(len(j.expected.Cases)))
+		return Noisy, fmt.Sprintf("too few pairs: %d, and %d are needed", len(differences), pairsNeeded(j.cases()))
 	}
-	return Noisy, fmt.Sprintf("undecided after %d pairs", len(differences))
+	return Noisy, fmt.Sprintf("%d pairs were taken", len(differences))
 }
 
 // A Pairer adds pairs of samples to two sides.
@@ -64,31 +69,43 @@ type Pairer interface {
 	Take(ids []result.ID, pairs, least int) (timeIsUp bool, err error)
 }
 
-// PairedSequence has m fill both sides, and judges them. Only undecided cases go on
-// to the next look. If m fails, the report covers what there is.
+// PairedSequence has m fill both sides, and judges them. If m fails, the report covers
+// what there is.
 func PairedSequence(before, after *result.Set, p Policy, m Pairer) (*Report, error) {
 	p.Paired = true
-	var ids []result.ID
-	var err error
+	j := &judge{expected: before, run: after, policy: p}
+	err := j.pair(nil, m)
+	if err != nil {
+		after.Aborted = err.Error()
+	}
+	return Judge(before, after, p), err
+}
+
+// pair takes the looks. Only the cases that are still in doubt go on to the next.
+func (j *judge) pair(ids []result.ID, m Pairer) error {
 	taken := 0
 	for _, look := range looks {
-		var timeIsUp bool
-		needed := max(pairsNeeded(len(before.Cases)), looks[0])
-		if timeIsUp, err = m.Take(ids, look-taken, min(look, needed)-taken); err != nil {
-			after.Aborted = err.Error()
-			break
+		needed := max(pairsNeeded(j.cases()), looks[0])
+		timeIsUp, err := m.Take(ids, look-taken, min(look, needed)-taken)
+		if err != nil {
+			return err
 		}
-		ids, taken = nil, look
-		for _, c := range Judge(before, after, p).Cases {
-			if c.Verdict == Noisy {
-				ids = append(ids, c.ID)
-			}
-		}
-		if ids == nil || timeIsUp && look >= pairsNeeded(len(before.Cases)) {
+		taken = look
+		ids = idsOf(j.all(), Case.inDoubt)
+		if ids == nil || timeIsUp && look >= pairsNeeded(j.cases()) {
 			break
 		}
 	}
-	return Judge(before, after, p), err
+	return nil
+}
+
+func idsOf(cases []Case, wanted func(Case) bool) (ids []result.ID) {
+	for _, c := range cases {
+		if wanted(c) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
 }
 
 // walsh is the means of every two differences, and of each with itself, sorted. A

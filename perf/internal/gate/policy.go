@@ -13,8 +13,11 @@ import (
 type Policy struct {
 	// Margin is the relative slowdown that is tolerated. Nil means that of the
 	// first rule that matches, else 2% on a GPU and 5% otherwise.
-	Margin      *float64
-	Strict      bool // a noisy case is an obstacle
+	Margin *float64
+	// Bound is the largest slowdown that a pass may leave open. Nil means that of the
+	// first rule that matches, else five margins.
+	Bound       *float64
+	Strict      bool // the bound is at most one margin
 	AnyHardware bool
 	// AnyThreads is for a caller that answers for the number of threads itself.
 	AnyThreads bool
@@ -32,6 +35,7 @@ type Policy struct {
 type Rules struct {
 	Source  string // names the file
 	Margins []Margin
+	Bounds  []Bound
 	Waivers []Waiver
 	Step    string // the team's training step, as --step takes it; or empty
 }
@@ -46,6 +50,12 @@ type Selector struct {
 type Margin struct {
 	Selector
 	Margin float64
+}
+
+// A Bound replaces the default one.
+type Bound struct {
+	Selector
+	Bound float64
 }
 
 // A Waiver lets slower cases pass for a while.
@@ -69,6 +79,13 @@ func (s Selector) selects(c *result.Case) bool {
 
 func (m Margin) String() string {
 	return fmt.Sprintf("the margin of %s for %s", Percent(m.Margin), m.Selector)
+}
+
+func (b Bound) String() string {
+	if b.Bench.String() == "" {
+		return "the bound of " + Percent(b.Bound)
+	}
+	return fmt.Sprintf("the bound of %s for %s", Percent(b.Bound), b.Selector)
 }
 
 func (w Waiver) String() string {
@@ -96,26 +113,38 @@ func (p Policy) MarginOf(c *result.Case) float64 {
 	return 0.05
 }
 
-// waive applies to a slower case the first waiver that matches and has not expired.
+// waiverOf returns the first waiver that matches and has not expired. Without one it
+// returns the last that has, if any.
+func (p Policy) waiverOf(c *result.Case) (active, expired *Waiver) {
+	for i := range p.Rules.Waivers {
+		w := &p.Rules.Waivers[i]
+		switch {
+		case !w.selects(c):
+		case w.expired(p.Now):
+			expired = w
+		default:
+			return w, nil
+		}
+	}
+	return nil, expired
+}
+
+// waive applies its waiver to a slower case.
 func (p Policy) waive(c *Case) {
 	if c.Verdict != Slower {
 		return
 	}
-	var remark string
-	for _, w := range p.Rules.Waivers {
-		if !w.selects(c.Latest) {
-			continue
-		}
-		if w.expired(p.Now) {
-			remark = w.String() + " has expired"
-			continue
-		}
-		if remark = "it exceeds " + w.String(); c.Net <= w.Ceiling {
-			c.Verdict, remark = Waived, "within "+w.String()
-		}
-		break
+	active, expired := p.waiverOf(c.Latest)
+	switch {
+	case expired != nil:
+		c.Reason = Join(expired.String()+" has expired", c.Reason)
+	case active == nil:
+	case c.Change <= active.Ceiling:
+		c.Verdict = Waived
+		c.Reason = Join("within "+active.String(), c.Reason)
+	default:
+		c.Reason = Join("it exceeds "+active.String(), c.Reason)
 	}
-	c.Reason = Join(remark, c.Reason)
 }
 
 // Review notes the rules that do nothing, given the names of all cases of a class,
@@ -135,6 +164,9 @@ func (p Policy) Review(names []string, class string, others []string) (notes []s
 	for _, m := range p.Rules.Margins {
 		review(m, m.Selector)
 	}
+	for _, b := range p.Rules.Bounds {
+		review(b, b.Selector)
+	}
 	for _, w := range p.Rules.Waivers {
 		if review(w, w.Selector); w.expired(p.Now) {
 			note(w, "has expired")
@@ -142,6 +174,9 @@ func (p Policy) Review(names []string, class string, others []string) (notes []s
 	}
 	if p.Margin != nil && len(p.Rules.Margins) > 0 {
 		notes = append(notes, fmt.Sprintf("--margin %s takes the place of the margins in %s", Percent(*p.Margin), p.Rules.Source))
+	}
+	if p.Bound != nil && len(p.Rules.Bounds) > 0 {
+		notes = append(notes, fmt.Sprintf("--bound %s takes the place of the bounds in %s", Percent(*p.Bound), p.Rules.Source))
 	}
 	return notes
 }

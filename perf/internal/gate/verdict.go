@@ -23,7 +23,7 @@ const (
 	Slower  Verdict = "slower"  // shown to be slower by more than the margin
 	Missing Verdict = "missing" // expected, and absent, skipped or not comparable
 	Waived  Verdict = "waived"  // slower, within what a waiver of the policy allows
-	Noisy   Verdict = "noisy"   // neither shown slower nor shown within the margin
+	Noisy   Verdict = "noisy"   // shown neither to be slower nor to be within the margin; see Case.Undecided
 	Faster  Verdict = "faster"
 	Same    Verdict = "same" // shown not to be slower by the margin
 	New     Verdict = "new"
@@ -32,6 +32,27 @@ const (
 
 // Verdicts lists a case's verdicts, worst first.
 var Verdicts = []Verdict{Failed, Slower, Missing, Waived, Noisy, Faster, Same, New, Skipped}
+
+// A Basis is the evidence that a case's figures come from.
+type Basis string
+
+// The bases.
+const (
+	Samples   Basis = "samples"    // two sets, taken at different times
+	Turns     Basis = "turns"      // pairs, taken in turns
+	SameBuild Basis = "same-build" // the program is the one that recorded the baseline
+	Values    Basis = "values"     // one imported value a side, with no interval
+)
+
+// A Culprit is what got slower.
+type Culprit string
+
+// The culprits.
+const (
+	Code    Culprit = "code"
+	Machine Culprit = "machine" // or its driver, a library or a setting
+	Unknown Culprit = "unknown"
+)
 
 // A Report is the judgement of one run.
 type Report struct {
@@ -43,6 +64,8 @@ type Report struct {
 	Notes []string
 	// Subset describes the selection, if it left out some of the baseline.
 	Subset string
+	// Unrecorded counts the cases of the quick suite that the baseline lacks.
+	Unrecorded int
 	// Sides name the old and the new side for people. They may be empty.
 	Sides [2]string
 	// Paired says that the sides took turns, so that sample i of one belongs with
@@ -73,6 +96,13 @@ type Case struct {
 	Class   string
 	Verdict Verdict
 	Reason  string
+	// Undecided says that the case is shown neither to be slower nor to be within its
+	// bound. It leaves the run without a verdict.
+	Undecided bool
+	Basis     Basis   // empty unless the two sides were compared
+	Culprit   Culprit // empty unless the case is slower or waived
+	// Drift is nil unless a check could tell the machine's change from the code's.
+	Drift *Drift
 	// Before and After are empty on a side that has no usable samples.
 	Before, After result.Metric
 	// Earlier and Latest have the sides' samples, with the units that are not
@@ -82,24 +112,38 @@ type Case struct {
 	Repeat string
 	// Comparison is nil unless the two sides were compared.
 	*Comparison
+
+	otherHardware []string
+}
+
+// inDoubt reports whether further samples could change the verdict for the better.
+func (c Case) inDoubt() bool { return c.Verdict == Noisy || c.Undecided }
+
+// IsSlower reports whether the case is shown to be slower, with or without a waiver.
+func (c Case) IsSlower() bool { return c.Verdict == Slower || c.Verdict == Waived }
+
+// Drift is how the machine has changed for a case since the baseline was recorded.
+type Drift struct {
+	Change float64
+	Slower bool // by more than the margin
 }
 
 // A Comparison holds a case's statistics. Changes are relative changes in cost:
 // positive is worse.
 type Comparison struct {
-	Change float64 // between the medians
-	// Net is Change without the part of the machine's load, if Discounted.
-	Net        float64
-	Discounted bool
-	Low, High  float64 // a 95% interval for Net; -1 and infinity with too few samples
-	P          float64 // benchstat's
-	Margin     float64
-	// Detectable is the smallest slowdown that these samples could have shown,
-	// or infinity if there are too few for the test to fire.
+	Change    float64 // between the medians, or within the pairs
+	Low, High float64 // a 95% interval for it; -1 and infinity with too few samples
+	P         float64 // benchstat's
+	Margin    float64
+	Bound     float64 // the largest High that passes
+	// Detectable is the smallest slowdown that the gate would catch, given this much
+	// noise. It is infinite if there are too few samples for the test to fire.
 	Detectable float64
 	Attempts   []Attempt
 	// Suspect says that every attempt so far was slower.
 	Suspect bool
+
+	tooFew bool
 }
 
 // An Attempt is one set of rounds.
@@ -137,7 +181,7 @@ func (r *Report) Obstruct(reason string) {
 func (r *Report) Settle() {
 	if r.Count(Failed)+r.Count(Slower) > 0 {
 		r.Verdict = Regression
-	} else if r.Count(Missing) > 0 && r.Verdict != Regression {
+	} else if r.Count(Missing)+r.Undecided() > 0 && r.Verdict != Regression {
 		r.Verdict = Incomplete
 	}
 }

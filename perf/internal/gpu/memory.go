@@ -9,7 +9,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -40,6 +42,9 @@ func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
 	d.allocations[b] = true
 	return b, nil
 }
+
+// Buffers implements sample.Device.
+func (d *Device) Buffers() []device.Buffer { return slices.Collect(maps.Keys(d.allocations)) }
 
 // AllocHost implements cuda.Device.
 func (d *Device) AllocHost(bytes int64, pinned bool) (cuda.Host, error) {

@@ -45,18 +45,47 @@ func (j *Job) here() *result.Case {
 	return &result.Case{Samples: []result.Sample{{Config: j.runner.Config()}}}
 }
 
-// Check measures the cases, at least rounds times each, and judges them. A run
+// Check measures the cases, at least rounds times each, and judges them. Where the
+// stored samples leave doubt, it takes turns with the builds that recorded them. A run
 // that breaks off is judged as far as it got; only one that is cancelled, or
 // that measured nothing, is an error.
 func (j *Job) Check(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
+	old := &oldBuilds{job: j, ctx: ctx, workshop: workshop{job: j}}
+	defer old.workshop.close()
+	report, set, err := j.check(ctx, rounds, old)
+	if err == nil && old.pairer != nil {
+		old.pairer.remark(report)
+	}
+	return report, set, err
+}
+
+// CheckStored is Check by the stored samples alone.
+func (j *Job) CheckStored(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
+	return j.check(ctx, rounds, nil)
+}
+
+// CheckAsAnotherBuild is Check as it would go if the program had changed. It takes
+// its turns with itself.
+func (j *Job) CheckAsAnotherBuild(ctx context.Context) (*gate.Report, error) {
+	report, _, err := j.check(ctx, 0, &oldBuilds{job: j, ctx: ctx, itself: true})
+	return report, err
+}
+
+func (j *Job) check(ctx context.Context, rounds int, old gate.OldBuilds) (*gate.Report, *result.Set, error) {
+	j.runner.Recall(j.Expected)
 	m := j.newMeasurer(ctx, nil)
-	report, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m)
+	report, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m, old)
 	m.finish(err)
 	if err != nil && (ctx.Err() != nil || !hasOutcome(m.set)) {
 		return nil, m.set, err
 	}
 	report.Subset = j.subset()
-	report.Notes = append(report.Notes, j.reviewPolicy()...)
+	report.Notes = slices.Concat(report.Notes, j.notes, j.reviewPolicy())
+	for _, c := range report.Cases {
+		if c.Verdict == gate.New && j.known[c.ID].Quick {
+			report.Unrecorded++
+		}
+	}
 	return report, m.set, nil
 }
 

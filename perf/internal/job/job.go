@@ -46,6 +46,9 @@ type Job struct {
 	known     map[result.ID]runner.Case
 	baseline  *result.Set // empty if there is none, or until Reload
 	lastRound time.Time   // when it began
+	// wasQuick has the cases that the quick suite had at another revision.
+	wasQuick map[result.ID]bool
+	notes    []string // for the report
 
 	// Cases are those to measure, and Expected the baseline rows to judge them by.
 	Cases    []runner.Case
@@ -63,7 +66,7 @@ func New(ctx context.Context, o Options) (*Job, error) {
 	})
 	launcher.Watch(o.Timeout)
 	o.Narrow(func(id result.ID) bool { return r.Runs(id.Name) })
-	return &Job{Options: o, runner: r, baseline: &result.Set{}}, err
+	return &Job{Options: o, runner: r, baseline: &result.Set{}, Expected: &result.Set{}}, err
 }
 
 // OnDevice is New, and finds the device too. Select, Reload or Expect comes next.
@@ -104,7 +107,10 @@ func (j *Job) Reload(ctx context.Context) error {
 		return err
 	}
 	set.Reclass(j.runner.Class)
-	return j.Expect(ctx, set)
+	if err := j.Expect(ctx, set); err != nil || j.Base == nil {
+		return err
+	}
+	return j.expectQuickSuiteOf(ctx, *j.Base)
 }
 
 // Baseline is all of it, whatever is selected.
@@ -118,7 +124,7 @@ func (j *Job) Expect(ctx context.Context, set *result.Set) error {
 
 // HasBaseline reports whether any row is in the job's scope.
 func (j *Job) HasBaseline() bool {
-	return slices.ContainsFunc(j.baseline.Cases, func(c *result.Case) bool { return j.Scope(c.ID) })
+	return len(j.Expected.Lost) > 0 || slices.ContainsFunc(j.baseline.Cases, func(c *result.Case) bool { return j.Scope(c.ID) })
 }
 
 // Lock waits for the devices. The caller holds them for as long as it measures.

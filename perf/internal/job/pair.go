@@ -12,16 +12,13 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
-// QuickBudget is how long Against goes on with the quick suite's undecided cases.
-const QuickBudget = 2 * time.Minute
-
 // Against measures the job in turns with an old one on the same device, and judges
-// it. The cases of the old one are expected. After the budget, unless that is 0, a
-// case gets no more pairs than a verdict needs. Errors are as for Check.
-func (j *Job) Against(ctx context.Context, old *Job, budget time.Duration) (*gate.Report, [2]*result.Set, error) {
-	p := &pairer{ctx: ctx, Pair: runner.NewPair(old.runner, j.runner), jobs: [2]*Job{old, j}, began: time.Now(), budget: budget}
-	for side, job := range p.jobs {
-		for _, c := range job.Cases {
+// it. The cases of the old one are expected. Errors are as for Check.
+func (j *Job) Against(ctx context.Context, old *Job) (*gate.Report, [2]*result.Set, error) {
+	p := j.newPairer(ctx, old.runner)
+	p.cases = [2][]runner.Case{old.Cases, j.Cases}
+	for side, cases := range p.cases {
+		for _, c := range cases {
 			p.Sets[side].Case(c.ID())
 		}
 	}
@@ -37,14 +34,7 @@ func (j *Job) Against(ctx context.Context, old *Job, budget time.Duration) (*gat
 	if err != nil && (ctx.Err() != nil || !slices.ContainsFunc(p.Sets[:], hasOutcome)) {
 		return nil, p.Sets, err
 	}
-	for i, c := range report.Cases {
-		if why := p.Apart[c.ID]; why != "" && c.Comparison != nil {
-			report.Cases[i].Reason = gate.Join(c.Reason, "whole processes took turns, as two could not hold it at once ("+why+")")
-		}
-	}
-	if p.timeIsUp && report.Count(gate.Noisy) > 0 {
-		report.Notes = append(report.Notes, fmt.Sprintf("the budget of %v ran out; a larger --budget may decide the noisy cases", budget))
-	}
+	p.remark(report)
 	report.Notes = append(report.Notes, j.reviewPolicy()...)
 	return report, p.Sets, nil
 }
@@ -53,16 +43,20 @@ func (j *Job) Against(ctx context.Context, old *Job, budget time.Duration) (*gat
 type pairer struct {
 	*runner.Pair
 	ctx      context.Context
-	jobs     [2]*Job
 	matches  []runner.Match
+	cases    [2][]runner.Case // to visit on each side, even without a match
 	began    time.Time
 	budget   time.Duration
 	timeIsUp bool
 }
 
+func (j *Job) newPairer(ctx context.Context, old *runner.Runner) *pairer {
+	return &pairer{Pair: runner.NewPair(old, j.runner), ctx: ctx, began: time.Now(), budget: j.Budget()}
+}
+
 func (p *pairer) Take(ids []result.ID, rounds, least int) (bool, error) {
 	matches, verb := among(p.matches, func(m runner.Match) result.ID { return m[1].ID() }, ids)
-	log := p.jobs[1].Log
+	log := p.Sides[1].Log
 	log.Begin(2*rounds*len(matches), "%s %s in %s of processes on %s", verb,
 		progress.Count(len(matches), "case"), progress.Count(rounds, "pair"), p.Sides[1].Config()[result.Device])
 	defer log.End()
@@ -73,12 +67,24 @@ func (p *pairer) Take(ids []result.ID, rounds, least int) (bool, error) {
 		p.timeIsUp = p.budget > 0 && time.Since(p.began) >= p.budget
 	}
 	// A case without a partner is still verified, or found to be skipped.
-	for side, job := range p.jobs {
-		if err := p.Alone(p.ctx, side, slices.DeleteFunc(slices.Clone(job.Cases), func(c runner.Case) bool {
+	for side, cases := range p.cases {
+		if err := p.Alone(p.ctx, side, slices.DeleteFunc(slices.Clone(cases), func(c runner.Case) bool {
 			return len(p.Sets[side].Case(c.ID()).Samples) > 0
 		})); err != nil {
 			return false, err
 		}
 	}
 	return p.timeIsUp, nil
+}
+
+// remark adds to a report what kept the turns from doing their best.
+func (p *pairer) remark(report *gate.Report) {
+	for i, c := range report.Cases {
+		if why := p.Apart[c.ID]; why != "" && c.Basis == gate.Turns {
+			report.Cases[i].Reason = gate.Join(c.Reason, "whole processes took turns, as two could not hold it at once ("+why+")")
+		}
+	}
+	if p.timeIsUp && report.Count(gate.Noisy) > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("the budget of %v ran out; a larger --budget may decide the noisy cases", p.budget))
+	}
 }

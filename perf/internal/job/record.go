@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +39,7 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 	change := baseline.Change{Add: r.Add, AnyHardware: j.Policy.AnyHardware}
 	if r.Prune {
 		change.Drop = j.prunable
+		change.Forget = j.concerns
 		j.Cases = slices.DeleteFunc(j.Cases, func(c runner.Case) bool { return j.prunable(c.ID()) })
 	}
 	// Refuse now what Update would refuse after the measuring.
@@ -48,10 +47,17 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Add {
+		j.runner.Recall(j.Expected)
+	}
+	change.Stamp = j.provenance(ctx)
 	change.Record, err = j.Reference(ctx, r.Rounds, r.Force)
 	switch {
 	case err == nil:
-		if err = Store(ctx, j.Folder(), change, j.Log); err == nil {
+		j.markSuites(change.Record)
+		j.keepBuilds(change.Record)
+		err = Store(ctx, j.Folder(), change, j.Log)
+		if err == nil {
 			return change.Record, nil
 		}
 	case errors.Is(err, ErrUnfit):
@@ -110,10 +116,9 @@ func Undisturbed(set *result.Set) error {
 	return nil
 }
 
-// Store stamps a change with the date and the commit, applies it, and says what
-// it did.
+// Store adds the date to a change's stamp, applies the change, and says what it did.
 func Store(ctx context.Context, folder string, change baseline.Change, log *progress.Log) error {
-	change.Stamp = result.Config{"date": time.Now().UTC().Format(time.RFC3339), "commit": commit(ctx)}
+	change.Stamp["date"] = time.Now().UTC().Format(time.RFC3339)
 	change.Waiting = func(path string) { log.Printf("waiting for another record to finish (it holds %s)", path) }
 	outcome, err := baseline.Update(ctx, folder, change)
 	if err != nil {
@@ -129,6 +134,9 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 			log.Printf("not recorded, because it was skipped: %s: %s", c.Name, c.Skip)
 		case !c.Imported() && !gate.CanFire(len(outcome.Set.Cases), len(outcome.Set.Find(c.ID).Samples), gate.AttemptRounds):
 			thin++
+		}
+		if c.Measured() {
+			warnOfTraits(c, log)
 		}
 	}
 	for _, id := range outcome.Dropped {
@@ -148,19 +156,15 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 // ErrNothingRecorded means that every case was skipped.
 var ErrNothingRecorded = errors.New("nothing was recorded: no case was measured")
 
-// commit names the working directory's revision, unless a variable does.
-func commit(ctx context.Context) string {
-	if named := result.OneLine(os.Getenv("KERNELGATE_COMMIT")); named != "" {
-		return named
+// warnOfTraits says what a check cannot do for a case, or does in another way.
+func warnOfTraits(c *result.Case, log *progress.Log) {
+	if c.Verified() == result.FirstLaunchOnly {
+		log.Printf("warning: %s passes Verify only after its first launch; if it does not accumulate, its timed launches are wrong - %s", c.Name, c.Rejection)
 	}
-	head, err := exec.CommandContext(ctx, "git", "rev-parse", "--short=12", "HEAD").Output()
-	if err != nil {
-		return "unknown"
+	if c.Has(result.Stalls) {
+		log.Printf("some launches of %s take far longer than the others, so its samples are means of many launches", c.Name)
 	}
-	revision := strings.TrimSpace(string(head))
-	// Not describe --dirty: it rewrites the index, and on a full disk leaves it locked.
-	if edits, _ := exec.CommandContext(ctx, "git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=no").Output(); len(edits) > 0 {
-		revision += "-dirty"
+	if c.Has(result.BusyThread) {
+		log.Printf("warning: %s leaves a thread running", c.Name)
 	}
-	return revision
 }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
@@ -81,25 +81,47 @@ func (j *Job) selectKnown(ctx context.Context) (unknown map[string]error, err er
 		}
 	}
 	j.Expected = j.baseline.Filter(func(c *result.Case) bool { return j.selects(c.ID, j.Full) })
+	j.Expected.Lost = slices.DeleteFunc(slices.Clone(j.baseline.Lost), func(row result.LostRow) bool { return !j.concerns(row) })
 	return unknown, nil
+}
+
+// concerns reports whether a row that the baseline has lost may be of a selected case.
+func (j *Job) concerns(row result.LostRow) bool {
+	for id := range j.known {
+		if id.Key() == row.Key {
+			return j.matches(id)
+		}
+	}
+	// The case has gone too, or is another package's.
+	if !j.OnePackage && j.Programs[0].Path == "" && j.Bench.String() == "" && len(j.Settings.Cases) == 0 {
+		return true
+	}
+	return row.File == "" || slices.ContainsFunc(j.Cases, func(c runner.Case) bool { return baseline.FileOf(c.ID()) == row.File })
 }
 
 // mayBeElsewhere reports whether another package of this go test could gate a
 // case. If the baseline lacks its family, none can.
 func (j *Job) mayBeElsewhere(name string) bool {
 	family := result.ID{Name: name}.Family()
-	return j.OnePackage && (len(j.baseline.Cases) == 0 && os.Getenv("CI") == "" ||
+	return j.OnePackage && (len(j.baseline.Cases) == 0 ||
 		slices.ContainsFunc(j.baseline.Cases, func(c *result.Case) bool { return c.Family() == family }))
 }
 
-// selects applies scope, pattern and suite. A row that no suite lists is in both.
+// matches applies the scope, the patterns and the names of cases.
+func (j *Job) matches(id result.ID) bool {
+	skipped := j.Skip.String() != "" && j.Skip.Match(id.Name)
+	named := len(j.Settings.Cases) == 0 || slices.Contains(j.Settings.Cases, id.Name)
+	return j.Scope(id) && j.Bench.Match(id.Name) && !skipped && named
+}
+
+// selects applies the suite as well. A row that no suite lists is in both.
 func (j *Job) selects(id result.ID, full bool) bool {
 	c := j.known[id]
 	switch {
-	case !j.Scope(id) || !j.Bench.Match(id.Name) || j.Skip.String() != "" && j.Skip.Match(id.Name):
+	case !j.matches(id):
 		return false
-	case len(j.Settings.Cases) > 0:
-		return slices.Contains(j.Settings.Cases, id.Name)
+	case len(j.Settings.Cases) > 0 || j.wasInSuite(id, full):
+		return true
 	case !strings.Contains(j.Bench.String(), c.OnRequest):
 		return false
 	}
@@ -107,7 +129,9 @@ func (j *Job) selects(id result.ID, full bool) bool {
 }
 
 // Empty reports whether nothing at all is selected.
-func (j *Job) Empty() bool { return len(j.Cases) == 0 && len(j.Expected.Cases) == 0 }
+func (j *Job) Empty() bool {
+	return len(j.Cases) == 0 && len(j.Expected.Cases)+len(j.Expected.Lost) == 0
+}
 
 // NothingMatches is the error for a selection without cases.
 func (j *Job) NothingMatches() error {

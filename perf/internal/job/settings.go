@@ -15,6 +15,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/git"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/policy"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
@@ -30,10 +31,12 @@ type Settings struct {
 	Cases       []string // if any, they are the suite
 	Bench, Skip pattern.Pattern
 	Baselines   string
-	Origin      string // names Baselines, if that is a copy from another revision
+	Origin      string        // names Baselines, if that is a copy from another revision
+	Base        *git.Revision // which that is
 	Class       string
 	Timeout     time.Duration
 	Pause       time.Duration
+	budget      *time.Duration // nil for the default; see Budget
 	Policy      gate.Policy
 }
 
@@ -133,7 +136,9 @@ var AllSettings = []Setting{
 		return err
 	}},
 	{"margin", "", "`slowdown` to tolerate, such as 5% or 0.05; default 2% on a GPU, else 5%", setMargin},
-	{"strict", "false", "give no verdict if a case is noisy", func(s *Settings, text string) (err error) {
+	{"bound", "", "largest `slowdown` that a pass may leave undecided; default five margins", setBound},
+	{"budget", "", "`duration` of turns after which cases in doubt stop; 0 is never; default 2m for the quick suite, else 0", setBudget},
+	{"strict", "false", "make the bound one margin: give no verdict if a case is noisy", func(s *Settings, text string) (err error) {
 		s.Policy.Strict, err = truth(text)
 		return err
 	}},
@@ -162,6 +167,9 @@ func ReadSettings(flags map[string]string, only ...string) (Settings, error) {
 		if err := setting.set(&s, text); err != nil {
 			return s, fmt.Errorf("%s is %q: %w", source, text, err)
 		}
+	}
+	if p := s.Policy; p.Margin != nil && p.Bound != nil && *p.Bound < *p.Margin {
+		return s, fmt.Errorf("the bound of %s is below the margin of %s; raise --bound, or lower --margin", gate.Percent(*p.Bound), gate.Percent(*p.Margin))
 	}
 	if s.Baselines == "" {
 		s.Baselines = filepath.Join(ModuleRoot(), "baselines")
@@ -230,6 +238,33 @@ func setMargin(s *Settings, text string) error {
 	margin, err := policy.ParseSlowdown(text)
 	s.Policy.Margin = &margin
 	return err
+}
+
+func setBound(s *Settings, text string) error {
+	bound, err := policy.ParseSlowdown(text)
+	s.Policy.Bound = &bound
+	return err
+}
+
+func setBudget(s *Settings, text string) error {
+	budget, err := time.ParseDuration(text)
+	if err != nil || budget < 0 {
+		return errors.New("expected a duration such as 5m")
+	}
+	s.budget = &budget
+	return nil
+}
+
+// Budget is how long turns go on before a case gets no more pairs than a verdict needs.
+// Zero means no limit.
+func (s *Settings) Budget() time.Duration {
+	switch {
+	case s.budget != nil:
+		return *s.budget
+	case s.Full:
+		return 0
+	}
+	return 2 * time.Minute
 }
 
 // LoadPolicy reads the rules of the baselines folder.

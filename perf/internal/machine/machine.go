@@ -3,10 +3,8 @@ package machine
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -33,6 +31,20 @@ func CPUModel() string {
 	return strings.Join(strings.Fields(runtime.GOARCH+" "+maker+" "+part), " ")
 }
 
+// CPUFamilyAndModel identifies an x86 processor's design, as in "AuthenticAMD family 25
+// model 17". Elsewhere it is empty, and CPUModel has the numbers.
+func CPUFamilyAndModel() string { return familyAndModel("/proc/cpuinfo") }
+
+func familyAndModel(cpuinfo string) string {
+	vendor, _ := field(cpuinfo, "vendor_id")
+	family, _ := field(cpuinfo, "cpu family")
+	model, _ := field(cpuinfo, "model")
+	if family == "" || model == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s family %s model %s", vendor, family, model)
+}
+
 // Name is the host's, unless KERNELGATE_HOST gives another. In a container only
 // that can name the node.
 func Name() string {
@@ -42,20 +54,6 @@ func Name() string {
 
 // Kernel is Linux's release, or empty if unknown.
 func Kernel() string { return content("/proc/sys/kernel", "osrelease") }
-
-// Binary is a digest of the running program, or empty if unknown.
-func Binary() string {
-	f, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	digest := sha256.New()
-	if _, err := io.Copy(digest, f); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%.8x", digest.Sum(nil))
-}
 
 // Cache is the size in bytes of all last-level caches together.
 func Cache() int64 {

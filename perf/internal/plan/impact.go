@@ -69,7 +69,7 @@ func changesIn(judged []gate.Case) changes {
 		c.compared, before[name] = append(c.compared, one.Earlier), max(before[name], time)
 		switch one.Verdict {
 		case gate.Slower, gate.Waived, gate.Faster:
-			time *= 1 + one.Net
+			time *= 1 + one.Change
 		case gate.Noisy:
 			c.noisy[name] = true
 		}
@@ -156,7 +156,7 @@ func (w Workload) impact(judged []gate.Case, costs []*result.Case) *gate.Impact 
 	impact := &gate.Impact{Step: w.String(), Before: before.Seconds, After: after.Seconds, Caveats: f.caveats(was.all)}
 	for _, c := range judged {
 		if c.Comparison != nil && c.Verdict != gate.Same && strings.HasPrefix(c.Name, "Training/"+w.Step.String()+"/") {
-			impact.Caveats = slices.Insert(impact.Caveats, 0, fmt.Sprintf("the step itself was measured at %+.1f%% (%s)", 100*c.Net, c.Verdict))
+			impact.Caveats = slices.Insert(impact.Caveats, 0, fmt.Sprintf("the step itself was measured at %+.1f%% (%s)", 100*c.Change, c.Verdict))
 			break
 		}
 	}

@@ -27,7 +27,7 @@ func judge(old []*result.Case, part string, verdict gate.Verdict, change float64
 	for _, c := range old {
 		one := gate.Case{ID: c.ID, Earlier: c, Verdict: gate.Same, Comparison: &gate.Comparison{Net: 0.01}}
 		if strings.Contains(c.Name, part) {
-			one.Verdict, one.Net = verdict, change
+			one.Verdict, one.Change = verdict, change
 		}
 		judged = append(judged, one)
 	}

@@ -85,7 +85,8 @@ func medians(cases []*result.Case) map[series][]point {
 	samples := map[key][]float64{}
 	for _, c := range cases {
 		s, p, _ := classify(c.Name)
-		for i, nanoseconds := range c.Unpreempted(c.Values(result.Time)) {
+		times, _ := new(result.Set).MetricIn(c, result.Time) // those that it has
+		for i, nanoseconds := range times.Values {
 			if config := c.Samples[i].Config; s.family != "Collective" && config[result.Backend] == device.CPU {
 				s.threads = min(max(number(config[result.Threads]), 1), 1<<20)
 			}

@@ -13,7 +13,12 @@ import (
 
 // RuleEdits words the differences between two policies.
 func RuleEdits(was, is gate.Rules) []string {
-	return slices.Concat(differences("margins", was.Margins, is.Margins), differences("waivers", was.Waivers, is.Waivers), stepEdits(was.Step, is.Step))
+	return slices.Concat(
+		differences("margins", was.Margins, is.Margins),
+		differences("bounds", was.Bounds, is.Bounds),
+		differences("waivers", was.Waivers, is.Waivers),
+		stepEdits(was.Step, is.Step),
+	)
 }
 
 func differences[R fmt.Stringer](kind string, was, is []R) (edits []string) {

@@ -1,4 +1,4 @@
-// Package policy reads the margins, waivers and training step of a baselines folder.
+// Package policy reads the margins, bounds, waivers and training step of a baselines folder.
 // docs/policy.md describes the file.
 package policy
 
@@ -35,6 +35,7 @@ const (
 type (
 	document struct {
 		Format int      `toml:"format"`
+		Bound  any      `toml:"bound"`
 		Margin []margin `toml:"margin"`
 		Waiver []waiver `toml:"waiver"`
 		Step   *step    `toml:"step"`
@@ -46,6 +47,7 @@ type (
 	margin struct {
 		selector
 		Margin any `toml:"margin"`
+		Bound  any `toml:"bound,omitempty"`
 	}
 	waiver struct {
 		selector
@@ -86,10 +88,16 @@ func parse(text []byte, source string) (gate.Rules, error) {
 		return rules, explain(err, text, source)
 	}
 	for i, m := range d.Margin {
-		rule, err := m.rule()
-		if rules.Margins = append(rules.Margins, rule); err != nil {
+		if err := m.addTo(&rules); err != nil {
 			return rules, fmt.Errorf("%s: %w", place(text, source, "margin", i), err)
 		}
+	}
+	if d.Bound != nil { // after those of the rules, since the first that matches counts
+		bound, err := slowdown("bound", d.Bound)
+		if err != nil {
+			return rules, fmt.Errorf("%s: %w", source, err)
+		}
+		rules.Bounds = append(rules.Bounds, gate.Bound{Bound: bound})
 	}
 	for i, w := range d.Waiver {
 		rule, err := w.rule()
@@ -114,7 +122,7 @@ func explain(err error, text []byte, source string) error {
 	case errors.As(err, &unknown):
 		first := unknown.Errors[0]
 		line, _ := first.Position()
-		return fmt.Errorf("%s:%d: unknown key %q; a [[margin]] has bench, class and margin, a [[waiver]] bench, class, reason, ceiling and expires, "+
+		return fmt.Errorf("%s:%d: unknown key %q; a [[margin]] has bench, class, margin and bound, a [[waiver]] bench, class, reason, ceiling and expires, "+
 			"and the [step] dp, hp, pp, microbatches, layers, width, batch, impl, dtype, per_node and memory",
 			source, line, strings.Join(first.Key(), "."))
 	case errors.As(err, &malformed):
@@ -150,11 +158,32 @@ func (s selector) rule() (rule gate.Selector, err error) {
 	return rule, err
 }
 
-func (m margin) rule() (rule gate.Margin, err error) {
-	if rule.Selector, err = m.selector.rule(); err == nil {
-		rule.Margin, err = slowdown("margin", m.Margin)
+// addTo adds a margin, a bound, or both.
+func (m margin) addTo(rules *gate.Rules) error {
+	selector, err := m.rule()
+	if err != nil {
+		return err
 	}
-	return rule, err
+	var share float64
+	if m.Margin != nil || m.Bound == nil {
+		share, err = slowdown("margin", m.Margin)
+		if err != nil {
+			return err
+		}
+		rules.Margins = append(rules.Margins, gate.Margin{Selector: selector, Margin: share})
+	}
+	if m.Bound == nil {
+		return nil
+	}
+	bound, err := slowdown("bound", m.Bound)
+	if err != nil {
+		return err
+	}
+	if bound < share {
+		return fmt.Errorf("its bound of %s is below its margin of %s", gate.Percent(bound), gate.Percent(share))
+	}
+	rules.Bounds = append(rules.Bounds, gate.Bound{Selector: selector, Bound: bound})
+	return nil
 }
 
 func (w waiver) rule() (rule gate.Waiver, err error) {
@@ -204,7 +233,7 @@ func Text(margins []gate.Margin) (string, error) {
 		Margin []margin `toml:"margin"`
 	}
 	for _, m := range margins {
-		d.Margin = append(d.Margin, margin{selector{m.Bench.String(), m.Class}, gate.Percent(m.Margin)})
+		d.Margin = append(d.Margin, margin{selector: selector{m.Bench.String(), m.Class}, Margin: gate.Percent(m.Margin)})
 	}
 	text, err := toml.Marshal(d)
 	return string(text), err

@@ -13,7 +13,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
-// Ceilings implements sample.Device. The bandwidth is the best of three mixes
+// Ceilings implements sample.Device. The bandwidth is the best of four mixes
 // of reads and writes, over eight times the cache where memory allows.
 func (d *Device) Ceilings() (c sample.Ceilings, err error) {
 	defer func() { err = errors.Join(err, d.Release()) }()
@@ -39,6 +39,7 @@ func (d *Device) Ceilings() (c sample.Ceilings, err error) {
 		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_read[d.isa], unsafe.Pointer(&streams))},
 		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_add[d.isa], unsafe.Pointer(&streams))},
 		sample.Peak{Rate: &c.Bandwidth, Work: float64(4 * array), Launch: launch(C.kg_update[d.isa], unsafe.Pointer(&streams))},
+		sample.Peak{Rate: &c.Bandwidth, Work: float64(6 * array), Launch: launch(C.kg_update_all[d.isa], unsafe.Pointer(&streams))},
 		sample.Peak{Rate: &c.Float32, Work: flops / 4, Launch: launch(C.kg_peak32[d.isa], unsafe.Pointer(&peak))},
 		sample.Peak{Rate: &c.Float64, Work: flops / 8, Launch: launch(C.kg_peak64[d.isa], unsafe.Pointer(&peak))},
 	)

@@ -3,6 +3,9 @@
 
 int kg_supports(int isa);
 
+// The version of the C compiler that built this.
+extern const char *const kg_compiler;
+
 typedef struct {
   uintptr_t data;
   int64_t n;
@@ -23,13 +26,4 @@ typedef struct {
 } kg_peak_args;
 
 extern const kg_task kg_fill[KG_ISAS], kg_read[KG_ISAS], kg_add[KG_ISAS], kg_update[KG_ISAS],
-    kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];
-
-// The memory probe, or without memory the core probe. It raises `longest` to the nanoseconds that
-// the slowest thread took.
-typedef struct {
-  kg_stream_args memory;
-  int64_t longest;
-} kg_probe_args;
-
-void kg_probe(const void *args, int thread, int threads);
+    kg_update_all[KG_ISAS], kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];

@@ -72,6 +72,17 @@ KG_FUNC void KG_ISA(update)(const void *args, int thread, int threads) {
   for (int64_t i = 0; i < n; i++) s[2][i] += s[0][i] + s[1][i];
 }
 
+// Three reads and three writes in place, as an optimizer's step has them.
+KG_FUNC void KG_ISA(update_all)(const void *args, int thread, int threads) {
+  vu32 *s[3];
+  const int64_t n = KG_ISA(streams)(args, thread, threads, s);
+  for (int64_t i = 0; i < n; i++) {
+    s[0][i] += 1;
+    s[1][i] += 1;
+    s[2][i] += 1;
+  }
+}
+
 #define PEAK(name, vector, real)                                                    \
   KG_FUNC void KG_ISA(name)(const void *args, int thread, int threads) {            \
     const int64_t steps = ((const kg_peak_args *)args)->steps;                      \

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -44,8 +45,13 @@ func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
 	start := (address(mapping)+hugePage-1)&^(hugePage-1) + uintptr(len(d.mappings)%16*stagger)
 	d.mappings = append(d.mappings, mapping)
 	fence(mapping, mapping[start-address(mapping):][:bytes])
-	return device.Buffer{Addr: start, Size: bytes}, nil
+	b := device.Buffer{Addr: start, Size: bytes}
+	d.buffers = append(d.buffers, b)
+	return b, nil
 }
+
+// Buffers implements sample.Device.
+func (d *Device) Buffers() []device.Buffer { return slices.Clone(d.buffers) }
 
 // Fill implements device.Device. Each thread touches its share first, which
 // places that share on its memory node.
@@ -76,6 +82,7 @@ func (d *Device) Release() error {
 		err = errors.Join(err, unix.Munmap(mapping))
 	}
 	d.mappings = nil
+	d.buffers = nil
 	return err
 }
 

@@ -4,27 +4,32 @@
 #include "pool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "thread_clock.h"
 
 // Threads spin this long for the next launch before they sleep: waking costs more than a small
 // kernel does.
 #define SPIN_NS 300000
+// A busy wait reads the clock after so many steps, which take some microseconds.
+#define STEPS_PER_READING 256
+// A longer gap between two such readings means that the waiting thread itself had no core.
+#define LONGEST_GAP_NS 100000
 
 typedef struct {
   kg_pool *pool;
   pthread_t thread;
   int index;
-  int core;        // the core that it is pinned to, or -1
-  int schedstat;   // its scheduler statistics, or -1
-  int64_t waited;  // its run-queue delay at kg_pool_enter
+  int core;                  // the core that it is pinned to, or -1
+  int schedstat;             // its scheduler statistics, or -1
+  kg_thread_clocks entered;  // its clocks at kg_pool_enter
+  int64_t lost;              // its time without a core, from then until kg_pool_leave
 } member;
 
 struct kg_pool {
@@ -34,26 +39,20 @@ struct kg_pool {
   atomic_bool resting;  // no launch is coming soon
   _Alignas(128) atomic_int running;
   _Alignas(128) atomic_int sleepers;
-  pthread_mutex_t mutex;
+  // Only the first thread writes these three.
+  _Alignas(128) atomic_bool launching;  // kg_pool_run has not returned yet
+  int64_t awaited;       // its time spent spinning for the other threads, since kg_pool_enter
+  int64_t process_time;  // the whole process's time on cores, at kg_pool_enter
+  _Alignas(128) pthread_mutex_t mutex;
   pthread_cond_t wake;
   cpu_set_t allowed;
   int threads;
   member members[];
 };
 
-static int64_t now(void) {
-  struct timespec t;
-  clock_gettime(CLOCK_MONOTONIC, &t);
-  return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
-}
+static int64_t now(void) { return kg_nanoseconds(CLOCK_MONOTONIC); }
 
-// One step of a busy wait. Reports whether the wait has lasted SPIN_NS.
-static int spin(unsigned step, int64_t *since) {
-  kg_pause();
-  if (step % 256 != 255) return 0;
-  if (*since == 0) *since = now();
-  return now() - *since > SPIN_NS;
-}
+static bool is_pinned(const kg_pool *p) { return p->members[0].core >= 0; }
 
 static void pin(int core) {
   if (core < 0) return;
@@ -63,36 +62,42 @@ static void pin(int core) {
   sched_setaffinity(0, sizeof one, &one);
 }
 
-static int open_schedstat(void) {
-  return open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+static void sleep_until_launch(kg_pool *p, unsigned seen) {
+  pthread_mutex_lock(&p->mutex);
+  atomic_fetch_add(&p->sleepers, 1);
+  while (atomic_load(&p->generation) == seen) pthread_cond_wait(&p->wake, &p->mutex);
+  atomic_fetch_sub(&p->sleepers, 1);
+  pthread_mutex_unlock(&p->mutex);
 }
 
-static int64_t run_queue_delay(const member *m) {
-  char text[96] = {0};
-  long long delay = 0;
-  if (m->schedstat >= 0 && pread(m->schedstat, text, sizeof text - 1, 0) > 0) {
-    sscanf(text, "%*s %lld", &delay);
-  }
-  return delay;
-}
-
+// A pinned thread stays awake for as long as another still works on the launch. If it slept, a
+// hypervisor would give its core away, and the next launch would wait milliseconds for it. That wait
+// appears on no clock of this thread, so it would pass for the kernel's own time.
 static void await_generation(kg_pool *p, unsigned seen) {
-  int64_t since = 0;
-  for (unsigned step = 0; atomic_load(&p->generation) == seen; step++) {
-    if (!spin(step, &since) && !atomic_load(&p->resting)) continue;
-    pthread_mutex_lock(&p->mutex);
-    atomic_fetch_add(&p->sleepers, 1);
-    while (atomic_load(&p->generation) == seen) pthread_cond_wait(&p->wake, &p->mutex);
-    atomic_fetch_sub(&p->sleepers, 1);
-    pthread_mutex_unlock(&p->mutex);
+  int64_t idle_since = 0;
+  for (unsigned step = 1; atomic_load(&p->generation) == seen; step++) {
+    kg_pause();
+    if (step % STEPS_PER_READING != 0) continue;
+    if (idle_since == 0 || (is_pinned(p) && atomic_load(&p->launching))) idle_since = now();
+    if (atomic_load(&p->resting) || now() - idle_since > SPIN_NS) sleep_until_launch(p, seen);
   }
 }
 
 static void await_members(kg_pool *p) {
-  int64_t since = 0;
-  for (unsigned step = 0; atomic_load(&p->running) != 0; step++) {
+  int64_t began = 0;
+  int64_t last_reading = 0;
+  for (unsigned step = 1; atomic_load(&p->running) != 0; step++) {
+    kg_pause();
+    if (step % STEPS_PER_READING != 0) continue;
+    const int64_t reading = now();
+    if (began == 0) {
+      began = reading;
+    } else if (reading - last_reading < LONGEST_GAP_NS) {
+      p->awaited += reading - last_reading;
+    }
+    last_reading = reading;
     // Unpinned, the thread that we wait for may need this core.
-    if (spin(step, &since) && p->members[0].core < 0) sched_yield();
+    if (!is_pinned(p) && reading - began > SPIN_NS) sched_yield();
   }
 }
 
@@ -100,7 +105,7 @@ static void *serve(void *arg) {
   member *m = arg;
   kg_pool *p = m->pool;
   pin(m->core);
-  m->schedstat = open_schedstat();
+  m->schedstat = kg_open_schedstat();
   for (unsigned seen = 0;; seen++) {
     atomic_fetch_sub(&p->running, 1);
     await_generation(p, seen);
@@ -162,30 +167,62 @@ void kg_pool_stop(kg_pool *p) {
 }
 
 void kg_pool_run(kg_pool *p, kg_task task, const void *args) {
+  atomic_store_explicit(&p->launching, true, memory_order_relaxed);
   publish(p, task, args);
   task(args, 0, p->threads);
   await_members(p);
+  atomic_store_explicit(&p->launching, false, memory_order_relaxed);
 }
-
-static void idle(const void *args, int thread, int threads) {}
 
 void kg_pool_rest(kg_pool *p) { atomic_store(&p->resting, 1); }
 
-void kg_pool_enter(kg_pool *p) {
-  atomic_store(&p->resting, 0);
-  pin(p->members[0].core);
-  p->members[0].schedstat = open_schedstat();
-  kg_pool_run(p, idle, NULL);  // wakes the sleepers, and brings their statistics up to date
-  for (int i = 0; i < p->threads; i++) p->members[i].waited = run_queue_delay(&p->members[i]);
+static void start_clocks(member *m) { m->entered = kg_start_thread_clocks(m->schedstat); }
+
+static void stop_clocks(member *m) { m->lost = kg_time_without_core(m->entered, m->schedstat); }
+
+// These two tasks are for the other threads. The first reads its clocks closer to the batch.
+static void start_other_clocks(const void *pool, int thread, int threads) {
+  if (thread > 0) start_clocks(&((kg_pool *)pool)->members[thread]);
 }
 
-int64_t kg_pool_leave(kg_pool *p) {
+static void stop_other_clocks(const void *pool, int thread, int threads) {
+  if (thread > 0) stop_clocks(&((kg_pool *)pool)->members[thread]);
+}
+
+void kg_pool_enter(kg_pool *p) {
+  member *first = &p->members[0];
+  atomic_store(&p->resting, 0);
+  pin(first->core);
+  first->schedstat = kg_open_schedstat();
+  kg_pool_run(p, start_other_clocks, p);  // which also wakes the sleepers
+  p->awaited = 0;
+  p->process_time = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  start_clocks(first);
+}
+
+// The longest time that one of the other threads had no core.
+static int64_t lost_by_others(kg_pool *p) {
+  kg_pool_run(p, stop_other_clocks, p);
   int64_t most = 0;
-  for (int i = 0; i < p->threads; i++) {
-    int64_t waited = run_queue_delay(&p->members[i]) - p->members[i].waited;
-    if (waited > most) most = waited;
+  for (int i = 1; i < p->threads; i++) {
+    if (p->members[i].lost > most) most = p->members[i].lost;
   }
-  if (p->members[0].schedstat >= 0) close(p->members[0].schedstat);
-  if (p->members[0].core >= 0) sched_setaffinity(0, sizeof p->allowed, &p->allowed);
   return most;
+}
+
+int64_t kg_pool_leave(kg_pool *p, int cores) {
+  member *first = &p->members[0];
+  stop_clocks(first);
+  int64_t delay = first->lost;
+  // Another thread's loss delays the batch only while the first thread waits for it.
+  const int64_t awaited = p->awaited;
+  if (awaited > 0) delay += kg_min(lost_by_others(p), awaited);
+
+  // A core that went to another thread of this process is the kernel's own doing.
+  const int64_t used = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - p->process_time;
+  const int64_t left_to_others = cores * (now() - first->entered.wall) - used;
+
+  if (first->schedstat >= 0) close(first->schedstat);
+  if (is_pinned(p)) sched_setaffinity(0, sizeof p->allowed, &p->allowed);
+  return left_to_others < 0 ? 0 : kg_min(delay, left_to_others);
 }

@@ -11,10 +11,11 @@ kg_pool *kg_pool_start(int threads);
 void kg_pool_stop(kg_pool *pool);
 void kg_pool_run(kg_pool *pool, kg_task task, const void *args);
 
-// Bracket a timed batch, on one OS thread. kg_pool_leave returns the most nanoseconds that any
-// thread spent runnable without a core in between.
+// Bracket a timed batch, on one OS thread. kg_pool_leave returns the nanoseconds by which the batch
+// was delayed because another process, or a hypervisor, had one of its cores. `cores` is how many
+// the process may use.
 void kg_pool_enter(kg_pool *pool);
-int64_t kg_pool_leave(kg_pool *pool);
+int64_t kg_pool_leave(kg_pool *pool, int cores);
 // Until the next kg_pool_enter, idle threads sleep without spinning first.
 void kg_pool_rest(kg_pool *pool);
 

@@ -22,6 +22,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
@@ -36,6 +37,9 @@ func ISAs() []cpu.ISA {
 	return supported
 }
 
+// Compiler is the version of the C compiler that built this program.
+func Compiler() string { return C.GoString(C.kg_compiler) }
+
 // Options choose how to use the processor. The zero value uses all of it.
 type Options struct {
 	Threads int    // default: GOMAXPROCS
@@ -49,8 +53,7 @@ type Device struct {
 	isa      cpu.ISA
 	info     device.Info
 	mappings [][]byte
-	probed   device.Buffer // the memory probe's, which Release leaves
-	kept     []byte        // its mapping
+	buffers  []device.Buffer // one in each mapping
 }
 
 // Open starts the thread pool.
@@ -75,7 +78,7 @@ func Open(o Options) (*Device, error) {
 	d.pool = pool
 	d.info = device.Info{
 		Backend: device.CPU, Name: machine.CPUModel(), ID: "cpu", Cache: machine.Cache(),
-		Config: map[string]string{"isa": d.isa.String(), "threads": strconv.Itoa(d.threads)},
+		Config: map[string]string{"isa": d.isa.String(), result.Threads: strconv.Itoa(d.threads), result.CPUModel: machine.CPUFamilyAndModel()},
 	}
 	return d, nil
 }
@@ -102,7 +105,10 @@ func (d *Device) Time(n int, launch func() error) (t sample.Timing, err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	C.kg_pool_enter(d.pool)
-	defer func() { t.Preempted = min(time.Duration(C.kg_pool_leave(d.pool)), t.Elapsed) }()
+	defer func() {
+		delay := C.kg_pool_leave(d.pool, C.int(runtime.NumCPU()))
+		t.Preempted = min(time.Duration(delay), t.Elapsed)
+	}()
 	start := time.Now()
 	for range n {
 		if err := launch(); err != nil {
@@ -122,9 +128,6 @@ func (d *Device) Close() error {
 	if d.pool != nil {
 		C.kg_pool_stop(d.pool)
 		d.pool = nil
-	}
-	if d.kept != nil {
-		d.mappings, d.kept = append(d.mappings, d.kept), nil
 	}
 	return d.Release()
 }

@@ -4,7 +4,6 @@ package processor
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,20 +28,6 @@ func TestEveryInstructionSetMeasuresItsCeilings(t *testing.T) {
 		assert.Empty(t, d.mappings)
 		require.NoError(t, d.Close())
 	}
-}
-
-func TestProbesOutliveARelease(t *testing.T) {
-	d, err := Open(Options{})
-	require.NoError(t, err)
-	core, memory := d.Probes()
-	require.NoError(t, d.Release())
-	for _, probe := range []func() time.Duration{core, memory} {
-		if probe != nil { // a coarse clock ticks only now and then
-			assert.Eventually(t, func() bool { return probe() > 0 }, time.Minute, time.Microsecond)
-		}
-	}
-	require.NoError(t, d.Close())
-	assert.Nil(t, d.kept)
 }
 
 func TestAReleasedBufferIsRefused(t *testing.T) {

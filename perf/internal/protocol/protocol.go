@@ -5,6 +5,7 @@
 package protocol
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
@@ -73,8 +74,11 @@ type Request struct {
 	Op     Op
 	Target Target
 	// Names are the case to measure, or further cases to list if they parse.
-	Names  []string
+	Names []string
+	// Verify checks the result of the first launch and of the timed ones, and looks
+	// for stalls.
 	Verify bool
+	Stalls sample.Stalling // what the run knows of the case
 	// Conform tests the case and its Verify instead of taking a sample.
 	Conform bool
 	// Burden is work to add to each launch, as a share of its time.
@@ -104,6 +108,7 @@ type Reply struct {
 	Findings []Finding
 	Cases    []Case
 	Refused  map[string]string // why each of Request.Names is not a case
+	Build    map[string]string // configuration lines that describe the program, with its Cases
 	Ceilings sample.Ceilings
 
 	Skip      string
@@ -112,6 +117,13 @@ type Reply struct {
 	Copies    int
 	Libraries map[string]string
 	Telemetry map[string]float64 // by unit, with the kernels' registers
+
+	// Verified says how the timed launches passed Verify, and Rejection why they did
+	// not pass as they were. Both are empty unless the request asked to verify.
+	Verified  result.Trait
+	Rejection string
+	// BusyThread says that the case left a thread running, so the worker can measure no other.
+	BusyThread bool
 }
 
 // Merge returns the reply that speaks for all of a world's workers. A rank that
@@ -126,6 +138,7 @@ func Merge(replies []Reply) Reply {
 	}
 	merged := replies[0]
 	for _, r := range replies[1:] {
+		merged.Rejection = cmp.Or(merged.Rejection, r.Rejection)
 		for unit, v := range merged.Telemetry {
 			if theirs, ok := r.Telemetry[unit]; ok {
 				merged.Telemetry[unit] = result.Worse(unit, v, theirs)

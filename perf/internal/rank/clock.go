@@ -8,20 +8,17 @@ import (
 )
 
 // A Clock gives every rank the slowest one's time, so they all choose the same
-// number of launches. It is a sample.Clock and a sample.Prober.
+// number of launches. It is a sample.Clock.
 type Clock struct {
 	*Agreement
 	Device sample.Device
-	// LeadIn, if not nil, is queued before each batch. It lines GPUs up more closely
-	// than their hosts can.
+	// LeadIn is called before each batch, so that the ranks start it together.
 	LeadIn func() error
 }
 
 // Time implements sample.Clock.
 func (c Clock) Time(n int, launch func() error) (t sample.Timing, err error) {
-	if c.LeadIn != nil {
-		err = c.LeadIn()
-	}
+	err = c.LeadIn()
 	if err == nil {
 		t, err = c.Device.Time(n, launch)
 	}
@@ -33,25 +30,25 @@ func (c Clock) Time(n int, launch func() error) (t sample.Timing, err error) {
 	return sample.Timing{Elapsed: time.Duration(words[0]), Preempted: time.Duration(words[1])}, err
 }
 
-// Probes implements sample.Prober. The ranks run theirs at the same time.
-func (c Clock) Probes() (core, memory func() time.Duration) {
-	prober, ok := c.Device.(sample.Prober)
-	if !ok {
-		return nil, nil
-	}
-	together := func(probe func() time.Duration) func() time.Duration {
-		return func() time.Duration {
-			took := []int64{0}
-			if c.Largest(took) == nil && probe != nil {
-				took[0] = int64(probe())
-			}
-			_ = c.Largest(took) // the next batch meets a failure again
-			return time.Duration(took[0])
+// LineUp is the lead-in of ranks on CPUs. A rank that waits long at a barrier gives its
+// core away, and may get it back only after the others have started their clocks. So the
+// ranks meet again until none of them has had to wait.
+func (a *Agreement) LineUp() error {
+	const (
+		mostMeetings = 8
+		shortWait    = 50 * time.Microsecond
+	)
+	waited := time.Hour
+	for range mostMeetings {
+		longest := []int64{int64(waited)}
+		began := time.Now()
+		if err := a.Largest(longest); err != nil {
+			return err
+		}
+		waited = time.Since(began)
+		if time.Duration(longest[0]) < shortWait {
+			break
 		}
 	}
-	// A few are enough to feel the load, and each takes memory.
-	if c.Index < 4 {
-		core, memory = prober.Probes()
-	}
-	return together(core), together(memory)
+	return nil
 }

@@ -78,7 +78,7 @@ func someFleet(gpus, cases int) *fleet.Report {
 		})
 	}
 	class.Rows[1].Cells[gpus-2] = fleet.Cell{Change: 0.25, Verdict: fleet.Slow}
-	r.Cases[1].Verdict, r.Cases[1].Change, r.Cases[1].Net = gate.Slower, 0.25, 0.25
+	r.Cases[1].Verdict, r.Cases[1].Change = gate.Slower, 0.25
 	r.Classes = []fleet.Class{class}
 	r.Outliers = []fleet.Outlier{{Place: class.GPUs[gpus-2], Findings: []fleet.Finding{{Case: r.Cases[1].Name, Change: 0.25, Reason: "with a lower SM clock"}}}}
 	return r

@@ -31,12 +31,16 @@ func OfFleet(r *fleet.Report) *View {
 		}
 	}
 	missing := section{title: "Missing", few: 5, digest: true}
+	undecided := section{title: "Undecided", few: 5, digest: true}
 	for _, c := range r.Cases {
 		if c.Verdict == gate.Missing {
 			missing.add(c.Name + ": " + c.Reason)
 		}
+		if c.Undecided {
+			undecided.add(c.Name + ": " + strings.TrimPrefix(c.Reason, "undecided: "))
+		}
 	}
-	v.sections = []section{outliers, slower, missing}
+	v.sections = []section{outliers, slower, missing, undecided}
 	var heard []string
 	if gpus > 0 {
 		heard = append(heard, "results of "+progress.Count(gpus, "device"))

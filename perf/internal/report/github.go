@@ -36,12 +36,12 @@ func (v *View) asAnnotations() ([]byte, error) {
 		}
 	}
 	for _, e := range v.entries {
-		if e.rank() > slices.Index(gate.Verdicts, gate.Waived) {
+		if e.rank() > slices.Index(gate.Verdicts, gate.Waived) && !e.Undecided {
 			break
 		}
 		// The log shows only the message.
 		one := item{capital(string(e.Verdict)) + ": " + e.Name, present(string(e.Verdict)+": "+e.label(), e.sentence(), e.remark(), around("$ ", command(e.Repeat), ""))}
-		if e.Verdict == gate.Waived {
+		if e.Verdict == gate.Waived && !e.Undecided {
 			warnings = append(warnings, one)
 		} else {
 			errors = append(errors, one)

@@ -58,7 +58,7 @@ type (
 		LeftOut  int
 		Axis     *changeAxis
 		// These say which columns have data.
-		Net, Catches, Old, New, Rate, Roofline bool
+		Machine, Catches, Old, New, Rate, Roofline bool
 	}
 	htmlRow struct {
 		entry
@@ -82,10 +82,10 @@ func (v *View) asHTML() ([]byte, error) {
 		Style:  template.CSS(style), Script: template.JS(script),
 		Verdict: v.report.Verdict, Word: capital(v.word), Summary: v.summary, Scope: v.scope, EditsLine: v.editsLine(), Prediction: prediction(v.report.Impact),
 		Obstacles: newHTMLList(listOf("", v.report.Obstacles)), Notes: newHTMLList(listOf("Notes", v.report.Notes)),
-		Cases: newHTMLCases(v.entries, v.sides, v.report.Paired, entry.word), Rooflines: rooflines(v.entries), Telemetry: telemetryTable(v.entries),
+		Cases: newHTMLCases(v.entries, v.sides, entry.word), Rooflines: rooflines(v.entries), Telemetry: telemetryTable(v.entries),
 	}
 	if edits := v.report.Edits; edits != nil {
-		p.Edits, p.EditedRows = newHTMLList(listOf("", edits.Others)), newHTMLCases(v.edits, [2]string{edits.Base, "this change"}, false, entry.edit)
+		p.Edits, p.EditedRows = newHTMLList(listOf("", edits.Others)), newHTMLCases(v.edits, [2]string{edits.Base, "this change"}, entry.edit)
 	}
 	for _, s := range v.findings() {
 		p.Findings = append(p.Findings, newHTMLList(s))
@@ -118,14 +118,14 @@ func newHTMLList(s section) htmlList {
 	return htmlList{s.title, s.items[:shown], len(s.items) - shown}
 }
 
-func newHTMLCases(all []entry, sides [2]string, paired bool, word func(entry) string) htmlCases {
+func newHTMLCases(all []entry, sides [2]string, word func(entry) string) htmlCases {
 	entries := all[:min(len(all), mostRows)]
 	t := htmlCases{Sides: [2]string{clip(sides[0], 40), clip(sides[1], 40)}, LeftOut: len(all) - len(entries), Axis: newChangeAxis(entries)}
 	for _, e := range entries {
 		f := e.figures()
-		t.Rows = append(t.Rows, htmlRow{e, f, word(e), e.label(), e.tags(), e.remark(), e.keys(), t.Axis.plot(e), newSamplesPlot(e, paired)})
+		t.Rows = append(t.Rows, htmlRow{e, f, word(e), e.label(), e.tags(), e.remark(), e.keys(), t.Axis.plot(e), newSamplesPlot(e)})
 		t.Verdicts = slices.Compact(append(t.Verdicts, e.Verdict))
-		t.Net, t.Catches, t.Old = t.Net || f.Net != "", t.Catches || f.Catches != "", t.Old || f.Old != ""
+		t.Machine, t.Catches, t.Old = t.Machine || f.Machine != "", t.Catches || f.Catches != "", t.Old || f.Old != ""
 		t.New, t.Rate, t.Roofline = t.New || f.New != "", t.Rate || f.Rate != "", t.Roofline || f.Roofline != ""
 	}
 	return t
@@ -134,7 +134,10 @@ func newHTMLCases(all []entry, sides [2]string, paired bool, word func(entry) st
 func (e entry) keys() map[string]float64 {
 	keys := map[string]float64{"verdict": float64(e.rank())}
 	if e.Comparison != nil {
-		keys["change"], keys["net"], keys["catches"] = e.Change, e.Net, e.Detectable
+		keys["change"], keys["catches"] = e.Change, e.Detectable
+	}
+	if e.Drift != nil {
+		keys["machine"] = e.Drift.Change
 	}
 	for key, m := range map[string]result.Metric{"old": e.Before, "new": e.After} {
 		if len(m.Values) > 0 {

@@ -11,16 +11,17 @@ import (
 // Scripts depend on these fields: add to them, and never change one.
 type (
 	jsonReport struct {
-		Schema    int          `json:"schema"`
-		Verdict   gate.Verdict `json:"verdict"`
-		Subset    string       `json:"subset,omitempty"`
-		Obstacles []string     `json:"obstacles"`
-		Notes     []string     `json:"notes"`
-		Cases     []jsonCase   `json:"cases"`
-		Sides     *jsonChange  `json:"sides,omitempty"`
-		Paired    bool         `json:"paired,omitempty"`
-		Edits     *jsonEdits   `json:"edits,omitempty"`
-		Impact    *jsonImpact  `json:"impact,omitempty"`
+		Schema     int          `json:"schema"`
+		Verdict    gate.Verdict `json:"verdict"`
+		Subset     string       `json:"subset,omitempty"`
+		Unrecorded int          `json:"unrecorded,omitempty"`
+		Obstacles  []string     `json:"obstacles"`
+		Notes      []string     `json:"notes"`
+		Cases      []jsonCase   `json:"cases"`
+		Sides      *jsonChange  `json:"sides,omitempty"`
+		Paired     bool         `json:"paired,omitempty"`
+		Edits      *jsonEdits   `json:"edits,omitempty"`
+		Impact     *jsonImpact  `json:"impact,omitempty"`
 	}
 	jsonEdits struct {
 		Base   string     `json:"base"`
@@ -35,11 +36,16 @@ type (
 		Verdict    gate.Verdict       `json:"verdict"`
 		Reason     string             `json:"reason,omitempty"`
 		Change     *float64           `json:"change,omitempty"`
-		Net        *float64           `json:"net,omitempty"`
+		Undecided  bool               `json:"undecided,omitempty"`
+		Basis      gate.Basis         `json:"basis,omitempty"`
+		Cause      gate.Culprit       `json:"cause,omitempty"`
+		Machine    *float64           `json:"machine,omitempty"`
 		P          *float64           `json:"p,omitempty"`
 		Low        *float64           `json:"low,omitempty"`
 		High       *float64           `json:"high,omitempty"`
 		Margin     *float64           `json:"margin,omitempty"`
+		Bound      *float64           `json:"bound,omitempty"`
+		Upper      *float64           `json:"upper,omitempty"`
 		Detectable *float64           `json:"detectable,omitempty"`
 		Old        *jsonSide          `json:"old,omitempty"`
 		New        *jsonSide          `json:"new,omitempty"`
@@ -70,7 +76,7 @@ func (v *View) asJSON() ([]byte, error) {
 
 func newJSONReport(r *gate.Report) jsonReport {
 	out := jsonReport{
-		Schema: 1, Verdict: r.Verdict, Subset: r.Subset, Cases: jsonCases(r.Cases), Paired: r.Paired, Impact: newJSONImpact(r.Impact),
+		Schema: 1, Verdict: r.Verdict, Subset: r.Subset, Unrecorded: r.Unrecorded, Cases: jsonCases(r.Cases), Paired: r.Paired, Impact: newJSONImpact(r.Impact),
 		Obstacles: append([]string{}, r.Obstacles...), Notes: append([]string{}, r.Notes...),
 	}
 	if r.Sides != [2]string{} {
@@ -87,11 +93,16 @@ func jsonCases(cases []gate.Case) []jsonCase {
 	for _, c := range cases {
 		one := jsonCase{Name: c.Name, Pkg: c.Pkg, Verdict: c.Verdict, Reason: c.Reason, Repeat: c.Repeat, Old: side(c.Before), New: side(c.After)}
 		one.jsonPlace, one.Class, one.Telemetry = jsonPlace(c.Place), c.Class, telemetryOf(c.Latest)
+		one.Undecided = c.Undecided
+		one.Basis = c.Basis
+		one.Cause = c.Culprit
+		if c.Drift != nil {
+			one.Machine = finite(c.Drift.Change)
+		}
 		if c.Comparison != nil {
 			one.Change, one.P, one.Margin, one.Detectable = finite(c.Change), finite(c.P), finite(c.Margin), finite(c.Detectable)
-			if c.Discounted {
-				one.Net = finite(c.Net)
-			}
+			one.Bound = finite(c.Bound)
+			one.Upper = finite(c.High)
 			if one.High = finite(c.High); one.High != nil {
 				one.Low = finite(c.Low)
 			}

@@ -53,7 +53,11 @@ func (v *View) asJUnit() ([]byte, error) {
 	suite := junitSuite{junitCounts: junitCounts{Name: "kernelgate"}, uses: map[[2]string]int{}}
 	for _, e := range v.entries {
 		message := join(": ", string(e.Verdict), e.sentence())
-		suite.add(e.Family(), e.label(), junitOutcomes[e.Verdict], message, e.remark(), around("$ ", command(e.Repeat), ""))
+		outcome := junitOutcomes[e.Verdict]
+		if e.Undecided {
+			outcome = junitError
+		}
+		suite.add(e.Family(), e.label(), outcome, message, e.remark(), around("$ ", command(e.Repeat), ""))
 	}
 	rest := v.opening()
 	for _, s := range v.findings() {

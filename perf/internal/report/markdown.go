@@ -65,6 +65,13 @@ func (v *View) markdownCases(room int) (urgent, folded string) {
 		more, n := take(len(remaining), kind.verdicts...)
 		urgent += around("### "+kind.title+"\n\n", open, "") + fold(fmt.Sprintf("%d more", n), more)
 	}
+	undecided := 0
+	for undecided < len(remaining) && remaining[undecided].Undecided {
+		undecided++
+	}
+	open, shown := take(min(undecided, mostOpen), gate.Noisy)
+	more, n := take(undecided-shown, gate.Noisy)
+	urgent += around("### Undecided\n\n", open, "") + fold(fmt.Sprintf("%d more", n), more)
 	rows.verdict = func(entry) string { return "" } // the title has it
 	for _, verdict := range gate.Verdicts {
 		text, n := take(len(remaining), verdict)
@@ -128,7 +135,7 @@ type table struct {
 }
 
 func (t table) markdown(entries []entry) string {
-	grid := [][]string{{" ", "case", "change", "net of load", "95% interval", prose(clip(t.sides[0], 40)), prose(clip(t.sides[1], 40)), "remark"}}
+	grid := [][]string{{" ", "case", "change", "95% interval", "machine", prose(clip(t.sides[0], 40)), prose(clip(t.sides[1], 40)), "remark"}}
 	var commands []string
 	for _, group := range groups(entries, t.steps) {
 		if s := t.steps[group[0].Case]; len(group) > 1 {
@@ -147,7 +154,7 @@ func (t table) markdown(entries []entry) string {
 			if e.loss() != 0 {
 				f.Change = "**" + f.Change + "**"
 			}
-			grid = append(grid, []string{t.verdict(e), name, f.Change, f.Net, f.Interval, prose(f.Old), prose(f.New), prose(e.remark())})
+			grid = append(grid, []string{t.verdict(e), name, f.Change, f.Interval, f.Machine, prose(f.Old), prose(f.New), prose(e.remark())})
 			commands = append(commands, command(e.Repeat))
 		}
 	}

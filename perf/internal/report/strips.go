@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/aclements/go-moremath/scale"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
 )
 
 // The plots in a table's rows are this wide, less some padding.
@@ -34,8 +36,8 @@ type intervalPlot struct {
 func newChangeAxis(entries []entry) *changeAxis {
 	var reach float64
 	for _, e := range entries {
-		if e.Comparison != nil && e.Net > -1 {
-			reach = max(reach, 1+2*e.Margin, 1+e.Net, 1/(1+e.Net))
+		if e.Comparison != nil && e.Change > -1 {
+			reach = max(reach, 1+2*e.Margin, 1+e.Change, 1/(1+e.Change))
 			if finite(e.High) != nil && e.Low > -1 {
 				reach = max(reach, 1+e.High, 1/(1+e.Low))
 			}
@@ -56,7 +58,7 @@ func (a *changeAxis) plot(e entry) *intervalPlot {
 		return nil
 	}
 	at := func(change float64) float64 { return along(a.ratios.Map(max(1+change, a.ratios.Min))) }
-	p := &intervalPlot{Zero: at(0), MarginWidth: pixel(at(e.Margin) - at(0)), Point: at(e.Net)}
+	p := &intervalPlot{Zero: at(0), MarginWidth: pixel(at(e.Margin) - at(0)), Point: at(e.Change)}
 	if finite(e.High) != nil {
 		p.Low, p.Width = at(e.Low), pixel(max(at(e.High)-at(e.Low), 0))
 	}
@@ -70,7 +72,7 @@ type samplesPlot struct {
 	Least, Most string
 }
 
-func newSamplesPlot(e entry, paired bool) *samplesPlot {
+func newSamplesPlot(e entry) *samplesPlot {
 	all := slices.Concat(e.Before.Values, e.After.Values)
 	if len(all) == 0 {
 		return nil
@@ -88,7 +90,7 @@ func newSamplesPlot(e entry, paired bool) *samplesPlot {
 		return places
 	}
 	p := &samplesPlot{Old: place(e.Before.Values), New: place(e.After.Values), Least: scaled(axis.Min, unit), Most: scaled(axis.Max, unit)}
-	for i := 0; paired && len(e.Before.Values) == len(e.After.Values) && i < len(p.Old); i++ {
+	for i := 0; e.Basis == gate.Turns && len(e.Before.Values) == len(e.After.Values) && i < len(p.Old); i++ {
 		p.Pairs = append(p.Pairs, [2]float64{p.Old[i], p.New[i]})
 	}
 	return p

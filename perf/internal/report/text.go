@@ -108,10 +108,10 @@ func (p *page) table(v *View) {
 	}
 	const mostRows = 5000
 	shown := v.entries[:min(len(v.entries), mostRows)]
-	grid := [][]string{{"verdict", "change", "net of load", "95% interval", "catches", plain(v.sides[0]), plain(v.sides[1]), "rate", "roofline", "case"}}
+	grid := [][]string{{"verdict", "change", "95% interval", "catches", "machine", plain(v.sides[0]), plain(v.sides[1]), "rate", "roofline", "case"}}
 	for _, e := range shown {
 		f := e.figures()
-		grid = append(grid, []string{string(e.Verdict), f.Change, f.Net, f.Interval, f.Catches, f.Old, f.New, f.Rate, f.Roofline, e.label() + e.tags()})
+		grid = append(grid, []string{string(e.Verdict), f.Change, f.Interval, f.Catches, f.Machine, f.Old, f.New, f.Rate, f.Roofline, e.label() + e.tags()})
 	}
 	lines := align(grid)
 	p.line(0, "")

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ const headingLength = 12
 // Of presents the report of check, compare or ab.
 func Of(r *gate.Report) *View {
 	v := &View{
-		report: r, word: string(r.Verdict), summary: counts(r), entries: worstFirst(r.Cases, false),
+		report: r, word: string(r.Verdict), summary: join("; ", counts(r), promise(r), unrecorded(r)), entries: worstFirst(r.Cases, false),
 		sides: [2]string{cmp.Or(r.Sides[0], "baseline"), cmp.Or(r.Sides[1], "now")},
 		json:  func() any { return newJSONReport(r) },
 	}
@@ -99,8 +100,33 @@ func counts(r *gate.Report) (line string) {
 		if n := r.Count(v); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v))
 		}
+		if n := r.Undecided(); n > 0 && v == gate.Noisy {
+			parts[len(parts)-1] += fmt.Sprintf(" (%d undecided)", n)
+		}
 	}
 	return join(" ", around(progress.Count(len(r.Cases), "case")+": ", strings.Join(parts, ", "), ""), around("(a subset: ", r.Subset, ")"))
+}
+
+// promise is what a pass has shown. It is empty for another verdict.
+func promise(r *gate.Report) string {
+	upper, known := r.Upper()
+	measured := slices.ContainsFunc(r.Cases, func(c gate.Case) bool { return c.Comparison != nil && c.Basis != gate.SameBuild })
+	switch {
+	case r.Verdict != gate.Pass || !known:
+		return ""
+	case !measured:
+		return "the very same binary recorded the baseline"
+	case upper <= 0:
+		return "no case is slower"
+	}
+	return fmt.Sprintf("no case is more than %.0f%% slower", math.Ceil(100*upper-1e-9))
+}
+
+func unrecorded(r *gate.Report) string {
+	if r.Unrecorded == 0 {
+		return ""
+	}
+	return "the baseline lacks " + progress.Count(r.Unrecorded, "case") + " of the quick suite, which nothing gates"
 }
 
 // worstFirst sorts by verdict, and slower cases by their change. It names a
@@ -124,7 +150,9 @@ func worstFirst(cases []gate.Case, withClass bool) []entry {
 		}
 		entries[i] = e
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.loss(), a.loss())) })
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.doubt(), a.doubt()), cmp.Compare(b.loss(), a.loss()))
+	})
 	return entries
 }
 
@@ -134,9 +162,17 @@ func (e entry) rank() int     { return slices.Index(gate.Verdicts, e.Verdict) }
 
 func (e entry) loss() float64 {
 	if e.Comparison != nil && (e.Verdict == gate.Slower || e.Verdict == gate.Waived) {
-		return e.Net
+		return e.Change
 	}
 	return 0
+}
+
+// doubt is the most that an undecided case may be slower, and -1 for any other.
+func (e entry) doubt() float64 {
+	if e.Undecided {
+		return e.High
+	}
+	return -1
 }
 
 func (e entry) item() item {

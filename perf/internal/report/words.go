@@ -14,16 +14,17 @@ import (
 
 // figures are a case's numbers in words. One that does not apply is empty.
 type figures struct {
-	Change, Net, Interval, Catches, Old, New, Rate, Roofline string
+	Change, Machine, Interval, Catches, Old, New, Rate, Roofline string
 }
 
 func (e entry) figures() figures {
 	f := figures{Old: quantity(e.Before), New: quantity(e.After)}
 	if e.Comparison != nil {
-		if f.Change = percent(e.Change); e.Discounted {
-			f.Net = percent(e.Net)
+		f.Change = percent(e.Change)
+		if e.Drift != nil {
+			f.Machine = percent(e.Drift.Change)
 		}
-		if finite(e.High) != nil {
+		if finite(e.High) != nil && e.Basis != gate.SameBuild {
 			f.Interval = percent(e.Low) + " to " + percent(e.High)
 		}
 		if finite(e.Detectable) != nil {
@@ -45,19 +46,24 @@ func (e entry) sentence() string {
 	if e.Comparison == nil {
 		return join(", ", f.New, around("was ", f.Old, ""))
 	}
-	change := f.Change + around(" (", join(", ", around("", f.Net, " net of load"), f.Interval), ")")
+	change := f.Change + around(" (", f.Interval, ")")
 	return fmt.Sprintf("%s: %s; margin %g%%", change, join(", ", f.New, around("was ", f.Old, "")), result.Round(100*e.Margin, 6))
 }
 
+var culprits = map[gate.Culprit]string{
+	gate.Code:    "the code got slower",
+	gate.Machine: "the machine got slower, or its driver, a library or a setting; not the code",
+	gate.Unknown: "either the code or the machine got slower",
+}
+
 func (e entry) remark() string {
-	if e.Comparison == nil || len(e.Attempts) < 2 {
-		return e.Reason
-	}
 	var changes []string
-	for _, a := range e.Attempts {
-		changes = append(changes, percent(a.Change))
+	if e.Comparison != nil && len(e.Attempts) > 1 {
+		for _, a := range e.Attempts {
+			changes = append(changes, percent(a.Change))
+		}
 	}
-	return join("; ", e.Reason, "attempts gave "+strings.Join(changes, ", "))
+	return join("; ", e.Reason, around("attempts gave ", strings.Join(changes, ", "), ""), culprits[e.Culprit])
 }
 
 // tags say what a case's time mostly measures.

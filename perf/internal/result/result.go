@@ -4,6 +4,8 @@ package result
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -25,6 +27,17 @@ func (id ID) Family() string {
 	return family
 }
 
+// Key is a short digest of the ID.
+func (id ID) Key() string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(id.Pkg+" "+id.Name)))
+}
+
+// A LostRow is what a baseline still knows of a row that has gone from its files.
+type LostRow struct {
+	File string // may be empty
+	Key  string // of the case's ID; may be empty
+}
+
 // Config holds configuration lines. Samples share one, so it is never modified.
 type Config map[string]string
 
@@ -35,6 +48,8 @@ const (
 	Device  = "device"
 	CPU     = "cpu"
 	Threads = "threads"
+	// CPUModel tells apart processors that share a name, as "AMD EPYC" does for three generations.
+	CPUModel = "cpu-model"
 	// Sampling has the value FreshProcesses when each of a case's samples is
 	// known to come from a process of its own.
 	Sampling       = "sampling"
@@ -78,6 +93,9 @@ type Case struct {
 	Samples []Sample
 	Failure string // why it failed; empty if it did not
 	Skip    string // why it was skipped; empty if it was not
+	// Rejection is what Verify said after the timed launches, if it rejected them. Only
+	// the run that measured the case has it.
+	Rejection string
 	// Rounding is the relative error of work counts that a spreadsheet has shortened.
 	Rounding float64
 }
@@ -130,7 +148,9 @@ type Set struct {
 	Better map[string]string
 	// Aborted says why the run is known not to have finished; else it is empty.
 	Aborted string
-	byID    map[ID]*Case
+	// Lost are the rows that a baseline was recorded with, and no longer has.
+	Lost []LostRow
+	byID map[ID]*Case
 }
 
 // Find returns a case, or nil.
@@ -156,7 +176,7 @@ func (s *Set) Filter(keep func(*Case) bool) *Set {
 
 // of returns a set like s, with copies of the cases under other names, which must differ.
 func (s *Set) of(cases []*Case, rename func(ID) ID) *Set {
-	out := &Set{Better: maps.Clone(s.Better), Aborted: s.Aborted}
+	out := &Set{Better: maps.Clone(s.Better), Aborted: s.Aborted, Lost: s.Lost}
 	if len(cases) > 0 {
 		out.Cases, out.byID = make([]*Case, len(cases)), make(map[ID]*Case, len(cases))
 	}

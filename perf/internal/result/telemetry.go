@@ -33,7 +33,15 @@ const (
 	DeviceID = "device-id"
 	Driver   = "driver"
 	Kernel   = "kernel" // Linux's
-	Binary   = "binary" // a digest of the program that measured
+
+	Binary     = "binary"      // a digest of the program that measured
+	Toolchain  = "toolchain"   // the versions of Go and of the C compiler that built it
+	BuildFlags = "build-flags" // a digest of the flags that they were given
+	Commit     = "commit"      // of the checkout in which a baseline was recorded
+	// FromCommit is "no" where that commit may not be the program's source.
+	FromCommit = "from-commit"
+	// SharedObject and a library's name are the key of that library's digest.
+	SharedObject = "so-"
 
 	PowerLimit        = "power-limit-w"
 	MaxClocks         = "max-clocks-mhz"         // SM/memory

@@ -19,11 +19,15 @@ const (
 	BusRate     = "busbw-GB/s"
 	SampleRate  = "samples/s"
 	Roofline    = "%roofline"
-	Preempted   = "%preempted"      // of Time, spent by a thread without a core
-	Discarded   = "discarded"       // batches left out for preemption
-	InCache     = "in-cache"        // 1 if the data stays in the last-level cache
-	Copies      = "copies"          // of the data, used in turn to stay out of the cache
-	LaunchBound = "launch-bound"    // 1 if the time is mostly that of launching
+	Discarded   = "discarded"    // batches left out because they were nearly all preemption
+	InCache     = "in-cache"     // 1 if the data stays in the last-level cache
+	Copies      = "copies"       // of the data, used in turn to stay out of the cache
+	LaunchBound = "launch-bound" // 1 if the time is mostly that of launching
+)
+
+// Units that only stored results have.
+const (
+	Preempted   = "%preempted"      // the part of Time that a thread spent without a core
 	CoreProbe   = "core-probe-ns"   // what a fixed loop on the cores took beside the sample
 	MemoryProbe = "memory-probe-ns" // and one over main memory
 )
@@ -97,11 +101,15 @@ func (s *Set) Metric(c *Case) (Metric, error) {
 		strings.Join(units, ", "))
 }
 
-// MetricIn returns c's values in a unit, which every sample must have.
+// MetricIn returns c's values in a unit, which every sample must have. Times are
+// without their Preempted part.
 func (s *Set) MetricIn(c *Case, unit string) (Metric, error) {
 	m := Metric{Unit: unit, Better: s.direction(unit), Values: c.Values(unit)}
 	if len(m.Values) != len(c.Samples) {
 		return m, fmt.Errorf("only %d of its %d samples have %s", len(m.Values), len(c.Samples), unit)
+	}
+	if unit == Time {
+		c.subtractPreemption(m.Values)
 	}
 	for _, v := range m.Values {
 		if err := CheckValue(v, unit); err != nil {
@@ -148,16 +156,14 @@ func (c *Case) Work(unit string) (float64, error) {
 	return values[0], nil
 }
 
-// Unpreempted returns c's costs, one for each sample, without the time that a
-// thread spent waiting for a core: that is not the kernel's.
-func (c *Case) Unpreempted(costs []float64) []float64 {
-	own := slices.Clone(costs)
+// subtractPreemption takes out of each sample's time what a thread spent waiting for
+// a core: that is not the kernel's.
+func (c *Case) subtractPreemption(times []float64) {
 	for i, s := range c.Samples {
 		if percent, _ := s.Get(Preempted); percent > 0 {
-			own[i] *= max(1-percent/100, 0.01)
+			times[i] = Round(times[i]*max(1-percent/100, 0.01), 6)
 		}
 	}
-	return own
 }
 
 // Rate is c's flop rate at so many nanoseconds a launch or, where it does less

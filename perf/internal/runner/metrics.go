@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,15 +12,35 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
-func hasRoof(c protocol.Case) bool {
-	return (c.Precision == device.Float32 || c.Precision == device.Float64) && c.World().Ranks == 0
+// addSample appends a worker's measurement to a case, without a configuration, unless it
+// cannot be true. It notes what the measurement says of the libraries and of stalls.
+func (r *Runner) addSample(to *result.Case, c Case, m protocol.Reply, attempt int) error {
+	if err := result.CheckValue(m.Sample.Nanoseconds, result.Time); err != nil {
+		return err
+	}
+	if err := checkRate(c.Case, m, r.devices[0], r.ceilings); err != nil {
+		return err
+	}
+	r.configure(m.Libraries)
+	if m.Sample.Stalls {
+		r.stalling[c.ID()] = sample.DoesStall
+	}
+	to.Rejection = cmp.Or(to.Rejection, result.OneLine(printable(m.Rejection)))
+	to.Samples = append(to.Samples, result.Sample{
+		Iterations: m.Sample.Launches, Values: values(c.Case, m, r.devices[0], r.ceilings), Attempt: attempt,
+	})
+	return nil
 }
 
-// sampleOf notes the libraries that a measurement used, and returns it without a
-// configuration.
-func (r *Runner) sampleOf(c Case, m protocol.Reply, ceilings sample.Ceilings) result.Sample {
-	r.configure(m.Libraries)
-	return result.Sample{Iterations: m.Sample.Launches, Values: values(c.Case, m, r.devices[0], ceilings)}
+// Recall has the cases timed as their rows in a baseline were.
+func (r *Runner) Recall(baseline *result.Set) {
+	for _, c := range baseline.Cases {
+		if c.Has(result.Stalls) {
+			r.stalling[c.ID] = sample.DoesStall
+		} else if c.Verified() != "" {
+			r.stalling[c.ID] = sample.DidNotStall
+		}
+	}
 }
 
 // values turns a worker's measurement into a result line.
@@ -40,16 +61,8 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings sample
 	add(c.Bus > 0, result.Round(bytes/ns, 5), result.AlgRate)
 	add(c.Bus > 0, result.Round(c.Bus*bytes/ns, 5), result.BusRate)
 	add(c.Samples > 0, result.Round(1e9*float64(c.Samples)/ns, 6), result.SampleRate)
-	if hasRoof(c) {
-		least := flops / ceilings.Float64
-		if c.Precision == device.Float32 {
-			least = flops / ceilings.Float32
-		}
-		if !inCache { // a cache's bandwidth is not measured
-			least = max(least, bytes/ceilings.Bandwidth)
-		}
-		add(least > 0, result.Round(100*least*1e9/ns, 3), result.Roofline)
-	}
+	share, fits := rooflineShare(c, m, info, ceilings)
+	add(fits, result.Round(100*share, 3), result.Roofline)
 	add(true, flops, result.Flops)
 	add(true, bytes, result.Bytes)
 	add(c.Memory > 0 && c.World().Ranks == 0, flag(inCache), result.InCache)
@@ -57,10 +70,10 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings sample
 	if hasRoof(c) && ceilings.Launch > 0 {
 		add(true, flag(ns < 2e9*ceilings.Launch), result.LaunchBound)
 	}
-	add(m.Sample.Core > 0, result.Round(m.Sample.Core, 4), result.CoreProbe)
-	add(m.Sample.Memory > 0, result.Round(m.Sample.Memory, 4), result.MemoryProbe)
-	add(m.Sample.Preempted > 0, result.Round(100*m.Sample.Preempted, 3), result.Preempted)
 	add(m.Sample.Discarded > 0, float64(m.Sample.Discarded), result.Discarded)
+	add(m.Verified != "", 1, string(m.Verified))
+	add(m.Sample.Stalls, 1, string(result.Stalls))
+	add(m.BusyThread, 1, string(result.BusyThread))
 	for _, unit := range result.TelemetryUnits {
 		v, ok := m.Telemetry[unit]
 		if unit == result.Watts || unit == result.Joules {

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
@@ -23,23 +22,18 @@ type Pair struct {
 	// whole processes alternate.
 	Apart map[result.ID]string
 
-	ceilings sample.Ceilings
-	rounds   int
-	first    int // the side that leads this round
+	// Verified says that both sides' cases are known to be right, so that no time goes
+	// into checking them again.
+	Verified bool
+
+	rounds int
+	first  int // the side that leads this round
 }
 
-// NewPair takes two runners that have identified the same device. On the CPU their
-// workers are batch processes from then on, so that the idle side takes no core.
+// NewPair takes two runners that have identified the same device.
 func NewPair(before, after *Runner) *Pair {
-	for _, r := range []*Runner{before, after} {
-		for i := range r.Programs {
-			r.Programs[i].Batch = r.Target.Backend == device.CPU
-		}
-	}
 	return &Pair{Sides: [2]*Runner{before, after}, Sets: [2]*result.Set{{}, {}}, Apart: map[result.ID]string{}}
 }
-
-const ceilingRounds = 2
 
 // A Match is one case as each side has it.
 type Match [2]Case
@@ -48,18 +42,16 @@ type Match [2]Case
 // from fresh processes. The side that leads gets other memory than the one that
 // follows. So each leads once in two rounds, and chance says in which.
 func (p *Pair) Round(ctx context.Context, matches []Match) error {
-	// One reading of the ceilings may meet a busy moment.
-	if p.rounds < ceilingRounds && slices.ContainsFunc(matches, func(m Match) bool { return hasRoof(m[1].Case) }) {
-		c, err := p.Sides[1].Ceilings(ctx)
-		if err != nil {
-			return err
-		}
-		best := &p.ceilings
-		best.Bandwidth, best.Float32, best.Float64 = max(best.Bandwidth, c.Bandwidth), max(best.Float32, c.Float32), max(best.Float64, c.Float64)
-		best.Launch = c.Launch
-		p.Sides[0].ceilings, p.Sides[1].ceilings = best, best
+	var cases []Case
+	for _, m := range matches {
+		cases = append(cases, m[1])
 	}
-	if p.first = 1 - p.first; p.rounds%2 == 0 {
+	if err := p.Sides[1].raiseCeilings(ctx, cases); err != nil {
+		return err
+	}
+	p.Sides[0].ceilings = p.Sides[1].ceilings
+	p.first = 1 - p.first
+	if p.rounds%2 == 0 {
 		p.first = rand.IntN(2)
 	}
 	p.rounds++
@@ -85,6 +77,7 @@ func (p *Pair) Round(ctx context.Context, matches []Match) error {
 	for _, m := range matches {
 		for _, side := range p.order() {
 			if p.Apart[m[1].ID()] != "" && p.going(m) {
+				p.shareStalls(m)
 				if err := p.Alone(ctx, side, m[side:side+1]); err != nil {
 					return err
 				}
@@ -99,6 +92,18 @@ func (p *Pair) Alone(ctx context.Context, side int, cases []Case) error {
 	return p.Sides[side].Round(ctx, p.Sets[side], cases, 0, func() error { return nil })
 }
 
+// shareStalls reports whether a case stalls on either side. Both then time it that way.
+func (p *Pair) shareStalls(m Match) bool {
+	id := m[1].ID()
+	if p.Sides[0].stalling[id] != sample.DoesStall && p.Sides[1].stalling[id] != sample.DoesStall {
+		return false
+	}
+	for _, r := range p.Sides {
+		r.stalling[id] = sample.DoesStall
+	}
+	return true
+}
+
 func (p *Pair) order() [2]int { return [2]int{p.first, 1 - p.first} }
 
 func (p *Pair) going(m Match) bool {
@@ -111,7 +116,7 @@ func (p *Pair) going(m Match) bool {
 func (p *Pair) visit(ctx context.Context, matches []Match) (int, error) {
 	b := bout{Pair: p, ctx: ctx}
 	for _, side := range p.order() {
-		w, reply, err := p.Sides[side].begin(ctx, matches[0][side].shift(), nil)
+		w, reply, err := p.Sides[side].begin(ctx, matches[0][side].shift())
 		if w == nil {
 			// A GPU may admit only one process. Any other trouble shows again alone.
 			for _, m := range matches {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/git"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 )
 
@@ -19,10 +20,35 @@ func BuildPrograms(ctx context.Context, patterns []string, folder string) ([]hos
 	return builder{".", folder}.programs(ctx, patterns)
 }
 
+// ErrForeignSuites means that the running command cannot be built from this module.
+var ErrForeignSuites = errors.New("the built-in suites are not this module's")
+
 // A Copy is another revision's files, outside their checkout.
 type Copy struct {
 	Root, Checkout string
-	Below          string // the working directory, as either sees it
+	Below          string   // the working directory, as either sees it
+	Absent         []string // submodules that the working tree does not have either
+	// Exact refuses a build that takes any code but the harness from a folder outside
+	// the revision. That code may have changed since.
+	Exact bool
+}
+
+// Export copies a revision's files into a new folder.
+func Export(ctx context.Context, revision git.Revision, folder string) (Copy, error) {
+	below, err := revision.Within(".")
+	if err != nil {
+		return Copy{}, err
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return Copy{}, err
+	}
+	folder, err = filepath.EvalSymlinks(folder) // as the go command spells it
+	if err != nil {
+		return Copy{}, err
+	}
+	c := Copy{Root: filepath.Join(folder, "tree"), Checkout: revision.Root, Below: below}
+	c.Absent, err = revision.Export(ctx, ".", c.Root)
+	return c, err
 }
 
 // BuildPrograms does the same in the copy, without the packages that it lacks.
@@ -60,20 +86,34 @@ func (b builder) programs(ctx context.Context, patterns []string) ([]host.Progra
 		}
 		return packages.Programs, nil
 	}
-	info, ok := debug.ReadBuildInfo()
-	modules, err := b.run(ctx, "list", "-m")
-	if err != nil {
-		return nil, err
+	if err := b.hasRunningCommand(ctx); err != nil {
+		return nil, fmt.Errorf("%w; name the packages to compare, as in ./... or ./kernels", err)
 	}
-	if !ok || !slices.Contains(strings.Fields(string(modules)), info.Main.Path) || strings.HasSuffix(info.Path, ".test") {
-		return nil, errors.New("the built-in suites are not this module's; name the packages to compare, as in ./... or ./kernels")
-	}
+	info, _ := debug.ReadBuildInfo() // it has just been read
 	flags, err := b.headerOverlay(ctx, []string{info.Path})
 	path := filepath.Join(b.folder, "command")
 	if err == nil {
 		_, err = b.run(ctx, slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{info.Path})...)
 	}
 	return []host.Program{{Name: info.Path, Path: path}}, err
+}
+
+// CanBuildCommand returns an error unless the working directory's module has the source
+// of the running command.
+func CanBuildCommand(ctx context.Context) error {
+	return builder{".", os.TempDir()}.hasRunningCommand(ctx)
+}
+
+func (b builder) hasRunningCommand(ctx context.Context) error {
+	info, ok := debug.ReadBuildInfo()
+	modules, err := b.run(ctx, "list", "-m")
+	if err != nil {
+		return err
+	}
+	if !ok || !slices.Contains(strings.Fields(string(modules)), info.Main.Path) || strings.HasSuffix(info.Path, ".test") {
+		return ErrForeignSuites
+	}
+	return nil
 }
 
 func (c Copy) has(below string) bool {
@@ -128,6 +168,21 @@ func (c Copy) checkSources(ctx context.Context, b builder, patterns []string) er
 		folder, absent := filepath.EvalSymlinks(strings.TrimSpace(folder))
 		if below, outside := filepath.Rel(c.Checkout, folder); absent == nil && outside == nil && c.has(below) {
 			return fmt.Errorf("it would take %s from the working tree; make the replace line in go.mod relative, or unset GOWORK", folder)
+		}
+	}
+	if err != nil || !c.Exact {
+		return err
+	}
+	return c.checkSelfContained(ctx, b, patterns)
+}
+
+func (c Copy) checkSelfContained(ctx context.Context, b builder, patterns []string) error {
+	const unversioned = `{{with .Module}}{{if and (ne .Path "` + module + `") (or .Main (and .Replace (not .Replace.Version)))}}{{.Dir}}{{end}}{{end}}`
+	folders, err := b.run(ctx, append([]string{"list", "-e", "-deps", "-test", "-f", unversioned, "--"}, patterns...)...)
+	for line := range strings.Lines(string(folders)) {
+		folder := strings.TrimSpace(line)
+		if below, _ := filepath.Rel(c.Root, folder); folder != "" && !filepath.IsLocal(below) {
+			return fmt.Errorf("it would take %s as it is today, since that is no part of the commit", folder)
 		}
 	}
 	return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
 // A round is one call of Round.
@@ -33,6 +32,9 @@ func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attem
 			r.Log.Step(1)
 		}
 	}
+	if err := r.raiseCeilings(ctx, left); err != nil {
+		return err
+	}
 	this := round{r, set, attempt, report}
 	defer func() { err = errors.Join(err, this.publish(cases)) }()
 	rand.Shuffle(len(left), func(a, b int) { left[a], left[b] = left[b], left[a] })
@@ -57,16 +59,16 @@ func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attem
 func (r round) publish(cases []Case) error {
 	for _, c := range cases {
 		if samples := r.set.Case(c.ID()).Samples; len(samples) > 0 && samples[len(samples)-1].Config == nil {
-			samples[len(samples)-1].Config = r.config
+			samples[len(samples)-1].Config = r.ConfigOf(c)
 		}
 	}
 	return r.report()
 }
 
 // visit measures cases with one staff until one fails, which may have left a
-// process or its device context unusable. It returns how many it visited.
+// process or its device context unusable, or until one leaves a thread running. It returns how many it visited.
 func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
-	w, opened, err := r.begin(ctx, s, cases)
+	w, opened, err := r.begin(ctx, s)
 	if w == nil {
 		// Ranks that cannot start fail their own cases, and leave the others their turn.
 		if s.world.Ranks > 0 && err != nil && ctx.Err() == nil {
@@ -85,7 +87,7 @@ func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 	}
 	defer w.stop()
 	for i, c := range cases {
-		err := r.measure(ctx, w, c, opened.Ceilings)
+		reply, err := r.measure(ctx, w, c)
 		if err := fatal(ctx, c, err); err != nil {
 			return 0, err
 		}
@@ -94,7 +96,7 @@ func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 				return 0, err
 			}
 		}
-		if err != nil {
+		if err != nil || reply.BusyThread {
 			return i + 1, nil
 		}
 	}
@@ -102,25 +104,32 @@ func (r round) visit(ctx context.Context, s shift, cases []Case) (int, error) {
 }
 
 // measure adds a sample, a skip or a failure to the set, and returns the last.
-func (r round) measure(ctx context.Context, w staff, c Case, ceilings sample.Ceilings) error {
+func (r round) measure(ctx context.Context, w staff, c Case) (protocol.Reply, error) {
 	so := r.set.Case(c.ID())
-	verify := len(so.Samples) == 0 || so.Samples[len(so.Samples)-1].Attempt != r.attempt
-	reply, err := w.ask(ctx, protocol.Request{Op: protocol.Measure, Target: r.Target, Names: []string{c.Name}, Verify: verify, Conform: r.Conform, Burden: r.Burdens[c.ID()]}, r.Timeout)
+	reply, err := w.ask(ctx, protocol.Request{
+		Op: protocol.Measure, Target: r.Target, Names: []string{c.Name},
+		Verify:  len(so.Samples) == 0 || so.Samples[len(so.Samples)-1].Attempt != r.attempt,
+		Stalls:  r.stalling[c.ID()],
+		Conform: r.Conform,
+		Burden:  r.Burdens[c.ID()],
+	}, r.Timeout)
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return reply, ctx.Err()
 	}
-	if err == nil && reply.Skip == "" && !r.Conform {
-		err = result.CheckValue(reply.Sample.Nanoseconds, result.Time)
+	switch {
+	case err != nil:
+	case reply.Skip != "":
+		so.Skip = result.OneLine(reply.Skip)
+	case r.Conform: // it has passed, and has no time
+		so.Samples = append(so.Samples, result.Sample{Values: []result.Value{reply.Verified.Value()}})
+	default:
+		err = r.addSample(so, c, reply, r.attempt)
 	}
 	if err != nil {
 		so.Failure = result.OneLine(err.Error())
 		r.Log.Printf("%s failed - %s", c.Name, so.Failure)
-	} else if so.Skip = result.OneLine(reply.Skip); so.Skip == "" {
-		s := r.sampleOf(c, reply, ceilings)
-		s.Attempt = r.attempt
-		so.Samples = append(so.Samples, s)
 	}
 	r.echo(w, err != nil)
 	r.Log.Step(1)
-	return err
+	return reply, err
 }

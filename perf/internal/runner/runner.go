@@ -65,8 +65,12 @@ type Runner struct {
 	oneDevice bool // the user chose a GPU, and no further ones
 	launched  []seat
 	config    result.Config
-	ceilings  *sample.Ceilings // if not nil, rounds do not measure their own
+	builds    []map[string]string // the configuration lines of each program, after List
 	echoed    map[string]bool
+	stalling  map[result.ID]sample.Stalling
+
+	ceilings     sample.Ceilings // the best so far
+	roofedRounds int             // rounds that had a use for them
 }
 
 // ErrNoHarness means that there is no program to measure.
@@ -74,7 +78,7 @@ var ErrNoHarness = errors.New("none of the packages uses the harness: no TestMai
 
 // New leaves out the optional programs that do not use the harness.
 func New(ctx context.Context, o Options) (*Runner, error) {
-	r := &Runner{Options: o, echoed: map[string]bool{}}
+	r := &Runner{Options: o, echoed: map[string]bool{}, stalling: map[result.ID]sample.Stalling{}}
 	r.Programs, r.Target.World = nil, comm.World{Ranks: max(o.Ranks, 2), Nodes: 1}
 	if o.Hosts != nil {
 		r.launched, r.Target.World = launchedSeats(o.Hosts)
@@ -99,6 +103,18 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 		return nil, ErrNoHarness
 	}
 	return r, nil
+}
+
+// Beside returns a runner of other programs on the same device, which it has identified.
+func (r *Runner) Beside(ctx context.Context, programs []host.Program) (*Runner, error) {
+	o := r.Options
+	o.Programs = programs
+	o.Burdens = nil
+	other, err := New(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return other, other.Identify(ctx)
 }
 
 // once asks a fresh worker one thing.
@@ -144,6 +160,9 @@ func (r *Runner) Identify(ctx context.Context) error {
 	if info.Backend == device.CUDA {
 		r.Target.Device = info.ID
 	}
+	for i := range r.Programs {
+		r.Programs[i].Batch = info.Backend == device.CPU
+	}
 	r.Class = cmp.Or(r.Class, info.Class, LocalClass)
 	sampling := result.FreshProcesses
 	if r.launched != nil && info.Backend == device.CPU {
@@ -188,10 +207,24 @@ func (r *Runner) configure(lines map[string]string) {
 // Config describes the device, and the libraries that cases have used so far.
 func (r *Runner) Config() result.Config { return r.config }
 
+// ConfigOf is Config, with the lines of the program that has a case.
+func (r *Runner) ConfigOf(c Case) result.Config {
+	if c.program == 0 { // which identified the device
+		return r.config
+	}
+	config := maps.Clone(r.config)
+	maps.Copy(config, r.builds[c.program])
+	return config
+}
+
+// ProgramOf is the program that has a case.
+func (r *Runner) ProgramOf(c Case) host.Program { return r.Programs[c.program] }
+
 // List returns every program's cases for the backend, and those of names that
 // a program can parse. refused has the others, with the reason if a family gave one.
 func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refused map[string]string, err error) {
 	refused = map[string]string{}
+	r.builds = make([]map[string]string, len(r.Programs))
 	for i, p := range r.Programs {
 		reply, err := r.once(ctx, p, protocol.Request{Op: protocol.List, Names: names})
 		if err != nil {
@@ -201,6 +234,7 @@ func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refuse
 			cases = append(cases, Case{c, i})
 		}
 		maps.Copy(refused, reply.Refused)
+		r.builds[i] = reply.Build
 	}
 	for _, name := range names {
 		if slices.ContainsFunc(cases, func(c Case) bool { return c.Name == name }) {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
 )
 
 // A staff is one worker, or a crew of them.
@@ -31,13 +29,10 @@ func (c Case) shift() shift { return shift{c.program, c.World(), c.Tuning} }
 
 // begin starts a staff. It returns none with an error, or with a reply that
 // says why the cases are skipped.
-func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (staff, protocol.Reply, error) {
+func (r *Runner) begin(ctx context.Context, s shift) (staff, protocol.Reply, error) {
 	if s.world.Ranks == 0 {
-		w, reply, err := r.open(ctx, r.Programs[s.program], r.ceilings == nil && slices.ContainsFunc(cases, func(c Case) bool { return hasRoof(c.Case) }))
-		if r.ceilings != nil {
-			reply.Ceilings = *r.ceilings
-		}
-		return w, reply, err
+		w, err := r.open(ctx, r.Programs[s.program])
+		return w, protocol.Reply{}, err
 	}
 	seats, obstacle := r.seats(s.world)
 	if obstacle != "" {
@@ -58,33 +53,19 @@ func (r *Runner) begin(ctx context.Context, s shift, cases []Case) (staff, proto
 	return nil, reply, nil
 }
 
-// open starts a worker on the device. Each measures the ceilings anew, because
-// on a shared machine they drift as the cases do.
-func (r *Runner) open(ctx context.Context, p host.Program, withCeilings bool) (staff, protocol.Reply, error) {
+// open starts a worker on the device.
+func (r *Runner) open(ctx context.Context, p host.Program) (staff, error) {
 	w, err := start(ctx, host.Local{}, p)
 	if err != nil {
-		return nil, protocol.Reply{}, err
+		return nil, err
 	}
-	limit := max(r.Timeout, leastStart)
-	reply, err := w.ask(ctx, protocol.Request{Op: protocol.Open, Target: r.Target}, limit)
-	if err == nil && withCeilings {
-		reply, err = w.ask(ctx, protocol.Request{Op: protocol.Ceilings}, limit)
-	}
+	_, err = w.ask(ctx, protocol.Request{Op: protocol.Open, Target: r.Target}, max(r.Timeout, leastStart))
 	r.echo(w, err != nil)
 	if err != nil {
 		w.stop()
-		return nil, protocol.Reply{}, fmt.Errorf("use %s: %w", r.devices[0].Name, err)
+		return nil, fmt.Errorf("use %s: %w", r.devices[0].Name, err)
 	}
-	return w, reply, nil
-}
-
-// Ceilings measures the device's limits.
-func (r *Runner) Ceilings(ctx context.Context) (sample.Ceilings, error) {
-	w, reply, err := r.open(ctx, r.Programs[0], true)
-	if err == nil {
-		w.stop()
-	}
-	return reply.Ceilings, err
+	return w, nil
 }
 
 // fatal returns the error that ends the run, if a case's error is one.

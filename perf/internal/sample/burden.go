@@ -3,11 +3,11 @@ package sample
 // Burden returns a launch that takes longer by a share of its time, because it
 // also does so much of some other work, or of its own where that comes in smaller pieces.
 func Burden(c Clock, p Plan, launch, work func() error, share float64) (func() error, error) {
-	launches, err := warm(c, p, launch)
+	launches, _, err := warm(c, p, launch)
 	if err != nil {
 		return nil, err
 	}
-	works, err := warm(c, p, work)
+	works, _, err := warm(c, p, work)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func Burden(c Clock, p Plan, launch, work func() error, share float64) (func() e
 		if err != nil {
 			return nil, err
 		}
-		ratios[i] = unpreempted(own, launches) / unpreempted(other, works)
+		ratios[i] = own.each(launches) / other.each(works)
 	}
 	return owing(launch, work, share*centre(ratios)), nil
 }

@@ -13,6 +13,8 @@ type Device interface {
 
 	// Available is the number of bytes that Alloc could hand out now.
 	Available() (int64, error)
+	// Buffers lists what Alloc has handed out since the last Release.
+	Buffers() []device.Buffer
 	// Release frees every buffer. It follows each case.
 	Release() error
 	// Ceilings measures the device's limits. It ends with a Release.
@@ -30,10 +32,20 @@ type Clock interface {
 type Timing struct {
 	// Elapsed is read from the device's clock.
 	Elapsed time.Duration
-	// Preempted is the longest that any of the device's threads waited for a
-	// core meanwhile. It is zero on a GPU.
+	// Preempted is the part of Elapsed that the batch lost because another process,
+	// or a hypervisor, had one of its cores. It is zero on a GPU.
 	Preempted time.Duration
 }
+
+// own is the time that the launches themselves took. The subtraction is not exact
+// enough to leave less than a hundredth.
+func (t Timing) own() time.Duration { return max(t.Elapsed-t.Preempted, t.Elapsed/100, 1) }
+
+// swamped reports whether so much of a batch was preempted that the rest is unreliable.
+func (t Timing) swamped() bool { return t.Preempted > 4*t.own() }
+
+// each is the nanoseconds that one of n launches took.
+func (t Timing) each(n int) float64 { return float64(t.own()) / float64(n) }
 
 // Ceilings are a device's measured limits.
 type Ceilings struct {

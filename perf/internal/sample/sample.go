@@ -2,7 +2,6 @@
 package sample
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,6 +15,9 @@ type Plan struct {
 	Batch   time.Duration // launches between two readings of the clock
 	Measure time.Duration // all batches together
 	Turn    time.Duration // one batch, when two processes take turns
+	// StallShare is the share of a kernel's time that its stalls must take to count.
+	// It is a little under the backend's margin.
+	StallShare float64
 }
 
 // PlanFor suits a backend. A CPU's batches are far shorter than a scheduler's
@@ -23,83 +25,58 @@ type Plan struct {
 // the first launch's latency.
 func PlanFor(backend string) Plan {
 	if backend == device.CUDA {
-		return Plan{Warm: 10 * time.Millisecond, Batch: 2 * time.Millisecond, Measure: 20 * time.Millisecond, Turn: 2 * time.Millisecond}
+		return Plan{Warm: 10 * time.Millisecond, Batch: 2 * time.Millisecond, Measure: 20 * time.Millisecond, Turn: 2 * time.Millisecond, StallShare: 0.013}
 	}
-	return Plan{Warm: 3 * time.Millisecond, Batch: 200 * time.Microsecond, Measure: 20 * time.Millisecond, Turn: time.Millisecond}
+	return Plan{Warm: 3 * time.Millisecond, Batch: 200 * time.Microsecond, Measure: 20 * time.Millisecond, Turn: time.Millisecond, StallShare: 0.04}
 }
 
-// A Sample is the median batch of one visit to a kernel.
+// A Sample is the time of a kernel in one process, without what other processes
+// took from it.
 type Sample struct {
 	Nanoseconds float64 // for one launch
 	Launches    int     // in the batches that counted
-	Discarded   int     // batches left out because a thread lost its core
-	// Preempted is the share of Nanoseconds that a thread spent without a core.
-	// It is zero unless nearly every batch was disturbed.
-	Preempted float64
-	// Core and Memory are the nanoseconds that a Prober's probes took, or zero.
-	Core, Memory float64
+	Discarded   int     // batches left out because they were nearly all preemption
+	// Stalls says that some launches take far longer than the others. Nanoseconds
+	// is then the mean of many launches, and otherwise the median batch.
+	Stalls bool
 }
 
 const (
-	enough    = 3    // batches for a median
-	disturbed = 0.02 // the preempted share from which a batch is discarded
-	retries   = 3    // times Plan.Measure that may go into finding clean batches
+	enough = 3 // batches for a median
 	// Waiting for enough batches ends here: a launch this long averages by itself.
-	patience   = 400 * time.Millisecond
-	mostLaunch = 1 << 20
+	longEnough = 400 * time.Millisecond
+	// So long may go into swamped batches, in the hope that the machine calms down.
+	mostSwamped = time.Second
+	mostLaunch  = 1 << 20
 )
 
-// Take warms the kernel up and measures it.
+// Take warms the kernel up, and returns its median batch.
 func Take(c Clock, p Plan, launch func() error) (Sample, error) {
-	core, memory := probesOf(c)
-	memory.take(0)
-	n, err := warm(c, p, launch)
+	n, _, err := warm(c, p, launch)
 	if err != nil {
 		return Sample{}, err
 	}
-	var clean, dirty []Timing
-	for spent := time.Duration(0); ; {
-		core.take(spent)
-		t, err := timed(c, n, launch)
-		if err != nil {
-			return Sample{}, err
-		}
-		spent += t.Elapsed
-		if preempted(t) < disturbed {
-			clean = append(clean, t)
-		} else {
-			dirty = append(dirty, t)
-		}
-		if spent >= p.Measure && len(clean) >= enough ||
-			spent >= retries*p.Measure && len(clean)+len(dirty) >= enough || spent >= patience {
-			break
-		}
+	s, err := timeSeries(c, n, launch, length{least: p.Measure, batches: enough, most: longEnough})
+	if err != nil {
+		return Sample{}, err
 	}
-	core.take(forever)
-	memory.take(forever)
-	s := Sample{Core: core.nanoseconds(), Memory: memory.nanoseconds()}
-	if len(clean) == 0 {
-		t := median(dirty)
-		s.Nanoseconds, s.Launches, s.Preempted = each(t, n), n*len(dirty), preempted(t)
-	} else {
-		s.Nanoseconds, s.Launches, s.Discarded = each(median(clean), n), n*len(clean), len(dirty)
-	}
-	return s, nil
+	return s.median(), nil
 }
 
-// warm launches for p.Warm, and returns the number of launches that fill a batch.
-func warm(c Clock, p Plan, launch func() error) (int, error) {
-	n := 1
+// warm launches for p.Warm. It returns the number of launches that fill a batch,
+// and the nanoseconds that one of the last launches took.
+func warm(c Clock, p Plan, launch func() error) (n int, nanoseconds float64, err error) {
+	n = 1
 	for spent := time.Duration(0); spent < p.Warm; {
 		t, err := timed(c, n, launch)
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
-		spent += t.Elapsed
-		fits := float64(n) * float64(p.Batch) / float64(max(t.Elapsed-t.Preempted, 1))
-		n = int(min(max(fits, 1), float64(100*n), mostLaunch))
+		spent += t.own()
+		nanoseconds = t.each(n)
+		n = int(min(max(float64(p.Batch)/nanoseconds, 1), float64(100*n), mostLaunch))
 	}
-	return n, nil
+	return n, nanoseconds, nil
 }
 
 func timed(c Clock, n int, launch func() error) (Timing, error) {
@@ -110,13 +87,46 @@ func timed(c Clock, n int, launch func() error) (Timing, error) {
 	return t, err
 }
 
-func preempted(t Timing) float64 { return float64(t.Preempted) / float64(t.Elapsed) }
+// A series is batches of one size, timed one after the other.
+type series struct {
+	size      int       // launches in a batch
+	times     []float64 // nanoseconds of one launch, in each batch that counts
+	discarded int
+}
 
-func each(t Timing, n int) float64 { return float64(t.Elapsed) / float64(n) }
+// A length ends a series once it has both the least time and so many batches,
+// or else when it has the most time.
+type length struct {
+	least, most time.Duration
+	batches     int
+}
 
-func median(batches []Timing) Timing {
-	slices.SortFunc(batches, func(a, b Timing) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
-	return batches[(len(batches)-1)/2]
+func timeSeries(c Clock, size int, launch func() error, l length) (series, error) {
+	s := series{size: size}
+	var spent, wasted time.Duration
+	for spent < l.most && (spent < l.least || len(s.times) < l.batches) {
+		t, err := timed(c, size, launch)
+		if err != nil {
+			return s, err
+		}
+		if t.swamped() && wasted < mostSwamped {
+			wasted += t.Elapsed
+			s.discarded++
+			continue
+		}
+		spent += t.own()
+		s.times = append(s.times, t.each(size))
+		if t.swamped() && len(s.times) >= l.batches {
+			break // the machine has not calmed down, and filling the time would take for ever
+		}
+	}
+	return s, nil
+}
+
+// median takes the faster of two batches in the middle.
+func (s series) median() Sample {
+	sorted := slices.Sorted(slices.Values(s.times))
+	return Sample{Nanoseconds: sorted[(len(sorted)-1)/2], Launches: s.size * len(s.times), Discarded: s.discarded}
 }
 
 // A Peak is a kernel that measures a ceiling.
@@ -135,7 +145,7 @@ func Peaks(c Clock, plan Plan, peaks ...Peak) error {
 			var t Timing
 			var err error
 			if turn == 0 {
-				sizes[i], err = warm(c, plan, p.Launch)
+				sizes[i], _, err = warm(c, plan, p.Launch)
 			}
 			if err == nil {
 				t, err = timed(c, sizes[i], p.Launch)

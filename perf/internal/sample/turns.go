@@ -14,12 +14,8 @@ type Slice struct {
 
 // Estimate warms a kernel up, and says roughly how long a launch takes.
 func Estimate(c Clock, p Plan, launch func() error) (Sample, error) {
-	n, err := warm(c, p, launch)
-	if err != nil || n > 1 {
-		return Sample{Nanoseconds: float64(p.Batch) / float64(n)}, err
-	}
-	t, err := timed(c, 1, launch)
-	return Sample{Nanoseconds: unpreempted(t, 1)}, err
+	_, nanoseconds, err := warm(c, p, launch)
+	return Sample{Nanoseconds: nanoseconds}, err
 }
 
 // SliceFor suits launches of so many nanoseconds. cold says that each of them
@@ -30,6 +26,14 @@ func SliceFor(p Plan, nanoseconds float64, cold bool) Slice {
 		return Slice{0, n}
 	}
 	return Slice{(n + 1) / 2, n}
+}
+
+// SliceOverStalls suits a kernel that stalls. Each turn is as long as the survey that
+// found the stalls, so it has its share of them.
+func SliceOverStalls(nanoseconds float64) Slice {
+	n := max(float64(surveyTime)/nanoseconds, surveyLaunches)
+	n = min(n, float64(longestSurvey)/nanoseconds, mostLaunch)
+	return Slice{Lead: 1, Launches: max(int(n), 1)}
 }
 
 // Time takes the turn.
@@ -45,8 +49,8 @@ func (s Slice) Time(c Clock, launch func() error) (Timing, error) {
 // all find the caches alike. The ratio of the two samples is the middle one of the
 // ratios of neighbouring turns, of which as many have either side first.
 func Alternate(p Plan, s Slice, first int, turn func(side int) (Timing, error)) (samples [2]Sample, err error) {
-	const fewest = 2 * enough // neighbours
-	var clean, dirty [][2]float64
+	const fewest = 2 * enough        // neighbours
+	var usable, swamped [][2]float64 // the logarithms of both sides' times
 	var latest [2]Timing
 	for spent, taken := time.Duration(0), 0; ; taken++ {
 		side := (first + taken) % 2
@@ -57,26 +61,39 @@ func Alternate(p Plan, s Slice, first int, turn func(side int) (Timing, error)) 
 		if taken == 0 {
 			continue
 		}
-		pair := [2]float64{math.Log(each(latest[0], s.Launches)), math.Log(each(latest[1], s.Launches))}
-		if max(preempted(latest[0]), preempted(latest[1])) < disturbed {
-			clean = append(clean, pair)
+		pair := [2]float64{math.Log(latest[0].each(s.Launches)), math.Log(latest[1].each(s.Launches))}
+		if latest[0].swamped() || latest[1].swamped() {
+			swamped = append(swamped, pair)
 		} else {
-			dirty = append(dirty, pair)
+			usable = append(usable, pair)
 		}
-		if taken%2 == 0 && (spent >= p.Measure && len(clean) >= fewest || spent >= 2*p.Measure && taken >= 2*fewest || spent >= patience) {
+		// Ratios that disagree are worth twice as many turns.
+		settled := spent >= p.Measure && len(usable) >= fewest && agree(usable)
+		doubled := spent >= 2*p.Measure && len(usable) >= 2*fewest
+		if taken%2 == 0 && (settled || doubled || spent >= longEnough) {
 			break
 		}
 	}
-	// If nearly all were disturbed they count as they are: a side's own threads may be what takes its cores.
-	if len(clean) < enough {
-		clean, dirty = append(clean, dirty...), nil
+	if len(usable) < enough {
+		usable = append(usable, swamped...)
+		swamped = nil
 	}
-	level := middle(clean, func(pair [2]float64) float64 { return (pair[0] + pair[1]) / 2 })
-	shift := middle(clean, func(pair [2]float64) float64 { return (pair[1] - pair[0]) / 2 })
+	level := middle(usable, func(pair [2]float64) float64 { return (pair[0] + pair[1]) / 2 })
+	shift := middle(usable, logRatio) / 2
 	for side, logarithm := range []float64{level - shift, level + shift} {
-		samples[side] = Sample{Nanoseconds: math.Exp(logarithm), Launches: s.Launches * len(clean), Discarded: len(dirty)}
+		samples[side] = Sample{Nanoseconds: math.Exp(logarithm), Launches: s.Launches * len(usable), Discarded: len(swamped)}
 	}
 	return samples, nil
+}
+
+func logRatio(pair [2]float64) float64 { return pair[1] - pair[0] }
+
+// agree reports whether the ratios are so close that their median is good to about 1.5%.
+func agree(pairs [][2]float64) bool {
+	ratio := middle(pairs, logRatio)
+	deviation := middle(pairs, func(pair [2]float64) float64 { return math.Abs(logRatio(pair) - ratio) })
+	const toStandardError = 1.86 // from a median absolute deviation to the error of a median
+	return toStandardError*deviation/math.Sqrt(float64(len(pairs))) < 0.015
 }
 
 func middle(pairs [][2]float64, of func([2]float64) float64) float64 {
@@ -92,6 +109,3 @@ func centre(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
-
-// unpreempted is the nanoseconds of one launch, without the wait for a core.
-func unpreempted(t Timing, n int) float64 { return each(t, n) * max(1-preempted(t), 0.01) }

@@ -25,6 +25,7 @@ var (
 	// These come with the driver, or say nothing of the machine.
 	ignored = []string{
 		result.Driver, "cuda", "cuda-path", "nvml", "pkg", "date", "recording", result.Sampling, result.Telemetry, Stage, Margin, Packages,
+		result.Toolchain, result.BuildFlags, result.FromCommit, // the binary stands for these
 	}
 	// The report says so if neither side recorded one of these.
 	vital = slices.Concat(result.GPUSettings, []string{result.Kernel, result.Binary})
@@ -36,6 +37,9 @@ const notRecorded = "not recorded"
 func harmless(key string, sameGPU bool) bool {
 	return key == result.Persistence || strings.HasSuffix(key, "-path") || key == result.Host && sameGPU
 }
+
+// optional keys may be absent from one side without a change to the machine.
+func optional(key string) bool { return key == result.Commit || key == result.CPUModel }
 
 // settings has each key's known values.
 func settings(s *result.Set) map[string]string {
@@ -88,7 +92,7 @@ func (r *Report) confound(was, is Unit, narrowed bool) {
 				unrecorded = append(unrecorded, key)
 			}
 		case old == current:
-		case old != "" && current != "" || slices.Contains(vital, key) || !narrowed && key != "commit":
+		case old != "" && current != "" || slices.Contains(vital, key) || !narrowed && !optional(key):
 			add(key, cmp.Or(old, notRecorded), cmp.Or(current, notRecorded), !harmless(key, sameGPU))
 		default:
 			r.note("only one side recorded " + key)

@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// checkTraits overrules the times where they do not mean what the old side's did.
+// An old side from a release that did not look for traits has none.
+func (c *Case) checkTraits() {
+	was := c.Earlier.Verified()
+	is := c.Latest.Verified()
+	leaks := c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread)
+	switch {
+	case was == result.Repeatable && is == result.Restartable, was != "" && was != is && is == result.FirstLaunchOnly:
+		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
+		c.overrule(Failed, Join("wrong result after the timed launches", c.Latest.Rejection, remedy))
+	case was == result.FirstLaunchOnly && is == result.Repeatable && c.Verdict == Faster:
+		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; if that is on purpose, record it again")
+	case was == result.FirstLaunchOnly && is == result.Repeatable:
+		c.overrule(Missing, "the timed launches no longer change the result; record it again")
+	case leaks && was != "":
+		c.overrule(Failed, "it leaves a thread running, which takes a core from whatever runs next; on the old side it did not")
+	case leaks && c.Verdict != Slower:
+		c.doubt("it leaves a thread running, and the old side does not say whether it did")
+	case was == "" && c.Basis == Samples && c.Latest.Has(result.Stalls) && c.IsSlower():
+		c.doubt("some of its launches stall, and the old side's samples leave stalls out")
+	}
+}
+
+func (c *Case) overrule(v Verdict, reason string) {
+	*c = Case{ID: c.ID, Verdict: v, Reason: reason, Before: c.Before, Earlier: c.Earlier, Latest: c.Latest}
+}
+
+func (c *Case) doubt(reason string) {
+	c.Verdict = Noisy
+	c.Undecided = true
+	c.Culprit = ""
+	c.Reason = "undecided: " + reason + "; record it again"
+}
+
+// unverified notes the cases whose timed launches Verify cannot vouch for.
+func unverified(cases []Case) []string {
+	var names []string
+	for _, c := range cases {
+		if c.Comparison != nil && c.Latest.Verified() == result.FirstLaunchOnly {
+			names = append(names, c.Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"Verify passes only after the first launch of " + some(names) + ", so the timed launches are checked only for writing their output"}
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const few = 3
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}

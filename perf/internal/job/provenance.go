@@ -1,0 +1,86 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/result"
+)
+
+// dirty follows the commit of a working tree that has edits.
+const dirty = "-dirty"
+
+// ImportStamp is the stamp of results that were not measured from this working tree.
+func ImportStamp(ctx context.Context, baselines string) result.Config {
+	return result.Config{result.Commit: commit(ctx, baselines), result.FromCommit: "no"}
+}
+
+// provenance is the stamp by which a later check can build the job's programs again.
+func (j *Job) provenance(ctx context.Context) result.Config {
+	stamp := result.Config{result.Commit: commit(ctx, j.Baselines)}
+	built := builds.Revision()
+	if j.Programs[0].Path == "" && built != "" && !strings.HasPrefix(built, strings.TrimSuffix(stamp[result.Commit], dirty)) {
+		stamp[result.FromCommit] = "no"
+	}
+	return stamp
+}
+
+// keepBuilds puts the programs that measured a set into the cache, for later checks.
+func (j *Job) keepBuilds(set *result.Set) {
+	var paths []string
+	for _, c := range set.Cases {
+		path := cmp.Or(j.runner.ProgramOf(j.known[c.ID]).Path, builds.Running)
+		if c.Measured() && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	cache, err := builds.OpenCache()
+	for _, path := range paths {
+		if err == nil {
+			err = cache.Keep(path)
+		}
+	}
+	if err != nil {
+		j.Log.Printf("warning: this build cannot be kept, so a check that needs it will have to build it from its commit - %v", err)
+	}
+}
+
+// sources match the files that a build reads, even if git does not know of them yet.
+var sources = []string{"*.go", "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.s", "*.S", "*.cu", "*.cuh", "*.ptx"}
+
+// commit names the working directory's revision, unless a variable does. Edits to the
+// baselines do not make it dirty.
+func commit(ctx context.Context, baselines string) string {
+	if named := result.OneLine(os.Getenv("KERNELGATE_COMMIT")); named != "" {
+		return named
+	}
+	// Not describe --dirty: it rewrites the index, and on a full disk leaves it locked.
+	git := func(args ...string) string {
+		output, _ := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output() // empty outside a checkout
+		return strings.TrimSpace(string(output))
+	}
+	revision := git("rev-parse", "--verify", "--short=12", "HEAD")
+	if revision == "" {
+		return result.Unknown
+	}
+	edited := []string{"status", "--porcelain", "--untracked-files=no", "--", ":/"}
+	whole, _ := filepath.Abs(baselines) // the working directory exists
+	below, err := filepath.Rel(git("rev-parse", "--show-toplevel"), whole)
+	if err == nil && filepath.IsLocal(below) && below != "." {
+		edited = append(edited, ":(top,exclude,literal)"+filepath.ToSlash(below))
+	}
+	added := []string{"ls-files", "--others", "--exclude-standard", "--"}
+	for _, pattern := range sources {
+		added = append(added, ":/"+pattern)
+	}
+	if git(edited...)+git(added...) != "" {
+		revision += dirty
+	}
+	return revision
+}

@@ -1,0 +1,53 @@
+package result
+
+import "slices"
+
+// A Trait is a fact about a case that a later run has to know. On a result line it
+// is a unit with the value 1.
+type Trait string
+
+// A verified case has one of these. They say what its Verify, which is written for
+// one launch, makes of the timed ones.
+const (
+	// Repeatable: Verify passes after any number of launches.
+	Repeatable Trait = "repeatable"
+	// Restartable: the kernel accumulates, and Verify passes again after one more
+	// launch on the memory as Setup left it.
+	Restartable Trait = "restartable"
+	// FirstLaunchOnly: Verify passes only after the first launch.
+	FirstLaunchOnly Trait = "first-launch-only"
+)
+
+// The other traits.
+const (
+	Stalls     Trait = "stalls"      // some launches take far longer than the others
+	BusyThread Trait = "busy-thread" // the case leaves a thread running
+	// A baseline's row has one of these if a suite listed its case.
+	QuickSuite Trait = "quick"
+	FullSuite  Trait = "full"
+)
+
+// Traits lists them all.
+var Traits = []Trait{QuickSuite, FullSuite, Repeatable, Restartable, FirstLaunchOnly, Stalls, BusyThread}
+
+// Value is the trait as a result line has it.
+func (t Trait) Value() Value { return Value{Value: 1, Unit: string(t)} }
+
+// Has reports whether any sample shows the trait. c may be nil.
+func (c *Case) Has(t Trait) bool {
+	return c != nil && slices.ContainsFunc(c.Samples, func(s Sample) bool {
+		v, _ := s.Get(string(t))
+		return v == 1
+	})
+}
+
+// Verified is the weakest way in which the case's timed launches passed Verify. It is
+// empty if they were never checked. c may be nil.
+func (c *Case) Verified() Trait {
+	for _, t := range []Trait{FirstLaunchOnly, Restartable, Repeatable} {
+		if c.Has(t) {
+			return t
+		}
+	}
+	return ""
+}
