@@ -57,5 +57,8 @@ func (s spec) realise(d device.Device, prepare plan) (k perf.Kernel, err error) 
 	}
 	k, err = prepare(o)
 	k.Verify = func() error { return s.verify(d, o.c) }
+	if t.isComplex() { // it adds to C
+		k = kit.Restarting(k, func() error { return d.Fill(o.c, t.real, seedC) })
+	}
 	return k, err
 }

@@ -3,6 +3,7 @@ package optimizer
 import (
 	"errors"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kit"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -30,7 +31,7 @@ func (s spec) build(d device.Device, c comm.Comm, e engine) (perf.Kernel, error)
 	if st.err == nil {
 		st.err = st.start()
 	}
-	return perf.Kernel{Launch: st.step, Verify: st.verify}, st.err
+	return kit.Restarting(perf.Kernel{Launch: st.step, Verify: st.verify}, st.start), st.err
 }
 
 func (s *state) rank() int {

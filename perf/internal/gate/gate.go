@@ -61,7 +61,7 @@ func (j *judge) conclude(cases []Case) *Report {
 	case len(hardware) > 0:
 		r.Obstruct(OtherHardware(hardware))
 	case compared > 0:
-		r.Notes = append(environment(j.expected, j.run), unverified(cases)...)
+		r.Notes = append(environment(j.expected, j.run), unverified(j.run, cases)...)
 	default:
 		r.Obstruct("nothing was compared: no case was measured on both sides under one name and pkg")
 	}

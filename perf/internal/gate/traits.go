@@ -12,7 +12,6 @@ import (
 func (c *Case) checkTraits() {
 	was := c.Earlier.Verified()
 	is := c.Latest.Verified()
-	leaks := c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread)
 	switch {
 	case was == result.Repeatable && is == result.Restartable, was != "" && was != is && is == result.FirstLaunchOnly:
 		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
@@ -21,14 +20,18 @@ func (c *Case) checkTraits() {
 		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; if that is on purpose, record it again")
 	case was == result.FirstLaunchOnly && is == result.Repeatable:
 		c.overrule(Missing, "the timed launches no longer change the result; record it again")
-	case leaks && was != "":
+	case c.leaks() && was != "":
 		c.overrule(Failed, "it leaves a thread running, which takes a core from whatever runs next; on the old side it did not")
-	case leaks && c.Verdict != Slower:
-		c.doubt("it leaves a thread running, and the old side does not say whether it did")
+	case c.leaks() && c.Verdict != Slower:
+		c.doubt(unknownLeak)
 	case was == "" && c.Basis == Samples && c.Latest.Has(result.Stalls) && c.IsSlower():
 		c.doubt("some of its launches stall, and the old side's samples leave stalls out")
 	}
 }
+
+const unknownLeak = "it leaves a thread running, and the old side does not say whether it did"
+
+func (c Case) leaks() bool { return c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread) }
 
 func (c *Case) overrule(v Verdict, reason string) {
 	*c = Case{ID: c.ID, Verdict: v, Reason: reason, Before: c.Before, Earlier: c.Earlier, Latest: c.Latest}
@@ -42,10 +45,10 @@ func (c *Case) doubt(reason string) {
 }
 
 // unverified notes the cases whose timed launches Verify cannot vouch for.
-func unverified(cases []Case) []string {
+func unverified(run *result.Set, cases []Case) []string {
 	var names []string
 	for _, c := range cases {
-		if c.Comparison != nil && c.Latest.Verified() == result.FirstLaunchOnly {
+		if c.Comparison != nil && run.Find(c.ID).Verified() == result.FirstLaunchOnly {
 			names = append(names, c.Name)
 		}
 	}

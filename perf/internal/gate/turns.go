@@ -101,15 +101,12 @@ func (s *sequence) settle(stored Case) Case {
 	case onGPU(stored.Latest) && (stored.isSuspicious() || turns.High > stored.High):
 		return stored
 	}
-	// The recording and the verification go with the samples that were taken alone.
-	old := turns.Before
-	turns.Earlier = stored.Earlier
-	turns.Latest = stored.Latest
 	turns.Drift = &Drift{Change: (1+stored.Change)/(1+turns.Change) - 1}
-	shown := newRatios(stored.Before.Costs(), old.Costs()).lower(intervalLevel) - 1
+	shown := newRatios(stored.Before.Costs(), turns.Before.Costs()).lower(intervalLevel) - 1
 	turns.Drift.Slower = min(shown, turns.Drift.Change) > stored.Margin
-	if stored.Latest.Has(result.BusyThread) && !stored.Earlier.Has(result.BusyThread) {
-		turns.checkTraits() // the thread slows both sides alike
+	turns.Earlier = stored.Earlier
+	if stored.leaks() && turns.Verdict != Slower { // the thread slows both sides alike
+		turns.doubt(unknownLeak)
 	}
 	return turns
 }
