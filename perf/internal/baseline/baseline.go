@@ -64,7 +64,7 @@ func Load(folder string) (*result.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(s.set.Cases) == 0 {
+	if len(s.set.Cases)+len(s.set.Lost) == 0 {
 		return nil, fmt.Errorf("%w in %s", ErrAbsent, folder)
 	}
 	return s.set, nil
@@ -95,7 +95,9 @@ func LoadFamily(path string) (*result.Set, error) {
 	for _, r := range t.rows {
 		rows[idOf(t, r)] = true
 	}
-	return s.set.Filter(func(c *result.Case) bool { return rows[c.ID] }), nil
+	set := s.set.Filter(func(c *result.Case) bool { return rows[c.ID] })
+	set.Lost = slices.DeleteFunc(slices.Clone(set.Lost), func(row result.LostRow) bool { return row.File != filepath.Base(path) })
+	return set, nil
 }
 
 // Classes lists the folders below root that hold a baseline.
@@ -119,7 +121,7 @@ func read(folder string) (*stored, error) {
 }
 
 func parse(folder string, disk, whole files) (s *stored, err error) {
-	s = &stored{disk: disk, files: whole, environment: &environment{}, families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
+	s = &stored{disk: disk, files: whole, environment: newEnvironment(nil), families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
 	if len(s.files) == 0 {
 		return s, nil
 	}
@@ -142,6 +144,7 @@ func parse(folder string, disk, whole files) (s *stored, err error) {
 		}
 		s.families[name] = t
 	}
+	s.set.Lost = s.environment.lost(s.set)
 	return s, nil
 }
 

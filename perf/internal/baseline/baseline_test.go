@@ -56,13 +56,21 @@ func (f folder) load() *result.Set {
 	return set
 }
 
-// testdata/format1 is what users have stored. It never changes.
-func TestFormat1IsWrittenAndRead(t *testing.T) {
-	f, stored := recorded(t), folder{t, "testdata/format1"}
-	for _, name := range []string{"environment.csv", "sum.csv", "rate.csv"} {
-		assert.Equal(t, stored.read(name), f.read(name))
+func TestFormat1IsWritten(t *testing.T) {
+	f := recorded(t)
+	assert.Equal(t, "format,recording,date,commit,host,driver,device,recorded-cases\n"+
+		"1,r45b36cae,,,one,,D,[rate.csv: 21321a0f sum.csv: 4d779489 5077bb1d]\n", f.read("environment.csv"))
+	stored := folder{t, "testdata/format1"}
+	for _, name := range []string{"sum.csv", "rate.csv"} {
+		assert.Equal(t, strings.ReplaceAll(stored.read(name), "rbd26ea94", "r45b36cae"), f.read(name))
 	}
+}
+
+// testdata/format1 is what users have stored. It never changes.
+func TestFormat1IsRead(t *testing.T) {
+	stored := folder{t, "testdata/format1"}
 	set := stored.load()
+	assert.Empty(t, set.Lost)
 	sum := set.Find(result.ID{Pkg: "p", Name: "Sum/n=16"})
 	assert.Equal(t, []float64{100, 102.5}, sum.Values(result.Time))
 	assert.Equal(t, []float64{800, 800}, sum.Values(result.Flops))
@@ -263,6 +271,8 @@ func TestDamageIsAnErrorWithItsLine(t *testing.T) {
 	for _, c := range []struct{ file, old, new, want string }{
 		{"environment.csv", "\n1,", "\n2,", "environment.csv:2: format version 2 is newer than 1"},
 		{"environment.csv", "\n1,r", "\n1,x", "is not in environment.csv"},
+		{"environment.csv", "]", "", "environment.csv:2: its recorded-cases are cut off or damaged"},
+		{"environment.csv", "[rate.csv:", "[", "environment.csv:2: its recorded-cases are cut off or damaged"},
 		{"sum.csv", "100 102.5", "100", "sum.csv:3: recordings"},
 		{"sum.csv", "100 102.5", "100 NaN", "sum.csv:3: NaN ns/op is not a measurement"},
 		{"sum.csv", "100 102.5", "100 0", "not a measurement"},

@@ -14,7 +14,11 @@ import (
 )
 
 // The columns that are not configuration lines, then those that come first.
-const formatColumn, recordingColumn = "format", "recording"
+const (
+	formatColumn    = "format"
+	recordingColumn = "recording"
+	inventoryColumn = "recorded-cases"
+)
 
 var leadingColumns = []string{formatColumn, recordingColumn, "date", "commit", "host", "driver"}
 
@@ -22,6 +26,12 @@ var leadingColumns = []string{formatColumn, recordingColumn, "date", "commit", "
 type environment struct {
 	table   *table                   // nil until there is a file
 	configs map[string]result.Config // by recording; each has its own name too
+	// inventories is by recording too. Those of the first release have none.
+	inventories map[string]inventory
+}
+
+func newEnvironment(t *table) *environment {
+	return &environment{table: t, configs: map[string]result.Config{}, inventories: map[string]inventory{}}
 }
 
 func readEnvironment(folder string, f files) (*environment, error) {
@@ -31,7 +41,7 @@ func readEnvironment(folder string, f files) (*environment, error) {
 		return nil, fmt.Errorf("%s is missing, and the other files there need it", path)
 	}
 	t, err := readTable(path, text, tables.Columns{
-		Required: []string{formatColumn, recordingColumn}, Optional: slices.Concat(result.GPUSettings, []string{result.DeviceID, result.ImportedFrom}),
+		Required: []string{formatColumn, recordingColumn}, Optional: slices.Concat(result.GPUSettings, []string{result.DeviceID, result.ImportedFrom, inventoryColumn}),
 	})
 	if err != nil {
 		return nil, err
@@ -39,7 +49,7 @@ func readEnvironment(folder string, f files) (*environment, error) {
 	for i, name := range t.header.Cells { // as a configuration line spells it
 		t.header.Cells[i] = strings.Join(strings.Fields(strings.ToLower(name)), "-")
 	}
-	e := &environment{table: t, configs: map[string]result.Config{}}
+	e := newEnvironment(t)
 	for _, r := range t.rows {
 		version, err := r.Int(formatColumn)
 		name := t.get(r, recordingColumn)
@@ -53,12 +63,18 @@ func readEnvironment(folder string, f files) (*environment, error) {
 		}
 		config := result.Config{}
 		for i, key := range t.header.Cells {
-			if key != "" && key != formatColumn && r.Cells[i] != "" {
+			if key != "" && key != formatColumn && key != inventoryColumn && r.Cells[i] != "" {
 				config[key] = r.Cells[i]
 			}
 		}
+		text := t.get(r, inventoryColumn)
+		if text != "" {
+			if e.inventories[name], err = parseInventory(text); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, r.Line, err)
+			}
+		}
 		// Its name is a digest, so a row that lost the end of its last field shows.
-		if last := t.rows[len(t.rows)-1]; r.Line == last.Line && t.unfinished && name != digest(config) {
+		if last := t.rows[len(t.rows)-1]; r.Line == last.Line && t.unfinished && name != digest(config, text != "") {
 			return nil, fmt.Errorf("%s:%d: the file is cut off in this row", path, r.Line)
 		}
 		e.configs[name] = config
@@ -66,27 +82,34 @@ func readEnvironment(folder string, f files) (*environment, error) {
 	return e, nil
 }
 
-func digest(config result.Config) string {
+// digest names a recording. Its inventory can change later, so only having one counts.
+func digest(config result.Config, hasInventory bool) string {
 	config = maps.Clone(config)
 	delete(config, recordingColumn)
+	if hasInventory {
+		config[inventoryColumn] = ""
+	}
 	return fmt.Sprintf("r%.4x", sha256.Sum256(fmt.Append(nil, config)))
 }
 
 // add returns the recording's configuration, which has its name.
 func (e *environment) add(path string, config result.Config) result.Config {
 	config = maps.Clone(config)
-	maps.DeleteFunc(config, func(key, value string) bool { return value == "" || key == "pkg" || key == formatColumn })
-	name := digest(config)
+	maps.DeleteFunc(config, func(key, value string) bool {
+		return value == "" || key == "pkg" || key == formatColumn || key == inventoryColumn
+	})
+	name := digest(config, true)
 	if e.configs[name] != nil {
 		return e.configs[name]
 	}
 	config[recordingColumn] = name
 	if e.table == nil {
-		e.table, e.configs = newTable(path, leadingColumns), map[string]result.Config{}
+		e.table = newTable(path, leadingColumns)
 	}
 	e.configs[name] = config
 	t := e.table
-	added := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return slices.Contains(t.header.Cells, key) })
+	needed := append(slices.Sorted(maps.Keys(config)), inventoryColumn)
+	added := slices.DeleteFunc(needed, func(key string) bool { return slices.Contains(t.header.Cells, key) })
 	if len(added) > 0 {
 		t.widen(added)
 	}
@@ -96,10 +119,10 @@ func (e *environment) add(path string, config result.Config) result.Config {
 	return config
 }
 
-// keep drops the recordings that no case refers to.
-func (e *environment) keep(set *result.Set) {
-	used := set.Settings(recordingColumn)
-	e.table.rows = slices.DeleteFunc(e.table.rows, func(r row) bool {
-		return !slices.Contains(used, e.table.get(r, recordingColumn))
-	})
+// list adds a case to a recording's inventory.
+func (e *environment) list(recording string, c *result.Case) {
+	if e.inventories[recording] == nil {
+		e.inventories[recording] = inventory{}
+	}
+	e.inventories[recording][c.Key()] = entryOf(c)
 }

@@ -77,8 +77,10 @@ func TestEveryCellOfFormat1IsRead(t *testing.T) {
 		copied := folder{t, filepath.Join(t.TempDir(), class)}
 		require.NoError(t, os.CopyFS(copied.path, os.DirFS(frozen.path)))
 		require.NoError(t, copied.update("BenchmarkFake/n=9 1 1 ns/op\n", Change{}))
-		for line := range strings.Lines(frozen.read("fake.csv") + frozen.read(environmentFile)) {
-			assert.Contains(t, copied.read("fake.csv")+copied.read(environmentFile), line)
+		for line := range strings.Lines(frozen.read("fake.csv")) {
+			assert.Contains(t, copied.read("fake.csv"), line)
 		}
+		assert.Subset(t, copied.cells(environmentFile), frozen.cells(environmentFile))
+		assert.Empty(t, copied.load().Lost)
 	}
 }

@@ -63,8 +63,10 @@ func (s *stored) addRow(t *table, r row) error {
 			if err != nil {
 				return r.Errorf("%w", err)
 			}
+			key := id.Key()
 			for _, config := range configs {
-				c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: slices.Clip(work), Config: config})
+				traits := s.environment.inventories[config[recordingColumn]][key].values()
+				c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: slices.Concat(work, traits), Config: config})
 			}
 		}
 		if len(values) != 0 && len(values) != len(c.Samples) {

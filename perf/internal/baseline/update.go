@@ -31,8 +31,9 @@ type Change struct {
 
 // An Outcome is what a Change left.
 type Outcome struct {
-	Dropped []result.ID
-	Set     *result.Set // the whole new baseline
+	Dropped   []result.ID
+	Forgotten int         // lost rows
+	Set       *result.Set // the whole new baseline
 }
 
 // Update applies a change to a class's folder. Rows that it does not touch stay
@@ -59,7 +60,7 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 	if err != nil || s.environment.table == nil {
 		return outcome, err
 	}
-	s.environment.keep(outcome.Set)
+	s.environment.keep(s.set, outcome.Set)
 	next := maps.Clone(s.files)
 	next[environmentFile] = s.environment.table.text()
 	for name, text := range s.texts() {
@@ -105,6 +106,17 @@ func (s *stored) apply(folder string, change Change) (Outcome, error) {
 	if differences := gate.Mixture(outcome.Set); len(differences) > 0 && !change.AnyHardware {
 		return Outcome{}, MixtureError(folder, differences)
 	}
+	present := keysOf(outcome.Set)
+	outcome.Set.Lost = nil
+	for _, row := range s.set.Lost {
+		switch {
+		case present[row.Key]:
+		case change.Forget != nil && change.Forget(row):
+			outcome.Forgotten++
+		default:
+			outcome.Set.Lost = append(outcome.Set.Lost, row)
+		}
+	}
 	s.rewrite(folder, outcome.Set, values)
 	return outcome, nil
 }
@@ -135,12 +147,17 @@ func (s *stored) record(folder string, set *result.Set, c *result.Case, change C
 	if row.Rounding > 0 { // the new samples have the exact counts
 		restoreWork(row, c)
 	}
+	listedIn := ""
 	for _, sample := range c.Samples {
 		if s.recording == nil || !maps.Equal(sample.Config, s.recorded) {
 			config := result.Config{}
 			maps.Copy(config, change.Stamp)
 			maps.Copy(config, sample.Config)
 			s.recorded, s.recording = sample.Config, s.environment.add(filepath.Join(folder, environmentFile), config)
+		}
+		if name := s.recording[recordingColumn]; name != listedIn {
+			s.environment.list(name, c)
+			listedIn = name
 		}
 		sample.Config = s.recording
 		row.Samples = append(row.Samples, sample)

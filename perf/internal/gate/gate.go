@@ -73,7 +73,7 @@ func (j *judge) conclude(cases []Case) *Report {
 			tooFew, compared, needed(j.cases())))
 	}
 	if len(j.expected.Lost) > 0 {
-		r.Obstruct(lostRows(j.expected.Lost))
+		r.Obstruct(LostRows(j.expected.Lost))
 	}
 	if j.run.Aborted != "" {
 		r.Obstruct("the run did not finish: " + j.run.Aborted)
@@ -81,18 +81,19 @@ func (j *judge) conclude(cases []Case) *Report {
 	return r
 }
 
-func lostRows(lost []result.LostRow) string {
+// LostRows says where they are missing, and what to do.
+func LostRows(lost []result.LostRow) string {
 	var files []string
 	for _, row := range lost {
 		if row.File != "" && !slices.Contains(files, row.File) {
 			files = append(files, row.File)
 		}
 	}
-	where := "the baseline"
-	if files != nil {
-		where = "the baseline's " + strings.Join(files, " and ")
+	if files == nil {
+		return "the baseline has a recording whose rows are all gone, and record did not remove them; restore them, or run record --prune"
 	}
-	return "rows that record did not remove are gone from " + where +
+	slices.Sort(files)
+	return "rows that record did not remove are gone from the baseline's " + strings.Join(files, " and ") +
 		"; restore them, or record those cases again, or give them up with record --prune"
 }
 

@@ -142,11 +142,17 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 	for _, id := range outcome.Dropped {
 		log.Printf("dropped %s", id.Name)
 	}
+	if outcome.Forgotten > 0 {
+		log.Printf("the rows that the baseline had lost are no longer expected")
+	}
 	recorded := len(change.Record.Filter((*result.Case).Measured).Cases)
-	if recorded+len(outcome.Dropped)+failed == 0 {
+	if recorded+len(outcome.Dropped)+outcome.Forgotten+failed == 0 {
 		return ErrNothingRecorded
 	}
 	log.Printf("recorded %s in %s", progress.Count(recorded, "case"), folder)
+	if len(outcome.Set.Lost) > 0 {
+		log.Printf("warning: %s", gate.LostRows(outcome.Set.Lost))
+	}
 	if thin > 0 {
 		log.Printf("warning: %s with too few samples for a check to give a verdict; add more with record --add", progress.Count(thin, "row"))
 	}
