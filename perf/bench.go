@@ -120,8 +120,12 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	}
 	set, err := j.Run(b.Context(), linesWanted(), nil)
 	ran = replay(b, j, set)
-	if err != nil || !gated {
+	if err != nil {
 		return ran, err
+	}
+	if !gated {
+		testLog().Printf("nothing was gated, as %s is off", gateVariable)
+		return ran, nil
 	}
 	pkg, _ := builds.Package()
 	verdict := &gate.Report{}

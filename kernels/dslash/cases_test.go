@@ -32,7 +32,7 @@ func TestGridsCellsAreCountedAsGridCountsThem(t *testing.T) {
 func TestTheQuickSuiteHasEveryOperator(t *testing.T) {
 	for backend, want := range map[string][]string{
 		device.CPU: {
-			"op=wilson/dtype=float32/L=8", "op=wilson/dtype=float64/L=16", "op=dwf4/dtype=float32/L=16",
+			"op=wilson/dtype=float32/L=16", "op=wilson/dtype=float64/L=16", "op=dwf4/dtype=float32/L=16",
 			"op=staggered/dtype=float32/L=16", "op=naive/dtype=float32/L=16",
 		},
 		device.CUDA: {

@@ -26,6 +26,10 @@ import (
 // prose are the fields for people, which may be worded anew.
 var prose = []string{"reason", "repeat", "notes", "obstacles", "obstacle", "subset", "others", "prediction", "caveats", "base"}
 
+// retired are fields that the manual called optional, and that no verdict has any more.
+// The changelog has each.
+var retired = []string{"net"}
+
 // keeps FROZEN [FIELD...] checks that standard output has every field of a frozen JSON
 // verdict, with the same value. Of prose and of the named fields only the type counts.
 func keeps(ts *testscript.TestScript, _ bool, args []string) {
@@ -45,6 +49,9 @@ func losses(path string, was, is any, free []string, typeOnly bool) (lost []stri
 	switch was := was.(type) {
 	case map[string]any:
 		for key, value := range was {
+			if slices.Contains(retired, key) {
+				continue
+			}
 			lost = append(lost, losses(path+"."+key, value, is.(map[string]any)[key], free, typeOnly || slices.Contains(free, key))...)
 		}
 	case []any:

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -68,7 +69,12 @@ func TestARegressionUnderALauncherFailsTheJob(t *testing.T) {
 		assert.Equal(c, 1, strings.Count(stdout, "PASS"), "only rank 0 reports")
 		assert.Contains(c, stdout, "sampled again in the same processes")
 
+		// As if another build had recorded it. This one could not be slower than itself.
+		environment := filepath.Join(c.folder, "baselines/local/environment.csv")
+		recorded := regexp.MustCompile(`,[0-9a-f]{16},`).ReplaceAllString(c.read("baselines/local/environment.csv"), ",0123456789abcdef,")
+		require.NoError(c, os.WriteFile(environment, []byte(recorded), 0o600))
 		code, stdout, _ = c.run("FAKE=6=slow@1 check --bench Fake/n=6")
+		assert.Contains(c, stdout, "the ranks of a launcher hold one program each")
 		assert.Equal(c, 1, code)
 		assert.Regexp(c, `(?m)^slower .*Fake/n=6`, stdout)
 		left, _ := filepath.Glob(filepath.Join(c.folder, "kernelgate-unfinished*"))

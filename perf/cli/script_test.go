@@ -28,7 +28,8 @@ func TestMain(m *testing.M) {
 func environment(driver, folder string) []string {
 	return []string{
 		"KERNELGATE_LIBRARY_PATH=" + driver, "KERNELGATE_LOCK_DIR=" + filepath.Join(folder, "locks"), "KERNELGATE_PAUSE=0",
-		"KERNELGATE_BASELINES=" + filepath.Join(folder, "baselines"), "GORACE=atexit_sleep_ms=0",
+		"KERNELGATE_BASELINES=" + filepath.Join(folder, "baselines"), "KERNELGATE_CACHE=" + filepath.Join(folder, "cache"),
+		"GORACE=atexit_sleep_ms=0",
 	}
 }
 

@@ -2,7 +2,7 @@
 
 // Package fake is a family for tests of the harness. On the stand-in driver its
 // times are exact. The variable FAKE gives cases a fault each, as in
-// "1=slow 2=hang"; setup and mishap list them.
+// "1=slow 2=hang"; setup, later and mishap list them.
 package fake
 
 import (
@@ -69,6 +69,10 @@ func numbered(n int) perf.Case {
 	switch fault(n) {
 	case "work":
 		c.Work.Flops *= 2
+	case "impossible":
+		c.Work.Flops = 1e15
+	case "demoted":
+		c.Quick = false
 	case "huge":
 		c.Memory = 1 << 50
 	case "half": // of what the stand-in has free, and more
@@ -105,6 +109,9 @@ func setup(d device.Device, n int, size int64) (k perf.Kernel, err error) {
 	b, err := d.Alloc(2 * size)
 	if err != nil {
 		return k, err
+	}
+	if hasLaterMode(n) {
+		return later(fault(n), d, b)
 	}
 	once := func() error { return d.Fill(b, device.Float32, 1) }
 	if gpu, ok := d.(*gpu.Device); ok {

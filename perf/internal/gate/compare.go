@@ -14,10 +14,17 @@ func (j *judge) compare(c *Case) (Verdict, string) {
 	before := c.Before.Costs()
 	after := c.After.Costs()
 	all := newRatios(before, after)
+	// The bounds hold whether the drift is the machine's or the code's.
+	rise := 1.0
+	fall := 1.0
+	if !onGPU(c.Latest) {
+		rise = max(j.drift, 1)
+		fall = min(j.drift, 1)
+	}
 	c.Comparison = &Comparison{
 		Change:     relative(c.Before, c.After.Values),
-		Low:        all.lower(intervalLevel) - 1,
-		High:       all.upper(intervalLevel) - 1,
+		Low:        all.lower(intervalLevel)/rise - 1,
+		High:       all.upper(intervalLevel)/fall - 1,
 		P:          pValue(c.Before.Values, c.After.Values),
 		Margin:     j.policy.MarginOf(c.Latest),
 		Detectable: math.Inf(1),
@@ -29,16 +36,18 @@ func (j *judge) compare(c *Case) (Verdict, string) {
 
 	limit := 1 + c.Margin
 	corrected := level(j.cases(), len(before), len(after))
-	c.Detectable = max(limit*all.rank(all.len()/2)/j.leastShown(before, after)-1, c.Margin)
+	c.Detectable = max(rise*limit*all.rank(all.len()/2)/j.leastShown(before, after)-1, c.Margin)
 	c.attempt(before, after)
 	confirmed := j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations
 	switch {
-	case all.lower(corrected) > limit && confirmed:
+	case all.lower(corrected)/rise > limit && confirmed:
 		return Slower, Circumstances(c.Earlier, c.Latest)
-	case c.Change < 0 && all.upper(corrected) < 1/limit:
+	case c.Change < 0 && all.upper(corrected)/fall < 1/limit:
 		return Faster, ""
 	case 1+c.High <= limit:
 		return Same, ""
+	case all.lower(corrected) > limit && confirmed:
+		return Noisy, "most cases are slower, by as much as this machine's times vary"
 	case len(c.Attempts) > 1:
 		return Noisy, "slower at first, and not confirmed"
 	}

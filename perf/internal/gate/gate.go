@@ -62,7 +62,7 @@ func (j *judge) conclude(cases []Case) *Report {
 		r.Obstruct(OtherHardware(hardware))
 	case compared > 0:
 		r.Notes = append(environment(j.expected, j.run), unverified(j.run, cases)...)
-	default:
+	case r.Verdict != Regression:
 		r.Obstruct("nothing was compared: no case was measured on both sides under one name and pkg")
 	}
 	if byMargin > 0 {
@@ -117,6 +117,7 @@ type judge struct {
 	policy        Policy
 	// others counts the run's cases that are judged elsewhere, and share its level.
 	others int
+	drift  float64 // see commonDrift; all sets it
 }
 
 func (j *judge) cases() int { return len(j.expected.Cases) + j.others }
@@ -132,6 +133,7 @@ func (j *judge) all() []Case {
 			ids = append(ids, c.ID)
 		}
 	}
+	j.drift = commonDrift(j.expected, j.run)
 	cases := make([]Case, len(ids))
 	shares := min(runtime.GOMAXPROCS(0), len(ids))
 	var judging sync.WaitGroup

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -41,37 +40,44 @@ func TestVerdicts(t *testing.T) {
 		want          Verdict
 		code          int
 	}{
-		"unchanged":               {base, base, Policy{}, Same, 0},
-		"within the margin":       {base, times("A", 103), Policy{}, Same, 0},
-		"beyond the margin":       {base, times("A", 107), Policy{}, Slower, 1},
-		"beyond a GPU's":          {gpu + base, gpu + times("A", 104), Policy{}, Slower, 1},
-		"within a chosen one":     {base, times("A", 107), Policy{Margin: new(0.1)}, Same, 0},
-		"faster":                  {base, times("A", 80), Policy{}, Faster, 0},
-		"too spread to tell":      {base, lines("A", 10, 105, 30, "ns/op"), Policy{}, Noisy, 0},
-		"strictly":                {base, lines("A", 10, 105, 30, "ns/op"), Policy{Strict: true}, Noisy, 3},
-		"too few samples":         {lines("A", 3, 100, 1, "ns/op"), lines("A", 3, 200, 1, "ns/op"), Policy{}, Noisy, 3},
-		"a rate that falls":       {ops + lines("A", 10, 100, 1, "ops/s"), ops + lines("A", 10, 80, 1, "ops/s"), Policy{}, Slower, 1},
-		"a rate that rises":       {lines("A", 10, 100, 1, "GFLOP/s"), lines("A", 10, 130, 1, "GFLOP/s"), Policy{}, Faster, 0},
-		"a rate of zero":          {lines("A", 10, 100, 1, "GB/s"), lines("A", 10, 0, 0, "GB/s"), Policy{}, Missing, 3},
-		"an unknown direction":    {lines("A", 10, 100, 1, "things"), lines("A", 10, 100, 1, "things"), Policy{}, Missing, 3},
-		"absent":                  {base + other, other, Policy{}, Missing, 3},
-		"skipped":                 {base + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Missing, 3},
-		"skipped on both sides":   {"--- SKIP: BenchmarkA\n" + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Skipped, 0},
-		"failed after samples":    {base, base + "--- FAIL: BenchmarkA\n", Policy{}, Failed, 1},
-		"new":                     {other, base + other, Policy{}, New, 0},
-		"in another package":      {"pkg: p\n" + base, "pkg: q\n" + base, Policy{}, Missing, 3},
-		"before a crash":          {base, base + "panic: oh\n", Policy{}, Same, 3},
-		"other work":              {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 200, 1, "ns/op 16 flops/op"), Policy{}, Missing, 3},
-		"work that falls to none": {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 100, 1, "ns/op 0 flops/op"), Policy{}, Missing, 3},
-		"a preempted old side":    {lines("A", 10, 200, 1, "ns/op 50 %preempted"), times("A", 160), Policy{}, Slower, 1},
-		"work on one side":        {base, lines("A", 10, 100, 1, "ns/op 16 flops/op"), Policy{}, Same, 0},
-		"another class":           {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{}, Missing, 3},
-		"any hardware":            {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{AnyHardware: true}, Slower, 1},
-		"another processor":       {"cpu: x\n" + base, "cpu: y\n" + base, Policy{}, Missing, 3},
-		"a GPU's other host":      {gpu + "cpu: x\n" + base, gpu + "cpu: y\n" + base, Policy{}, Same, 0},
-		"another driver":          {"driver: 1\n" + base, "driver: 2\n" + times("A", 112), Policy{}, Slower, 1},
-		"its cores were taken":    {base, lines("A", 10, 200, 1, "ns/op 50 %preempted"), Policy{}, Noisy, 0},
-		"and it is slower too":    {base, lines("A", 10, 400, 1, "ns/op 50 %preempted"), Policy{}, Slower, 1},
+		"unchanged":                 {base, base, Policy{}, Same, 0},
+		"within the margin":         {base, times("A", 103), Policy{}, Same, 0},
+		"beyond the margin":         {base, times("A", 107), Policy{}, Slower, 1},
+		"beyond a GPU's":            {gpu + base, gpu + times("A", 104), Policy{}, Slower, 1},
+		"within a chosen one":       {base, times("A", 107), Policy{Margin: new(0.1)}, Same, 0},
+		"faster":                    {base, times("A", 80), Policy{}, Faster, 0},
+		"noisy within its bound":    {base, lines("A", 10, 105, 15, "ns/op"), Policy{}, Noisy, 0},
+		"and not within a GPU's":    {gpu + base, gpu + lines("A", 10, 105, 15, "ns/op"), Policy{}, Noisy, 3},
+		"nor a chosen one":          {base, lines("A", 10, 105, 15, "ns/op"), Policy{Bound: new(0.1)}, Noisy, 3},
+		"nor strictly":              {base, lines("A", 10, 105, 15, "ns/op"), Policy{Strict: true}, Noisy, 3},
+		"too spread to tell":        {base, lines("A", 10, 105, 60, "ns/op"), Policy{}, Noisy, 3},
+		"within a wider bound":      {base, lines("A", 10, 105, 60, "ns/op"), Policy{Bound: new(0.7)}, Noisy, 0},
+		"a bound below the margin":  {base, times("A", 103), Policy{Bound: new(0.01)}, Noisy, 3},
+		"another generation":        {"cpu: x\ncpu-model: 25/1\n" + base, "cpu: x\ncpu-model: 26/2\n" + base, Policy{}, Missing, 3},
+		"one that was not recorded": {"cpu: x\n" + base, "cpu: x\ncpu-model: 26/2\n" + base, Policy{}, Same, 0},
+		"too few samples":           {lines("A", 3, 100, 1, "ns/op"), lines("A", 3, 200, 1, "ns/op"), Policy{}, Noisy, 3},
+		"a rate that falls":         {ops + lines("A", 10, 100, 1, "ops/s"), ops + lines("A", 10, 80, 1, "ops/s"), Policy{}, Slower, 1},
+		"a rate that rises":         {lines("A", 10, 100, 1, "GFLOP/s"), lines("A", 10, 130, 1, "GFLOP/s"), Policy{}, Faster, 0},
+		"a rate of zero":            {lines("A", 10, 100, 1, "GB/s"), lines("A", 10, 0, 0, "GB/s"), Policy{}, Missing, 3},
+		"an unknown direction":      {lines("A", 10, 100, 1, "things"), lines("A", 10, 100, 1, "things"), Policy{}, Missing, 3},
+		"absent":                    {base + other, other, Policy{}, Missing, 3},
+		"skipped":                   {base + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Missing, 3},
+		"skipped on both sides":     {"--- SKIP: BenchmarkA\n" + other, "--- SKIP: BenchmarkA\n" + other, Policy{}, Skipped, 0},
+		"failed after samples":      {base, base + "--- FAIL: BenchmarkA\n", Policy{}, Failed, 1},
+		"new":                       {other, base + other, Policy{}, New, 0},
+		"in another package":        {"pkg: p\n" + base, "pkg: q\n" + base, Policy{}, Missing, 3},
+		"before a crash":            {base, base + "panic: oh\n", Policy{}, Same, 3},
+		"other work":                {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 200, 1, "ns/op 16 flops/op"), Policy{}, Missing, 3},
+		"work that falls to none":   {lines("A", 10, 100, 1, "ns/op 8 flops/op"), lines("A", 10, 100, 1, "ns/op 0 flops/op"), Policy{}, Missing, 3},
+		"a preempted old side":      {lines("A", 10, 200, 1, "ns/op 50 %preempted"), times("A", 160), Policy{}, Slower, 1},
+		"work on one side":          {base, lines("A", 10, 100, 1, "ns/op 16 flops/op"), Policy{}, Same, 0},
+		"another class":             {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{}, Missing, 3},
+		"any hardware":              {"class: x\n" + base, "class: y\n" + times("A", 112), Policy{AnyHardware: true}, Slower, 1},
+		"another processor":         {"cpu: x\n" + base, "cpu: y\n" + base, Policy{}, Missing, 3},
+		"a GPU's other host":        {gpu + "cpu: x\n" + base, gpu + "cpu: y\n" + base, Policy{}, Same, 0},
+		"another driver":            {"driver: 1\n" + base, "driver: 2\n" + times("A", 112), Policy{}, Slower, 1},
+		"its cores were taken":      {base, lines("A", 10, 200, 1, "ns/op 50 %preempted"), Policy{}, Same, 0},
+		"and it is slower too":      {base, lines("A", 10, 400, 1, "ns/op 50 %preempted"), Policy{}, Slower, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := Judge(parse(t, c.before), parse(t, c.after), c.policy)
@@ -87,38 +93,18 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-// probed has samples of a case that costs own times the load to the power of its
-// sensitivity. The load, which the core probe shows, varies around its centre.
-func probed(threads int, own, sensitivity, load float64) string {
-	text := fmt.Sprintf("threads: %d\n", threads)
-	for i := range 12 {
-		now := load * (0.9 + 0.02*float64(i))
-		text += fmt.Sprintf("BenchmarkA 1 %v ns/op %v core-probe-ns %v memory-probe-ns\n", own*math.Pow(now, sensitivity), now, 10+i%3)
+func TestLoadProbesInStoredResultsChangeNoVerdict(t *testing.T) {
+	probed := func(time, load float64) *result.Set {
+		return parse(t, lines("A", 10, time, 1, fmt.Sprintf("ns/op %v core-probe-ns %v memory-probe-ns", load, load)))
 	}
-	return text
-}
-
-func TestLoadIsDiscountedOnlyAsFarAsTheCaseFeelsIt(t *testing.T) {
-	for name, c := range map[string]struct {
-		before, after string
-		want          Verdict
-		net           float64
-	}{
-		"a busier machine":               {probed(2, 100, 1, 1), probed(2, 100, 1, 1.8), Same, 0},
-		"a slowdown under that":          {probed(2, 100, 1, 1), probed(2, 130, 1, 1.8), Slower, 0.3},
-		"one that a quiet machine hides": {probed(2, 100, 1, 1.8), probed(2, 150, 1, 1), Slower, 0.5},
-		"a case that feels no load":      {probed(2, 100, 0, 1), probed(2, 130, 0, 1.8), Slower, 0.3},
-		"and gains nothing from quiet":   {probed(2, 100, 0, 1.8), probed(2, 100, 0, 1), Same, 0},
-		"probes on other threads":        {probed(2, 100, 1, 1), probed(1, 100, 1, 1.8), Slower, 0.8},
-	} {
-		got := Judge(parse(t, c.before), parse(t, c.after), Policy{AnyHardware: true}).Cases[0]
-		assert.Equal(t, c.want, got.Verdict, name)
-		assert.InDelta(t, c.net, got.Net, 1e-9, name)
-	}
+	assert.Equal(t, Same, Judge(probed(100, 1), probed(100, 2), Policy{}).Cases[0].Verdict)
+	assert.Equal(t, Same, Judge(probed(100, 2), parse(t, times("A", 100)), Policy{}).Cases[0].Verdict)
+	assert.Equal(t, Slower, Judge(probed(100, 1), probed(130, 2), Policy{}).Cases[0].Verdict)
 }
 
 func TestAnotherNumberOfThreadsIsOtherHardware(t *testing.T) {
-	one, two := probed(1, 100, 1, 1), probed(2, 100, 1, 1)
+	one := "threads: 1\n" + times("A", 100)
+	two := "threads: 2\n" + times("A", 100)
 	for name, sides := range map[string][2]string{"more": {one, two}, "fewer": {two, one}, "a mixture": {one + two, two}} {
 		r := Judge(parse(t, sides[0]), parse(t, sides[1]), Policy{})
 		assert.Equal(t, Missing, r.Cases[0].Verdict, name)
@@ -130,22 +116,6 @@ func TestAnotherNumberOfThreadsIsOtherHardware(t *testing.T) {
 
 	assert.Equal(t, []string{`threads "1" and "2"`}, Mixture(parse(t, one+two)))
 	assert.Empty(t, Mixture(parse(t, one+onRanks(one+two))))
-}
-
-func TestSteadyProbesShowNoSensitivity(t *testing.T) {
-	var random *rand.Rand
-	side := func(cost, load float64) *result.Set {
-		text := "threads: 2\n"
-		for range 20 {
-			text += fmt.Sprintf("BenchmarkA 1 %v ns/op %v core-probe-ns %v memory-probe-ns\n",
-				cost*(1+0.02*random.NormFloat64()), load*(1+0.003*random.NormFloat64()), load*(1+0.003*random.NormFloat64()))
-		}
-		return parse(t, text)
-	}
-	for change, want := range map[[2]float64]Verdict{{2, 2}: Noisy, {1.29, 1.2}: Noisy, {1, 0.8}: Noisy, {1, 1}: Same, {1.2, 1}: Slower} {
-		random = rand.New(rand.NewPCG(7, 8))
-		assert.Equal(t, want, Judge(side(1, 1), side(change[0], change[1]), Policy{}).Cases[0].Verdict, change)
-	}
 }
 
 func TestChangeIsInCostWhateverTheUnit(t *testing.T) {

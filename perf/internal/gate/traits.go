@@ -31,7 +31,9 @@ func (c *Case) checkTraits() {
 
 const unknownLeak = "it leaves a thread running, and the old side does not say whether it did"
 
-func (c Case) leaks() bool { return c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread) }
+func (c Case) leaks() bool {
+	return c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread)
+}
 
 func (c *Case) overrule(v Verdict, reason string) {
 	*c = Case{ID: c.ID, Verdict: v, Reason: reason, Before: c.Before, Earlier: c.Earlier, Latest: c.Latest}

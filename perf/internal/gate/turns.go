@@ -163,10 +163,10 @@ func (s *sequence) explain(r *Report) {
 	}
 	notes = slices.DeleteFunc(slices.Compact(notes), func(note string) bool { return slices.Contains(obstacles, note) })
 	if same > 0 {
-		notes = append(notes, fmt.Sprintf("the very same binary recorded the baseline of %d of the cases: they were measured and verified, and need no turns", same))
+		notes = append(notes, fmt.Sprintf("the very same binary recorded the baseline of %d of the cases, so each was measured and verified, and needs no turns", same))
 	}
 	if inTurns > 0 {
-		notes = append(notes, fmt.Sprintf("%d of the cases were judged in turns with the build that recorded them", inTurns))
+		notes = append(notes, fmt.Sprintf("turns with the build that recorded the baseline judged %d of the cases", inTurns))
 	}
 	if slower != nil {
 		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; that is not the code's doing", 100*worst, some(slower)))

@@ -25,7 +25,7 @@ const twoReplicas = "dp=2/hp=1/pp=1/microbatches=1"
 // judge gives a verdict to the cases whose names have a part. The others are the same, though 1% slower.
 func judge(old []*result.Case, part string, verdict gate.Verdict, change float64) (judged []gate.Case) {
 	for _, c := range old {
-		one := gate.Case{ID: c.ID, Earlier: c, Verdict: gate.Same, Comparison: &gate.Comparison{Net: 0.01}}
+		one := gate.Case{ID: c.ID, Earlier: c, Verdict: gate.Same, Comparison: &gate.Comparison{Change: 0.01}}
 		if strings.Contains(c.Name, part) {
 			one.Verdict, one.Change = verdict, change
 		}

@@ -92,7 +92,7 @@ func saying(text string) []*View {
 		for _, name := range []string{text, fmt.Sprint(text, "/n=", 1+2*i), fmt.Sprint(text, "/n=", 2+2*i)} {
 			r.Cases = append(r.Cases, gate.Case{
 				ID: result.ID{Pkg: text, Name: name}, Class: text, Verdict: verdict, Reason: text, Repeat: text, Before: metric, After: metric,
-				Comparison: &gate.Comparison{Net: 0.5, P: math.NaN(), High: math.Inf(1)},
+				Comparison: &gate.Comparison{Change: 0.5, P: math.NaN(), High: math.Inf(1)},
 			})
 		}
 	}

@@ -148,7 +148,7 @@ func TestMarkdownLeavesOutTheLeastAndCountsIt(t *testing.T) {
 		change := float64(i) / n
 		r.Cases = append(r.Cases, gate.Case{
 			ID: result.ID{Name: fmt.Sprint("Case", i)}, Verdict: []gate.Verdict{gate.Same, gate.Slower}[i%2],
-			Comparison: &gate.Comparison{Change: change, Net: change, High: math.Inf(1)},
+			Comparison: &gate.Comparison{Change: change, High: math.Inf(1)},
 		})
 	}
 	out := write(t, Of(r), "markdown")

@@ -37,22 +37,18 @@ func TestAKernelOfKnownLength(t *testing.T) {
 	}
 }
 
-func TestPreemptedBatchesAreDiscardedAndCounted(t *testing.T) {
-	c := &clock{each: time.Microsecond, lost: func(batch int) time.Duration { return time.Duration(min(batch%3, 1)) * time.Millisecond }}
-	s, err := Take(c, PlanFor(device.CPU), nil)
-	require.NoError(t, err)
-	assert.InEpsilon(t, 1000, s.Nanoseconds, 1e-12)
-	assert.Positive(t, s.Discarded)
-	assert.Zero(t, s.Preempted)
-}
-
-func TestAFilterThatRejectsEverythingStillEnds(t *testing.T) {
-	c := &clock{each: time.Millisecond, lost: func(int) time.Duration { return time.Millisecond }}
-	s, err := Take(c, PlanFor(device.CPU), nil)
-	require.NoError(t, err)
-	assert.InEpsilon(t, 2e6, s.Nanoseconds, 1e-12)
-	assert.InEpsilon(t, 0.5, s.Preempted, 1e-12)
-	assert.Less(t, c.batches, 50)
+func TestTimeWithoutACoreIsNoPartOfASample(t *testing.T) {
+	for name, lost := range map[string]func(batch int) time.Duration{
+		"in two batches of three":  func(batch int) time.Duration { return time.Duration(min(batch%3, 1)) * 5 * time.Millisecond },
+		"in every batch":           func(int) time.Duration { return 100 * time.Microsecond },
+		"and far more than it had": func(int) time.Duration { return 8 * time.Millisecond },
+	} {
+		c := &clock{each: 100 * time.Microsecond, lost: lost}
+		s, err := Take(c, PlanFor(device.CPU), nil)
+		require.NoError(t, err)
+		assert.InEpsilon(t, 1e5, s.Nanoseconds, 1e-12, name)
+		assert.Less(t, c.batches, 400, name)
+	}
 }
 
 func TestAClockThatStandsStillIsAnError(t *testing.T) {
@@ -60,18 +56,6 @@ func TestAClockThatStandsStillIsAnError(t *testing.T) {
 		_, err := Take(&clock{each: each}, PlanFor(device.CUDA), nil)
 		assert.ErrorContains(t, err, "clock gave")
 	}
-}
-
-type prober struct{ clock }
-
-func (*prober) Probes() (core, memory func() time.Duration) {
-	return func() time.Duration { return 30 }, func() time.Duration { return 5000 }
-}
-
-func TestProbesAreTimedBesideTheKernel(t *testing.T) {
-	s, err := Take(&prober{clock{each: 700}}, PlanFor(device.CPU), nil)
-	require.NoError(t, err)
-	assert.Equal(t, []float64{700, 30, 5000}, []float64{s.Nanoseconds, s.Core, s.Memory})
 }
 
 func TestPeaksKeepTheBestRate(t *testing.T) {

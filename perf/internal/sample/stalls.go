@@ -13,7 +13,7 @@ const (
 	surveyTime     = 60 * time.Millisecond
 	surveyLaunches = 20 // consecutive ones, however long they take
 	longestSurvey  = time.Second
-	surveys        = 3
+	surveys        = 5
 	// A batch is irregular if it differs from the median one by more than this factor.
 	irregular = 1.25
 )

@@ -18,7 +18,7 @@ func TestTurnsCancelADriftAndLeaveOutPreemption(t *testing.T) {
 			order = append(order, side)
 			took := float64(time.Millisecond) * (1 + 0.1*float64(side)) * (1 + 0.01*float64(len(order)))
 			if len(order) == 5 || len(order) == 8 {
-				return Timing{Elapsed: time.Duration(3 * took), Preempted: time.Duration(took)}, nil
+				return Timing{Elapsed: time.Duration(30 * took), Preempted: time.Duration(28 * took)}, nil
 			}
 			return Timing{Elapsed: time.Duration(took)}, nil
 		})
@@ -36,7 +36,7 @@ func TestTurnsEndOnAnyMachine(t *testing.T) {
 		samples, err := Alternate(PlanFor(device.CPU), Slice{1, 1}, 0, func(int) (Timing, error) { turns++; return timing, nil })
 		require.NoError(t, err)
 		assert.Positive(t, samples[0].Nanoseconds)
-		assert.Less(t, turns, 200)
+		assert.LessOrEqual(t, time.Duration(turns-3)*timing.Elapsed, longEnough)
 	}
 	lost := errors.New("lost")
 	_, err := Alternate(PlanFor(device.CPU), Slice{1, 1}, 0, func(int) (Timing, error) { return Timing{}, lost })
@@ -65,13 +65,4 @@ func TestABurdenAddsItsShare(t *testing.T) {
 		require.NoError(t, err)
 		assert.InDelta(t, 1.1, s.Nanoseconds/float64(each), 0.002)
 	}
-}
-
-func TestASideThatDisturbsItselfIsSlower(t *testing.T) {
-	samples, err := Alternate(PlanFor(device.CPU), Slice{1, 1}, 0, func(side int) (Timing, error) {
-		own := time.Duration(side) * 2 * time.Millisecond
-		return Timing{Elapsed: time.Millisecond + own, Preempted: own}, nil
-	})
-	require.NoError(t, err)
-	assert.InDelta(t, 3, samples[1].Nanoseconds/samples[0].Nanoseconds, 1e-9)
 }

@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTraitsOverruleTheTimes(t *testing.T) {
+	const (
+		repeatable  = " 1 repeatable"
+		restartable = " 1 restartable"
+		firstOnly   = " 1 first-launch-only"
+		leaks       = " 1 busy-thread"
+		stalls      = " 1 stalls"
+	)
+	for name, c := range map[string]struct {
+		was, is string
+		time    float64
+		want    Verdict
+		code    int
+	}{
+		"right every time":                  {repeatable, repeatable, 100, Same, 0},
+		"it always accumulated":             {restartable, restartable, 100, Same, 0},
+		"with a state of its own":           {firstOnly, firstOnly, 100, Same, 0},
+		"wrong from the second launch":      {repeatable, firstOnly, 100, Failed, 1},
+		"it no longer clears its output":    {repeatable, restartable, 100, Failed, 1},
+		"it accumulates wrongly":            {restartable, firstOnly, 100, Failed, 1},
+		"it stopped accumulating, and flew": {firstOnly, repeatable, 1, Failed, 1},
+		"it stopped accumulating":           {firstOnly, repeatable, 100, Missing, 3},
+		"the old side never looked":         {"", firstOnly, 100, Same, 0},
+		"a new leak":                        {repeatable, repeatable + leaks, 100, Failed, 1},
+		"an old leak":                       {repeatable + leaks, repeatable + leaks, 100, Same, 0},
+		"a leak of unknown age":             {"", repeatable + leaks, 100, Noisy, 3},
+		"new stalls":                        {repeatable, repeatable + stalls, 300, Slower, 1},
+		"stalls of unknown age":             {"", repeatable + stalls, 300, Noisy, 3},
+	} {
+		before := parse(t, lines("A", 10, 100, 0.5, "ns/op"+c.was))
+		after := parse(t, lines("A", 10, c.time, c.time/200, "ns/op"+c.is))
+		r := Judge(before, after, Policy{})
+		assert.Equal(t, c.want, r.Cases[0].Verdict, name)
+		assert.Equal(t, c.code, r.ExitCode(), name)
+	}
+}
