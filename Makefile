@@ -45,6 +45,7 @@ slurm: build
 ## The figures of docs/performance.md. Run nothing else meanwhile.
 figures:
 	@go build -o .build/figures ./ci/figures
+	@go build -ldflags=-randlayout=1 -o .build/figures-rebuilt ./ci/figures
 	@.build/figures $(FLAGS)
 
 ## Measures the kernels beside their peers, and prints ratios. Run nothing else meanwhile.

@@ -42,6 +42,7 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 
 	t.Setenv("KERNELGATE_LOCK_DIR", folder)
 	t.Setenv("KERNELGATE_BASELINES", filepath.Join(folder, "baselines"))
+	t.Setenv("KERNELGATE_CACHE", filepath.Join(folder, "cache"))
 	t.Setenv("KERNELGATE_PAUSE", "0")
 	gate := func(t *testing.T, backend, margin string) {
 		command := func(module, line string, code int) string {
@@ -53,7 +54,7 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 		}
 		command(unchanged, "record --rounds 10", 0)
 		assert.Regexp(t, `PASS  1 case: 1 (same|noisy)`, command(unchanged, "check --margin "+margin, 0))
-		assert.Contains(t, command(slowed, "check --margin "+margin, 1), "REGRESSION  1 case: 1 slower")
+		assert.Regexp(t, `(?s)REGRESSION  1 case: 1 slower.*the code got slower`, command(slowed, "check --margin "+margin, 1))
 	}
 	// No neighbour makes a kernel 5 times slower, or hides 200 times.
 	t.Run("cpu", func(t *testing.T) { gate(t, device.CPU, "400%") })

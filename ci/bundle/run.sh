@@ -19,7 +19,7 @@ trap 'rm -rf "$work"' EXIT
 results=$work/kernelgate-results
 mkdir "$results" && cd "$results" || exit 2
 
-export KERNELGATE_BACKEND=cuda KERNELGATE_BASELINES=$results/baselines KERNELGATE_TIMEOUT=60s
+export KERNELGATE_BACKEND=cuda KERNELGATE_BASELINES=$results/baselines KERNELGATE_CACHE=$work/cache KERNELGATE_TIMEOUT=60s
 read -r KERNELGATE_COMMIT <"$bundle/commit"
 export KERNELGATE_COMMIT
 tests=/gpu
@@ -73,7 +73,7 @@ if step doctor 40 "$bundle/kernelgate" doctor; then
     step adam 40 "$bundle/figures" -runs 3 adam && cat adam.txt
     step gemm 90 "$bundle/figures" -runs 1 gemm && cat gemm.txt
     step dslash 150 "$bundle/figures" -runs 2 dslash && cat dslash.txt
-    if ((deadline - SECONDS > 2 * gating + 30)); then
+    if ((deadline - SECONDS > 4 * gating + 30)); then
       step gate "$deadline" "$bundle/figures" -within "$((deadline - SECONDS - 10))s" gate && cat gate.txt
     else
       echo "gate: left out, for lack of time" | tee -a summary.txt

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -17,6 +18,15 @@ import (
 
 // commandVariable makes this program the command. It is a setting for slow, or empty.
 const commandVariable = "KERNELGATE_FIGURES_SLOW"
+
+// The other build has the same source, linked in another order. Its name has this
+// suffix, and this variable has its setting for slow.
+const (
+	rebuiltSuffix   = "-rebuilt"
+	rebuiltVariable = "KERNELGATE_FIGURES_SLOW_REBUILT"
+)
+
+const usageError = 2
 
 // An outcome is one run of the command.
 type outcome struct {
@@ -32,14 +42,39 @@ func command(setting string, worst int, args ...string) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	cmd := exec.Command(self, args...)
-	cmd.Env = append(os.Environ(), commandVariable+"="+setting)
+	return execute(self, []string{commandVariable + "=" + setting}, worst, args)
+}
+
+// rebuiltCommand runs kernelgate from the other build. Only that build obeys the
+// setting, though this one may be started to take turns with it.
+func rebuiltCommand(setting string, args ...string) (outcome, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return outcome{}, err
+	}
+	const noVerdict = 3
+	return execute(self+rebuiltSuffix, []string{commandVariable + "=", rebuiltVariable + "=" + setting}, noVerdict, args)
+}
+
+// slowSetting reports whether this process is to be the command, and its setting for slow.
+func slowSetting() (string, bool) {
+	setting, isCommand := os.LookupEnv(commandVariable)
+	self, err := os.Executable()
+	if err == nil && strings.HasSuffix(self, rebuiltSuffix) {
+		setting = os.Getenv(rebuiltVariable)
+	}
+	return setting, isCommand
+}
+
+func execute(program string, variables []string, worst int, args []string) (outcome, error) {
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), variables...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	start := time.Now()
 	stdout, err := cmd.Output()
-	if code := cmd.ProcessState.ExitCode(); code < 0 || code > worst {
+	if code := cmd.ProcessState.ExitCode(); code < 0 || code > worst || code == usageError {
 		return outcome{}, fmt.Errorf("kernelgate %v: %w\n%s%s", args, err, stdout, &stderr)
 	}
 	kib := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss

@@ -47,7 +47,9 @@ func besideGEMM(library, pattern string) error {
 			}
 			a, b := t[name]["GFLOP/s"], t[strings.Replace(name, "native", library, 1)]["GFLOP/s"]
 			ours, theirs, leads = append(ours, median(a)), append(theirs, median(b)), append(leads, ratio(a, b))
-			roofline = append(roofline, median(t[name]["%roofline"]))
+			if shares := t[name]["%roofline"]; shares != nil {
+				roofline = append(roofline, median(shares))
+			}
 		}
 		if ours != nil {
 			fmt.Printf("| %s | %d | %.0f to %.0f | %.0f to %.0f | %.2f | %.2f to %.2f | %.0f%% |\n", dtype, len(ours), slices.Min(ours), slices.Max(ours),
@@ -71,12 +73,28 @@ func dslash() error {
 			if err != nil {
 				return err
 			}
-			shares := t[name]["%roofline"]
-			fmt.Printf("| %s | %s | %.0f | %.0f%% | %.0f%% to %.0f%% | %.1f s |\n", op, dtype,
-				median(t[name]["GFLOP/s"]), median(shares), slices.Min(shares), slices.Max(shares), once.seconds)
+			fmt.Printf("| %s | %s | %.0f | %s | %.1f s |\n", op, dtype, median(t[name]["GFLOP/s"]), rooflineCells(t[name]["%roofline"]), once.seconds)
 		}
 	}
 	return nil
+}
+
+func full() error {
+	o, err := command("", 0, "run", "--suite", "full", "--rounds", "1")
+	if err == nil {
+		fmt.Printf("One round of %d cases, all verified, and %d skipped: %.0f s, %.2f GiB\n",
+			strings.Count(string(o.stdout), " ns/op\t"), strings.Count(string(o.stdout), "--- SKIP"), o.seconds, o.gib)
+	}
+	return err
+}
+
+// rooflineCells are two cells of a table: the median share, and the lowest and highest.
+// A case has no share if no ceiling fits it.
+func rooflineCells(shares []float64) string {
+	if len(shares) == 0 {
+		return "none | "
+	}
+	return fmt.Sprintf("%.0f%% | %.0f%% to %.0f%%", median(shares), slices.Min(shares), slices.Max(shares))
 }
 
 func geometricMean(values []float64) float64 {

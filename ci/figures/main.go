@@ -4,7 +4,8 @@
 //
 //	figures [-runs N] [-within DURATION] [FIGURE]...
 //
-// It starts itself as the kernelgate command, with one case slowed on request.
+// It starts itself as the kernelgate command, with cases slowed on request. The figures
+// gate and neighbour need a second build beside it, which make figures provides.
 package main
 
 import (
@@ -28,7 +29,7 @@ var (
 
 func main() {
 	log.SetFlags(0)
-	if setting, ok := os.LookupEnv(commandVariable); ok {
+	if setting, ok := slowSetting(); ok {
 		families := slow(kernels.All(), setting)
 		if len(os.Args) < 2 || os.Args[1] != plainCommand {
 			cli.Main(families...)
@@ -41,7 +42,7 @@ func main() {
 	flag.Parse()
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"gate", "ab", "plain", "full", "peers", "axpy", "schedules", "fleet", "compare", "training", "planning"}
+		names = []string{"gate", "neighbour", "ab", "plain", "full", "peers", "axpy", "schedules", "fleet", "compare", "training", "planning"}
 	}
 	for _, name := range names {
 		if err := figure(name); err != nil {
@@ -52,7 +53,7 @@ func main() {
 
 func figure(name string) error {
 	figures := map[string]func() error{
-		"gate": gate, "ab": ab, "plain": plain, "full": full, "peers": peers, "axpy": axpy, "likwid": likwid, "copy": deviceCopy,
+		"gate": gate, "neighbour": neighbour, "ab": ab, "plain": plain, "full": full, "peers": peers, "axpy": axpy, "likwid": likwid, "copy": deviceCopy,
 		"gemm": gemm, "libxsmm": libxsmm, "dslash": dslash, "allreduce": allreduce, "adam": adam, "schedules": schedules,
 		"fleet": fleet, "compare": compare, "telemetry": telemetry, "training": training, "planning": planning,
 	}

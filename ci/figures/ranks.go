@@ -35,7 +35,7 @@ func allreduce() error {
 	})
 }
 
-// adam measures the kernels past any cache, against each round's own ceilings.
+// adam measures the kernels past any cache.
 func adam() error {
 	t := table{}
 	if err := t.measure("--suite", "full", "--bench", "Optimizer//local//n=67108864", "--rounds", strconv.Itoa(min(*runs, 15))); err != nil {
@@ -45,8 +45,7 @@ func adam() error {
 	for _, op := range []string{"adam", "lamb"} {
 		for _, dtype := range []string{"float32", "mixed"} {
 			values := t[fmt.Sprintf("Optimizer/op=%s/schedule=local/dtype=%s/n=67108864/ranks=1/nodes=1", op, dtype)]
-			shares := values["%roofline"]
-			fmt.Printf("| %s | %s | %.0f | %.0f%% | %.0f%% to %.0f%% |\n", op, dtype, median(values["GB/s"]), median(shares), slices.Min(shares), slices.Max(shares))
+			fmt.Printf("| %s | %s | %.0f | %s |\n", op, dtype, median(values["GB/s"]), rooflineCells(values["%roofline"]))
 		}
 	}
 	return nil

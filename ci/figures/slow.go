@@ -14,10 +14,13 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
+// everyCase stands for the name of each case.
+const everyCase = "*"
+
 // slowed is the setting for slow that adds a share of its time to a case.
 func slowed(name string, share float64) string { return fmt.Sprint(name, " ", share) }
 
-// slow makes one case take longer. On the CPU each launch is followed by a busy
+// slow makes a case take longer. On the CPU each launch is followed by a busy
 // wait; on a GPU some run twice.
 func slow(families []perf.Family, setting string) []perf.Family {
 	name, digits, _ := strings.Cut(setting, " ")
@@ -26,7 +29,7 @@ func slow(families []perf.Family, setting string) []perf.Family {
 		families[i].Cases = func(t perf.Target) []perf.Case {
 			cases := f.Cases(t)
 			for j, c := range cases {
-				if f.Name+"/"+c.Name == name {
+				if f.Name+"/"+c.Name == name || name == everyCase {
 					cases[j] = slowCase(c, share, t.Backend == device.CUDA)
 				}
 			}

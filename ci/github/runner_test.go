@@ -63,7 +63,7 @@ func newRunner(t *testing.T) *runner {
 		"PATH=" + r.temp + ":" + os.Getenv("PATH"), "HUB=" + filepath.Join(r.temp, "hub"), "RUNNER_TEMP=" + r.temp,
 		"GITHUB_SERVER_URL=https://github.test", "GITHUB_REPOSITORY=team/kernels", "GITHUB_WORKFLOW=Performance",
 		"GITHUB_RUN_ID=99", "GITHUB_SHA=decade", "GITHUB_REF_NAME=main", "GIT_CONFIG_NOSYSTEM=1", "CI=true",
-		"KERNELGATE_LOCK_DIR=" + r.temp, "KERNELGATE_PAUSE=0",
+		"KERNELGATE_LOCK_DIR=" + r.temp, "KERNELGATE_CACHE=" + r.temp, "KERNELGATE_PAUSE=0",
 	}
 	r.context = map[string]string{
 		"github.token": "token", "github.event.pull_request.number": "7", "github.event.pull_request.head.sha": r.Head,

@@ -71,7 +71,7 @@ expect() {
 }
 
 batch=(sbatch --wait --output "$work/job.out" ci/recipes/fleet.sbatch)
-export KERNELGATE_BACKEND=cpu KERNELGATE_BASELINES=$work/baselines KERNELGATE_LOCK_DIR=$work KERNELGATE_PAUSE=0
+export KERNELGATE_BACKEND=cpu KERNELGATE_BASELINES=$work/baselines KERNELGATE_LOCK_DIR=$work KERNELGATE_CACHE=$work/cache KERNELGATE_PAUSE=0
 export KERNELGATE_CASE=Bandwidth/op=axpy/bytes=201326592 KERNELGATE_MARGIN=1000%
 expect 3 'nothing was compared' "${batch[@]}" run "$work/results"
 expect 0 'recorded 1 case' "$KERNELGATE" record --from "$work/results/1/node1.txt"

@@ -122,6 +122,8 @@ func setup(d device.Device, n int, size int64) (k perf.Kernel, err error) {
 	switch mode := fault(n); {
 	case mode == "slow", mode == "slow-at-first" && visit <= 10:
 		k.Launch = twice
+	case mode == "stall":
+		k.Launch = stalling(once)
 	case mode == "wrong":
 		k.Verify = func() error { return errors.New("2 + 2 is 5") }
 	case mode == "unverified":

@@ -11,7 +11,7 @@ import (
 )
 
 // laterModes have a real Verify, and differ only after the first launch.
-var laterModes = []string{"steady", "idle-later", "wrong-later", "sum", "stall", "leak"}
+var laterModes = []string{"steady", "idle-later", "wrong-later", "sum", "leak"}
 
 func hasLaterMode(n int) bool { return slices.Contains(laterModes, fault(n)) }
 
@@ -26,7 +26,6 @@ func later(mode string, d device.Device, scratch device.Buffer) (perf.Kernel, er
 	launch := func() error {
 		launches++
 		value := byte(1)
-		fills := 1
 		switch {
 		case mode == "idle-later" && launches > 1:
 			return nil
@@ -37,15 +36,11 @@ func later(mode string, d device.Device, scratch device.Buffer) (perf.Kernel, er
 				return err
 			}
 			value = min(stored[0], 100) + 1
-		case mode == "stall" && launches%200 == 0:
-			fills = 401
 		case mode == "leak" && launches == 1:
 			go spin()
 		}
-		for range fills {
-			if err := d.Fill(scratch, device.Float32, 1); err != nil {
-				return err
-			}
+		if err := d.Fill(scratch, device.Float32, 1); err != nil {
+			return err
 		}
 		return d.Write(output, []byte{value})
 	}
@@ -57,6 +52,22 @@ func later(mode string, d device.Device, scratch device.Buffer) (perf.Kernel, er
 		return err
 	}
 	return perf.Kernel{Launch: launch, Verify: verify}, d.Write(output, stored)
+}
+
+// stalling makes every fiftieth launch a hundred times longer.
+func stalling(launch func() error) func() error {
+	launches := 0
+	return func() (err error) {
+		launches++
+		times := 1
+		if launches%50 == 0 {
+			times = 100
+		}
+		for range times {
+			err = errors.Join(err, launch())
+		}
+		return err
+	}
 }
 
 func spin() {

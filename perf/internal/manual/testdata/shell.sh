@@ -5,7 +5,7 @@
 # Two stand-in GPUs, whose clock is exact. It runs fast, so that a few launches fill a sample.
 export KERNELGATE_STANDIN='devices=2 slow=1000'
 export KERNELGATE_CASE=Bandwidth/op=h2d/bytes=4096/host=pinned KERNELGATE_PAUSE=0 KERNELGATE_MPI=none
-export KERNELGATE_HOST=node1 KERNELGATE_LOCK_DIR=$PWD/.locks KERNELGATE_BASELINES=$PWD/baselines
+export KERNELGATE_HOST=node1 KERNELGATE_LOCK_DIR=$PWD/.locks KERNELGATE_CACHE=$PWD/.cache KERNELGATE_BASELINES=$PWD/baselines
 export GOFLAGS="${GOFLAGS:-} -buildvcs=false -ldflags=-s -vet=off" GOGC=400 GOWORK=off GOBIN=$PWD/.bin
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GITHUB_STEP_SUMMARY=summary.md
 rounds=6
