@@ -166,7 +166,7 @@ func checkLeftovers() error {
 		return err
 	}
 	j, err := openJob(context.Background(), gated, func(name string) bool { return !slices.Contains(testRun.benched, name) })
-	if err != nil || len(j.Expected.Cases) == 0 {
+	if err != nil || len(j.Expected.Cases)+len(j.Expected.Lost) == 0 {
 		return err
 	}
 	return conclude(gate.Judge(j.Expected, &result.Set{}, j.Policy))

@@ -48,6 +48,7 @@ func (v *visit) finish() (reply protocol.Reply, err error) {
 		err = v.verifyTimedLaunches()
 		reply.Verified = v.reply.Verified
 		reply.Rejection = v.reply.Rejection
+		reply.Unwatched = v.reply.Unwatched
 	}
 	return reply, v.release(err)
 }

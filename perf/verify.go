@@ -78,20 +78,22 @@ func (v *visit) verifyTimedLaunches() error {
 	if err != nil {
 		return err
 	}
-	v.reply.Verified = result.Repeatable
-	if rejected {
+	switch {
+	case !rejected:
+		v.reply.Verified = result.Repeatable
+		v.reply.Unwatched = !state.memory.HasOutputs()
+	case v.rank != nil || !state.memory.CanRestore(): // ranks may count their steps in memory, and would wait for ever
+		v.reply.Verified = result.FirstLaunchOnly
+		v.reply.Unwatched = true
+	default:
 		v.reply.Verified, err = v.verifyAfterRestart()
 	}
 	return err
 }
 
-// verifyAfterRestart gives a kernel that accumulates its first memory again. Ranks are
-// left out, as they may count their steps in memory and would then wait for ever.
+// verifyAfterRestart gives a kernel that accumulates its first memory again.
 func (v *visit) verifyAfterRestart() (result.Trait, error) {
 	state := v.verification
-	if v.rank != nil || !state.memory.CanRestore() {
-		return result.FirstLaunchOnly, nil
-	}
 	if err := state.memory.Restore(); err != nil {
 		return "", err
 	}

@@ -192,13 +192,15 @@ func describeProcess(r protocol.Request, reply *protocol.Reply) {
 	if r.Target.Backend != device.CPU || r.Conform {
 		return
 	}
+	looks := 1
 	if reply.Verified != "" {
+		looks = 6
 		libraries := builds.SharedObjects()
 		maps.Copy(libraries, reply.Libraries)
 		reply.Libraries = libraries
 	}
 	// A process that holds MPI has other work, and cannot be replaced.
-	reply.BusyThread = !r.Target.World.Launched && machine.KeepsAThreadBusy()
+	reply.BusyThread = !r.Target.World.Launched && machine.KeepsAThreadBusy(looks)
 }
 
 // sensorOf returns nil without telemetry. The configuration says why.

@@ -15,7 +15,7 @@ gate() {
   read -r -d '' -a words <<<"$INPUT_COMMAND $INPUT_ARGS" || true # there is no delimiter to find
   if [[ -n $INPUT_BASE && ${words[0]:-} =~ ^(check|ab)$ ]]; then
     if ! base=$(git rev-parse --verify --quiet --end-of-options "$INPUT_BASE^{commit}"); then
-      echo "the base $INPUT_BASE is not in the checkout; a pull request needs actions/checkout with fetch-depth: 2 and no ref"
+      echo "the base $INPUT_BASE is not in the checkout; a pull request needs actions/checkout with fetch-depth: 0 and no ref"
       return 2
     fi
     words+=(--base "$base")

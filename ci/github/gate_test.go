@@ -93,7 +93,7 @@ func TestABrokenRunReplacesAGreenComment(t *testing.T) {
 		{[]string{"binary=absent"}, 2, "no executable file"},
 		{[]string{"binary=false"}, 1, "exit code 1"},
 		{[]string{"working-directory=absent"}, 2, "absent"},
-		{[]string{"command=ab", "base=decade^"}, 2, "fetch-depth: 2"},
+		{[]string{"command=ab", "base=decade^"}, 2, "fetch-depth: 0"},
 	} {
 		require.Zero(t, r.compare(1000).code)
 		j := r.compare(1000, broken.inputs...)

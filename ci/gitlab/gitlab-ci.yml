@@ -1,6 +1,8 @@
 performance:
   tags: [gpu]
   interruptible: true
+  variables:
+    GIT_DEPTH: 0 # the commit that recorded the baseline may have to be built
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:

@@ -19,6 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
+          fetch-depth: 0 # the commit that recorded the baseline may have to be built
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

@@ -31,7 +31,7 @@ jobs:
           exit 1
       - uses: actions/checkout@v6
         with:
-          fetch-depth: 2
+          fetch-depth: 0 # the commit that recorded the baseline may have to be built
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

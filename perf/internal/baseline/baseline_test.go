@@ -59,7 +59,7 @@ func (f folder) load() *result.Set {
 func TestFormat1IsWritten(t *testing.T) {
 	f := recorded(t)
 	assert.Equal(t, "format,recording,date,commit,host,driver,device,recorded-cases\n"+
-		"1,r45b36cae,,,one,,D,[rate.csv: 21321a0f sum.csv: 4d779489 5077bb1d]\n", f.read("environment.csv"))
+		"1,r45b36cae,,,one,,D,[Rate+p: 21321a0f Sum+p: 4d779489 5077bb1d]\n", f.read("environment.csv"))
 	stored := folder{t, "testdata/format1"}
 	for _, name := range []string{"sum.csv", "rate.csv"} {
 		assert.Equal(t, strings.ReplaceAll(stored.read(name), "rbd26ea94", "r45b36cae"), f.read(name))
@@ -272,7 +272,7 @@ func TestDamageIsAnErrorWithItsLine(t *testing.T) {
 		{"environment.csv", "\n1,", "\n2,", "environment.csv:2: format version 2 is newer than 1"},
 		{"environment.csv", "\n1,r", "\n1,x", "is not in environment.csv"},
 		{"environment.csv", "]", "", "environment.csv:2: its recorded-cases are cut off or damaged"},
-		{"environment.csv", "[rate.csv:", "[", "environment.csv:2: its recorded-cases are cut off or damaged"},
+		{"environment.csv", "[Rate+p:", "[", "environment.csv:2: its recorded-cases are cut off or damaged"},
 		{"sum.csv", "100 102.5", "100", "sum.csv:3: recordings"},
 		{"sum.csv", "100 102.5", "100 NaN", "sum.csv:3: NaN ns/op is not a measurement"},
 		{"sum.csv", "100 102.5", "100 0", "not a measurement"},

@@ -3,6 +3,7 @@ package baseline
 import (
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -12,20 +13,20 @@ import (
 // An inventory lists the cases of one recording, by their keys. It is kept apart from
 // their rows, so that a row which is deleted by anything but Update is missed.
 //
-// Its text names a file and the traits that some cases share, then those cases:
+// Its text names a family, its package and the traits that some cases share, then those cases:
 //
-//	[gemm.csv+quick+repeatable: 0a1b2c3d 4e5f6a7b gemm.csv+full: 8c9d0e1f]
+//	[GEMM+example.com/p+quick+repeatable: 0a1b2c3d 4e5f6a7b GEMM+example.com/p+full: 8c9d0e1f]
 //
 // The closing bracket shows that it is whole.
 type inventory map[string]entry
 
 type entry struct {
-	file   string
+	family result.ID
 	traits []result.Trait
 }
 
 func entryOf(c *result.Case) entry {
-	e := entry{file: FileOf(c.ID)}
+	e := entry{family: result.ID{Pkg: c.Pkg, Name: c.Family()}}
 	for _, trait := range result.Traits {
 		if c.Has(trait) {
 			e.traits = append(e.traits, trait)
@@ -35,11 +36,16 @@ func entryOf(c *result.Case) entry {
 }
 
 func (e entry) heading() string {
-	words := []string{e.file}
+	words := []string{escape(e.family.Name), escape(e.family.Pkg)}
 	for _, trait := range e.traits {
 		words = append(words, string(trait))
 	}
 	return strings.Join(words, "+") + ":"
+}
+
+// escape leaves no space and no plus in a word.
+func escape(word string) string {
+	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(word))
 }
 
 // values are the traits, as a sample has them.
@@ -72,27 +78,37 @@ func parseInventory(text string) (inventory, error) {
 		return nil, damaged
 	}
 	inv := inventory{}
-	var group entry
+	var group *entry
 	for word := range strings.FieldsSeq(text) {
 		heading, isHeading := strings.CutSuffix(word, ":")
-		switch {
-		case isHeading:
+		if isHeading {
 			group = parseHeading(heading)
-		case group.file == "":
+		}
+		if group == nil {
 			return nil, damaged
-		default:
-			inv[word] = group
+		}
+		if !isHeading {
+			inv[word] = *group
 		}
 	}
 	return inv, nil
 }
 
-// parseHeading leaves out the traits that this release does not know.
-func parseHeading(heading string) entry {
+// parseHeading returns nil for a damaged one. It leaves out the traits that this release
+// does not know.
+func parseHeading(heading string) *entry {
 	words := strings.Split(heading, "+")
-	e := entry{file: words[0]}
+	if len(words) < 2 {
+		return nil
+	}
+	family, badFamily := url.QueryUnescape(words[0])
+	pkg, badPkg := url.QueryUnescape(words[1])
+	if badFamily != nil || badPkg != nil {
+		return nil
+	}
+	e := &entry{family: result.ID{Pkg: pkg, Name: family}}
 	for _, trait := range result.Traits {
-		if slices.Contains(words[1:], string(trait)) {
+		if slices.Contains(words[2:], string(trait)) {
 			e.traits = append(e.traits, trait)
 		}
 	}

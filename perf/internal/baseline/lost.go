@@ -21,7 +21,7 @@ func (e *environment) lost(set *result.Set) (lost []result.LostRow) {
 		for _, key := range slices.Sorted(maps.Keys(inv)) {
 			if !seen[key] {
 				seen[key] = true
-				lost = append(lost, result.LostRow{File: inv[key].file, Key: key})
+				lost = append(lost, result.LostRow{Family: inv[key].family, File: FileOf(inv[key].family), Key: key})
 			}
 		}
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	lostSum  = result.LostRow{File: "sum.csv", Key: result.ID{Pkg: "p", Name: "Sum/n=8"}.Key()}
-	lostRate = result.LostRow{File: "rate.csv", Key: result.ID{Pkg: "p", Name: `Rate/a,"b"`}.Key()}
+	lostSum  = result.LostRow{Family: result.ID{Pkg: "p", Name: "Sum"}, File: "sum.csv", Key: result.ID{Pkg: "p", Name: "Sum/n=8"}.Key()}
+	lostRate = result.LostRow{Family: result.ID{Pkg: "p", Name: "Rate"}, File: "rate.csv", Key: result.ID{Pkg: "p", Name: `Rate/a,"b"`}.Key()}
 )
 
 func (f folder) remove(name string) { require.NoError(f, os.Remove(filepath.Join(f.path, name))) }
@@ -85,4 +85,11 @@ func TestTraitsAreStored(t *testing.T) {
 
 	require.NoError(t, f.update("host: two\nBenchmarkA 1 1 ns/op 1 full\n", Change{}))
 	assert.Equal(t, []result.Trait{result.FullSuite}, traitsOf("A"))
+}
+
+func TestAnyFamilyAndPackageAreListed(t *testing.T) {
+	f := recorded(t)
+	require.NoError(t, f.update("pkg: a b+c/d:%]\nBenchmarkE+f:/n=1 1 1 ns/op\n", Change{}))
+	f.remove("e_f_.csv")
+	assert.Equal(t, result.ID{Pkg: "a b+c/d:%]", Name: "E+f:"}, f.load().Lost[0].Family)
 }

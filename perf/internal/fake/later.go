@@ -5,6 +5,7 @@ package fake
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -70,8 +71,11 @@ func stalling(launch func() error) func() error {
 	}
 }
 
+// spin keeps a thread busy for nine tenths of the time.
 func spin() {
-	for n := 0; n >= 0; n++ {
-		_ = n
+	for {
+		for start := time.Now(); time.Since(start) < 9*time.Millisecond; {
+		}
+		time.Sleep(time.Millisecond)
 	}
 }

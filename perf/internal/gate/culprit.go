@@ -31,6 +31,10 @@ func (c Case) environmentChanges() (changes []string) {
 		if matters && known && was[key] != is[key] {
 			changes = append(changes, change(key, []string{was[key]}, []string{is[key]}))
 		}
+		// A recording without a toolchain is from a release that did not list these either.
+		if strings.HasPrefix(key, result.SharedObject) && was[key] == "" && was[result.Toolchain] == "" {
+			changes = append(changes, "the baseline does not say which "+strings.TrimPrefix(key, result.SharedObject)+" it used")
+		}
 	}
 	return changes
 }

@@ -166,3 +166,13 @@ func TestNoiseNeitherTurnsACheckRedNorHidesATenth(t *testing.T) {
 		assert.Equal(t, []Verdict{Slower, Same}, []Verdict{r.Cases[0].Verdict, r.Cases[1].Verdict}, seed)
 	}
 }
+
+func TestALibraryThatAnOlderReleaseDidNotListMayHaveChanged(t *testing.T) {
+	changes := func(recording string) []string {
+		c := Case{Earlier: parse(t, recording+times("A", 1)).Cases[0], Latest: parse(t, "so-libteam: 1\n"+times("A", 1)).Cases[0]}
+		return c.environmentChanges()
+	}
+	assert.Equal(t, []string{"the baseline does not say which libteam it used"}, changes(""))
+	assert.Equal(t, []string{`so-libteam was "2", is "1"`}, changes("toolchain: go\nso-libteam: 2\n"))
+	assert.Empty(t, changes("toolchain: go\n"))
+}

@@ -12,6 +12,8 @@ import (
 func (c *Case) checkTraits() {
 	was := c.Earlier.Verified()
 	is := c.Latest.Verified()
+	unwatched := c.Latest.Has(result.Unwatched)
+	const suspiciouslyFaster = -0.9
 	switch {
 	case was == result.Repeatable && is == result.Restartable, was != "" && was != is && is == result.FirstLaunchOnly:
 		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
@@ -20,6 +22,12 @@ func (c *Case) checkTraits() {
 		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; if that is on purpose, record it again")
 	case was == result.FirstLaunchOnly && is == result.Repeatable:
 		c.overrule(Missing, "the timed launches no longer change the result; record it again")
+	case was == "" && is == result.FirstLaunchOnly && !unwatched && c.Basis == Samples:
+		const remedy = "the old side never checked them; if the kernel keeps a state of its own, record it again"
+		c.overrule(Missing, Join("Verify rejects the timed launches", c.Latest.Rejection, remedy))
+	case is == result.Repeatable && unwatched && c.Change < suspiciouslyFaster:
+		c.overrule(Missing, "it is over ten times faster, and nothing shows that the timed launches still write their output, "+
+			"as that is in no buffer from Alloc; if they do, record it again")
 	case c.leaks() && was != "":
 		c.overrule(Failed, "it leaves a thread running, which takes a core from whatever runs next; on the old side it did not")
 	case c.leaks() && c.Verdict != Slower:

@@ -12,6 +12,7 @@ func TestTraitsOverruleTheTimes(t *testing.T) {
 		restartable = " 1 restartable"
 		firstOnly   = " 1 first-launch-only"
 		leaks       = " 1 busy-thread"
+		unwatched   = " 1 unwatched"
 		stalls      = " 1 stalls"
 	)
 	for name, c := range map[string]struct {
@@ -28,7 +29,11 @@ func TestTraitsOverruleTheTimes(t *testing.T) {
 		"it accumulates wrongly":            {restartable, firstOnly, 100, Failed, 1},
 		"it stopped accumulating, and flew": {firstOnly, repeatable, 1, Failed, 1},
 		"it stopped accumulating":           {firstOnly, repeatable, 100, Missing, 3},
-		"the old side never looked":         {"", firstOnly, 100, Same, 0},
+		"the old side never looked":         {"", firstOnly, 100, Missing, 3},
+		"and it may accumulate":             {"", restartable, 100, Same, 0},
+		"in memory of its own":              {"", firstOnly + unwatched, 100, Same, 0},
+		"far faster":                        {repeatable, repeatable, 1, Faster, 0},
+		"and perhaps idle":                  {repeatable, repeatable + unwatched, 1, Missing, 3},
 		"a new leak":                        {repeatable, repeatable + leaks, 100, Failed, 1},
 		"an old leak":                       {repeatable + leaks, repeatable + leaks, 100, Same, 0},
 		"a leak of unknown age":             {"", repeatable + leaks, 100, Noisy, 3},

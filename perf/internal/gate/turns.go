@@ -101,9 +101,10 @@ func (s *sequence) settle(stored Case) Case {
 	case onGPU(stored.Latest) && (stored.isSuspicious() || turns.High > stored.High):
 		return stored
 	}
-	turns.Drift = &Drift{Change: (1+stored.Change)/(1+turns.Change) - 1}
+	// Turns leave the caches colder, so the samples that were taken alone have to agree.
+	alone := (1+stored.Change)/(1+turns.Change) - 1
 	shown := newRatios(stored.Before.Costs(), turns.Before.Costs()).lower(intervalLevel) - 1
-	turns.Drift.Slower = min(shown, turns.Drift.Change) > stored.Margin
+	turns.Drift = &Drift{Change: relative(stored.Before, turns.Before.Values), Slower: min(shown, alone) > stored.Margin}
 	turns.Earlier = stored.Earlier
 	if stored.leaks() && turns.Verdict != Slower { // the thread slows both sides alike
 		turns.doubt(unknownLeak)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // dirty follows the commit of a working tree that has edits.
@@ -48,6 +49,13 @@ func (j *Job) keepBuilds(set *result.Set) {
 	}
 	if err != nil {
 		j.Log.Printf("warning: this build cannot be kept, so a check that needs it will have to build it from its commit - %v", err)
+	}
+}
+
+// warnOfEdits is for a baseline that will be shared, and whose build exists only here.
+func (j *Job) warnOfEdits(stamp result.Config) {
+	if strings.HasSuffix(stamp[result.Commit], dirty) && j.runner.Class != runner.LocalClass {
+		j.Log.Printf("warning: the working tree has uncommitted edits, so no other machine can build this program again to take turns with it; commit first")
 	}
 }
 

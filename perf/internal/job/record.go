@@ -56,6 +56,7 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 	case err == nil:
 		j.markSuites(change.Record)
 		j.keepBuilds(change.Record)
+		j.warnOfEdits(change.Stamp)
 		err = Store(ctx, j.Folder(), change, j.Log)
 		if err == nil {
 			return change.Record, nil

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
@@ -93,10 +92,7 @@ func (j *Job) concerns(row result.LostRow) bool {
 		}
 	}
 	// The case has gone too, or is another package's.
-	if !j.OnePackage && j.Programs[0].Path == "" && j.Bench.String() == "" && len(j.Settings.Cases) == 0 {
-		return true
-	}
-	return row.File == "" || slices.ContainsFunc(j.Cases, func(c runner.Case) bool { return baseline.FileOf(c.ID()) == row.File })
+	return row.Key == "" || j.Scope(row.Family) && j.Bench.Match(row.Family.Name) && len(j.Settings.Cases) == 0
 }
 
 // mayBeElsewhere reports whether another package of this go test could gate a

@@ -61,13 +61,24 @@ func (j *Job) expectQuickSuiteOf(ctx context.Context, revision git.Revision) err
 			continue
 		}
 		if err := j.listQuickSuite(ctx, &w, revision, p); err != nil {
-			j.note("cannot tell whether this change took cases out of the quick suite: " + result.OneLine(err.Error()))
+			j.note("cannot tell whether this change took cases out of the quick suite, so all that it may have are checked: " + result.OneLine(err.Error()))
+			j.expectUnmarkedRows(p)
 		}
 	}
 	if len(j.wasQuick) == 0 {
 		return ctx.Err()
 	}
 	return j.Select(ctx)
+}
+
+// expectUnmarkedRows selects a program's rows whose suite was not recorded.
+func (j *Job) expectUnmarkedRows(p host.Program) {
+	for _, row := range j.baseline.Cases {
+		c, known := j.known[row.ID]
+		if known && c.OnRequest == "" && j.runner.ProgramOf(c).Path == p.Path && !row.Has(result.FullSuite) {
+			j.wasQuick[row.ID] = true
+		}
+	}
 }
 
 func (j *Job) listQuickSuite(ctx context.Context, w *workshop, revision git.Revision, p host.Program) error {

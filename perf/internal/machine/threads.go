@@ -9,19 +9,29 @@ import (
 )
 
 // KeepsAThreadBusy reports whether this process, which should be idle, goes on running
-// a thread besides the caller's. It returns as soon as there is none. Thread pools spin
-// for up to 200 ms after their last task, so it waits well beyond that.
-func KeepsAThreadBusy() bool {
+// a thread besides the caller's. It returns once so many looks in a row have found none;
+// several find a thread that naps. Thread pools spin for up to 200 ms after their last
+// task, so it waits well beyond that.
+func KeepsAThreadBusy(looks int) bool {
 	const (
-		wait = 600 * time.Millisecond
+		wait  = 600 * time.Millisecond
+		pause = 2 * time.Millisecond
 		// On a busy machine idle threads queue for a core too, but they use next to none.
 		leastTicks = 10
 	)
 	began := time.Now()
 	_, ticksBefore := threads()
-	for pause := 500 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
+	idle := 0
+	backOff := pause / 4 // so that the looking itself takes few ticks
+	for {
 		running, ticks := threads()
-		if running <= 1 {
+		idle++
+		if running > 1 {
+			idle = 0
+			time.Sleep(backOff)
+			backOff = min(2*backOff, 20*pause)
+		}
+		if idle >= looks {
 			return false
 		}
 		if time.Since(began) > wait {

@@ -71,8 +71,8 @@ static void sleep_until_launch(kg_pool *p, unsigned seen) {
 }
 
 // A pinned thread stays awake for as long as another still works on the launch. If it slept, a
-// hypervisor would give its core away, and the next launch would wait milliseconds for it. That wait
-// appears on no clock of this thread, so it would pass for the kernel's own time.
+// hypervisor would give its core away, and the next launch would wait milliseconds for it. That
+// wait appears on no clock of this thread, so it would pass for the kernel's own time.
 static void await_generation(kg_pool *p, unsigned seen) {
   int64_t idle_since = 0;
   for (unsigned step = 1; atomic_load(&p->generation) == seen; step++) {
@@ -210,6 +210,17 @@ static int64_t lost_by_others(kg_pool *p) {
   return most;
 }
 
+// The time that the pool's own threads have spent on cores since kg_pool_enter.
+static int64_t used_by_members(kg_pool *p) {
+  int64_t used = kg_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - p->members[0].entered.running;
+  for (int i = 1; i < p->threads; i++) {
+    clockid_t clock;
+    if (pthread_getcpuclockid(p->members[i].thread, &clock) != 0) continue;
+    used += kg_nanoseconds(clock) - p->members[i].entered.running;
+  }
+  return used;
+}
+
 int64_t kg_pool_leave(kg_pool *p, int cores) {
   member *first = &p->members[0];
   stop_clocks(first);
@@ -219,7 +230,10 @@ int64_t kg_pool_leave(kg_pool *p, int cores) {
   if (awaited > 0) delay += kg_min(lost_by_others(p), awaited);
 
   // A core that went to another thread of this process is the kernel's own doing.
+  const int64_t by_members = is_pinned(p) && delay > 0 ? used_by_members(p) : -1;
   const int64_t used = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - p->process_time;
+  // A thread that the kernel starts inherits the pin, so it takes that core while others are free.
+  if (by_members >= 0 && used > by_members) delay -= kg_min(delay, used - by_members);
   const int64_t left_to_others = cores * (now() - first->entered.wall) - used;
 
   if (first->schedstat >= 0) close(first->schedstat);

@@ -121,6 +121,7 @@ type Reply struct {
 	// Verified says how the timed launches passed Verify, and Rejection why they did
 	// not pass as they were. Both are empty unless the request asked to verify.
 	Verified  result.Trait
+	Unwatched bool // see result.Unwatched
 	Rejection string
 	// BusyThread says that the case left a thread running, so the worker can measure no other.
 	BusyThread bool
@@ -139,6 +140,7 @@ func Merge(replies []Reply) Reply {
 	merged := replies[0]
 	for _, r := range replies[1:] {
 		merged.Rejection = cmp.Or(merged.Rejection, r.Rejection)
+		merged.Unwatched = merged.Unwatched && r.Unwatched
 		for unit, v := range merged.Telemetry {
 			if theirs, ok := r.Telemetry[unit]; ok {
 				merged.Telemetry[unit] = result.Worse(unit, v, theirs)

@@ -32,10 +32,12 @@ func (id ID) Key() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(id.Pkg+" "+id.Name)))
 }
 
-// A LostRow is what a baseline still knows of a row that has gone from its files.
+// A LostRow is what a baseline still knows of a row that has gone from its files. It is
+// empty for the rows of a recording that did not list its cases.
 type LostRow struct {
-	File string // may be empty
-	Key  string // of the case's ID; may be empty
+	Family ID // the case's, with only its family for a name
+	File   string
+	Key    string // of the case's ID
 }
 
 // Config holds configuration lines. Samples share one, so it is never modified.

@@ -22,13 +22,16 @@ const (
 const (
 	Stalls     Trait = "stalls"      // some launches take far longer than the others
 	BusyThread Trait = "busy-thread" // the case leaves a thread running
+	// Unwatched: the harness cannot reach the memory that would show more of the timed
+	// launches than Verify does.
+	Unwatched Trait = "unwatched"
 	// A baseline's row has one of these if a suite listed its case.
 	QuickSuite Trait = "quick"
 	FullSuite  Trait = "full"
 )
 
 // Traits lists them all.
-var Traits = []Trait{QuickSuite, FullSuite, Repeatable, Restartable, FirstLaunchOnly, Stalls, BusyThread}
+var Traits = []Trait{QuickSuite, FullSuite, Repeatable, Restartable, FirstLaunchOnly, Stalls, BusyThread, Unwatched}
 
 // Value is the trait as a result line has it.
 func (t Trait) Value() Value { return Value{Value: 1, Unit: string(t)} }

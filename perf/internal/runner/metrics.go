@@ -72,6 +72,7 @@ func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings sample
 	}
 	add(m.Sample.Discarded > 0, float64(m.Sample.Discarded), result.Discarded)
 	add(m.Verified != "", 1, string(m.Verified))
+	add(m.Unwatched, 1, string(result.Unwatched))
 	add(m.Sample.Stalls, 1, string(result.Stalls))
 	add(m.BusyThread, 1, string(result.BusyThread))
 	for _, unit := range result.TelemetryUnits {

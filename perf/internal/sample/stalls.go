@@ -11,7 +11,7 @@ import (
 // sample does, and a kernel stalls if several surveys in a row show it.
 const (
 	surveyTime     = 60 * time.Millisecond
-	surveyLaunches = 20 // consecutive ones, however long they take
+	surveyLaunches = 50 // consecutive ones, however long they take
 	longestSurvey  = time.Second
 	surveys        = 5
 	// A batch is irregular if it differs from the median one by more than this factor.

@@ -109,8 +109,11 @@ func (s *Snapshot) Idle() (bool, error) {
 			return false, nil
 		}
 	}
-	return s.outputs > 0, nil
+	return s.HasOutputs(), nil
 }
+
+// HasOutputs reports whether ClearOutputs found any, without which Idle sees nothing.
+func (s *Snapshot) HasOutputs() bool { return s.outputs > 0 }
 
 // CanRestore reports whether there are buffers, and they were copied whole.
 func (s *Snapshot) CanRestore() bool { return len(s.whole) > 0 }
