@@ -23,6 +23,13 @@ func edit(t *testing.T, path, old, replacement string) {
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(text, old, replacement, 1)), 0o600))
 }
 
+// The README shows such a verdict.
+var wordsOfTheReadme = []string{
+	`verdict +change +95% interval +catches +machine +baseline +now +rate `,
+	`the code got slower\n +\$ kernelgate check `,
+	`Note: turns with the build that recorded the baseline judged \d+ of the cases`,
+}
+
 func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 	root, err := filepath.Abs("..")
 	require.NoError(t, err)
@@ -54,7 +61,12 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 		}
 		command(unchanged, "record --rounds 10", 0)
 		assert.Regexp(t, `PASS  1 case: 1 (same|noisy)`, command(unchanged, "check --margin "+margin, 0))
-		assert.Regexp(t, `(?s)REGRESSION  1 case: 1 slower.*the code got slower`, command(slowed, "check --margin "+margin, 1))
+		red := command(slowed, "check --margin "+margin, 1)
+		assert.Contains(t, red, "REGRESSION  1 case: 1 slower")
+		for _, words := range wordsOfTheReadme {
+			assert.Regexp(t, words, red)
+			assert.Regexp(t, words, read(t, "../README.md"))
+		}
 	}
 	// No neighbour makes a kernel 5 times slower, or hides 200 times.
 	t.Run("cpu", func(t *testing.T) { gate(t, device.CPU, "400%") })

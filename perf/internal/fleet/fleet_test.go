@@ -56,6 +56,22 @@ func TestHealthyFleetsPassAndOneSlowCardIsNamed(t *testing.T) {
 	}
 }
 
+func TestACardTooNoisyToClearLeavesNoVerdict(t *testing.T) {
+	f := &Fleet{}
+	for gpu, spread := range []float64{1, 1, 1, 150} {
+		set := &result.Set{}
+		c := set.Case(result.ID{Name: "Case"})
+		for i := -5.0; i <= 5; i++ {
+			c.Samples = append(c.Samples, result.Sample{Values: []result.Value{{Value: 1000 + i*spread, Unit: result.Time}}})
+		}
+		f.Add("file", result.Place{Host: "node", DeviceID: fmt.Sprint(gpu)}, result.Config{}, set)
+	}
+	r := judge(t, f)
+	assert.Equal(t, gate.Incomplete, r.Verdict)
+	assert.Regexp(t, `^undecided: .*on node 3`, r.Cases[0].Reason)
+	assert.Contains(t, r.Obstacles[0], "--rounds")
+}
+
 func TestAHalfFinishedRolloutIsNotAPass(t *testing.T) {
 	for _, c := range []struct {
 		slow     int

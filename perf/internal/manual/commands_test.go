@@ -36,7 +36,7 @@ func TestTheManual(t *testing.T) {
 		}
 	}
 	t.Run("every exception is in use", func(t *testing.T) {
-		for _, keys := range [][]string{slices.Collect(maps.Keys(exceptions)), slices.Collect(maps.Keys(notRun)), slices.Collect(maps.Keys(printedBy)), drawings} {
+		for _, keys := range [][]string{slices.Collect(maps.Keys(exceptions)), slices.Collect(maps.Keys(notRun)), slices.Collect(maps.Keys(printedBy)), drawings, checkedInCI} {
 			for _, key := range keys {
 				assert.True(t, slices.Contains(code, key), "the manual no longer has %s", key)
 			}
@@ -135,7 +135,7 @@ var figure = regexp.MustCompile(`\d+`)
 // Columns may be wider or narrower, since a page can leave rows out.
 func checkOutput(t *testing.T, s shell, shown, printed string) {
 	first := opening(shown)
-	if slices.Contains(drawings, first) {
+	if slices.Contains(drawings, first) || slices.Contains(checkedInCI, first) {
 		return
 	}
 	source, special := printedBy[first]

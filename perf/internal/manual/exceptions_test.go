@@ -42,6 +42,9 @@ const (
 var exceptions = map[string]exception{
 	"make gate": {before: "mv baselines kept", prints: `(?s)recording a first one.*\nPASS  1 case`},
 	"go test -run '^$' -bench . ./kernels/...": {prints: `PASS  1 case: 1 same`},
+	"go test -c ./kernels/collective && mpirun -np 2 ./collective.test -test.run '^$' -test.bench .": {
+		before: "kernelgate record", prints: `PASS  1 case`,
+	},
 
 	"kernelgate compare baselines/local new.txt":               {before: "mv baselines/stand-in* baselines/local"},
 	"kernelgate record --from /tmp/kernelgate-unsaved-123.txt": {swap: []string{"/tmp/kernelgate-unsaved-123.txt", "old.txt"}},
@@ -117,9 +120,6 @@ var printedBy = map[string]struct {
 	code         int
 	otherFigures bool // the stand-in's differ, so only the words must agree
 }{
-	// The baseline and the samples of that check. compare judges them as it did, in other words.
-	"REGRESSION 2 cases:": {code: 1, script: `kernelgate compare verdict/baseline verdict/slowed.txt |
-		sed -E 's/ old +new / baseline now /; s/kernelgate run /kernelgate check /'`},
 	"with a lower": {code: 1, otherFigures: true, script: `KERNELGATE_STANDIN='slow=1250 clock=1410 events=4 others=1' kernelgate check | sed 's/; attempts.*//'`},
 	"Prediction: the training": {code: 1, script: `sed '/allreduce/s/ 1024 ns/ 1536 ns/' step.txt >slower.txt
 		kernelgate compare step.txt slower.txt --step dp=2/hp=1/pp=1/microbatches=1/layers=2/width=12/batch=12`},
@@ -127,3 +127,6 @@ var printedBy = map[string]struct {
 
 // drawings are the openings of the blocks that are not output.
 var drawings = []string{"perf/ the harness:", "Wilson D ψ(x)", "m = 0.9"}
+
+// checkedInCI are those of output that takes two builds. ci/example_test.go checks its words.
+var checkedInCI = []string{"REGRESSION 27 cases:"}

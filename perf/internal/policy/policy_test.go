@@ -60,6 +60,20 @@ func TestMarginsAndWaivers(t *testing.T) {
 	}
 }
 
+func TestBounds(t *testing.T) {
+	rules, err := parse([]byte("bound = '40%'\n[[margin]]\nbench = 'A'\nbound = '8%'\n[[margin]]\nbench = 'B'\nmargin = '10%'\nbound = 0.12"), "p")
+	require.NoError(t, err)
+	for name, want := range map[string][2]float64{"A": {0.05, 0.08}, "B": {0.1, 0.12}, "C": {0.05, 0.4}} {
+		set := samples(t, "server", name, 100, 1)
+		c := gate.Judge(set, set, gate.Policy{Rules: rules}).Cases[0]
+		assert.InDeltaSlice(t, want[:], []float64{c.Margin, c.Bound}, 1e-12, name)
+	}
+	_, err = parse([]byte("[[margin]]\nbench = 'A'\nmargin = '10%'\nbound = '5%'"), "p")
+	require.ErrorContains(t, err, "p:1: its bound of 5% is below its margin of 10%")
+	_, err = parse([]byte("bound = 25"), "p")
+	require.ErrorContains(t, err, "write 25% or 2500%")
+}
+
 func TestAWaiverCoversNeitherAFailureNorAnAbsence(t *testing.T) {
 	before, failed := samples(t, "server", "Sum/n=64", 100, 1), samples(t, "server", "Sum/n=64", 140, 1)
 	failed.Cases[0].Failure = "wrong result"

@@ -45,7 +45,6 @@ type (
 		High       *float64           `json:"high,omitempty"`
 		Margin     *float64           `json:"margin,omitempty"`
 		Bound      *float64           `json:"bound,omitempty"`
-		Upper      *float64           `json:"upper,omitempty"`
 		Detectable *float64           `json:"detectable,omitempty"`
 		Old        *jsonSide          `json:"old,omitempty"`
 		New        *jsonSide          `json:"new,omitempty"`
@@ -102,7 +101,6 @@ func jsonCases(cases []gate.Case) []jsonCase {
 		if c.Comparison != nil {
 			one.Change, one.P, one.Margin, one.Detectable = finite(c.Change), finite(c.P), finite(c.Margin), finite(c.Detectable)
 			one.Bound = finite(c.Bound)
-			one.Upper = finite(c.High)
 			if one.High = finite(c.High); one.High != nil {
 				one.Low = finite(c.Low)
 			}
