@@ -6,6 +6,7 @@ package processor
 #cgo CFLAGS: -O3 -pthread -I${SRCDIR}/../../cpu
 #cgo kernelgate_wide CFLAGS: -DKG_WIDE -w
 #cgo LDFLAGS: -pthread
+#include "code_pages.h"
 #include "kernels.h"
 */
 import "C"
@@ -16,6 +17,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -56,8 +58,11 @@ type Device struct {
 	buffers  []device.Buffer // one in each mapping
 }
 
+var moveCode = sync.OnceFunc(func() { C.kg_move_code() })
+
 // Open starts the thread pool.
 func Open(o Options) (*Device, error) {
+	moveCode()
 	isas := ISAs()
 	d := &Device{threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), isa: isas[len(isas)-1]}
 	if o.ISA != "" {
