@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,15 +53,23 @@ func TestSharedTablesConvertToThePublishedOnes(t *testing.T) {
 }
 
 func TestSharedCorpus(t *testing.T) {
-	r := csv.NewReader(strings.NewReader(shared(t, "corpus/EXPECT.tsv")))
-	r.Comma = '\t'
-	rows, err := r.ReadAll()
-	require.NoError(t, err)
+	var rows [][]string
+	for line := range strings.Lines(shared(t, "corpus/EXPECT.tsv")) {
+		rows = append(rows, strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
+	}
 	readers := map[string]func(t *testing.T, file, what string) any{
 		"grid": ofGrid, "nccl-tests": ofLog, "tuner": ofTuner, "nvidia-smi": ofSMI, "gobench": ofGo, "distir": ofDistIR,
 	}
+	tried := map[string]bool{}
+	defer func() { assert.Len(t, tried, len(readers)) }()
 	for _, row := range rows[1:] {
-		got := readers[filepath.Dir(row[0])](t, "corpus/"+row[0], row[1])
+		format := filepath.Dir(row[0])
+		// The corpus also has formats that kernelgate does not read, and answers in prose.
+		if readers[format] == nil || row[1] == "spot value" {
+			continue
+		}
+		tried[format] = true
+		got := readers[format](t, "corpus/"+row[0], row[1])
 		if v, ok := got.(float64); ok {
 			want, err := strconv.ParseFloat(strings.Fields(row[2])[0], 64)
 			require.NoError(t, err)

@@ -61,9 +61,9 @@ func TestMarginsAndWaivers(t *testing.T) {
 }
 
 func TestBounds(t *testing.T) {
-	rules, err := parse([]byte("bound = '40%'\n[[margin]]\nbench = 'A'\nbound = '8%'\n[[margin]]\nbench = 'B'\nmargin = '10%'\nbound = 0.12"), "p")
+	rules, err := parse([]byte("bound = '40%'\n[[margin]]\nbench = 'A'\nbound = '8%'\n[[margin]]\nbench = 'Z'\nmargin = '10%'\nbound = 0.12"), "p")
 	require.NoError(t, err)
-	for name, want := range map[string][2]float64{"A": {0.05, 0.08}, "B": {0.1, 0.12}, "C": {0.05, 0.4}} {
+	for name, want := range map[string][2]float64{"A": {0.05, 0.08}, "Z": {0.1, 0.12}, "C": {0.05, 0.4}} {
 		set := samples(t, "server", name, 100, 1)
 		c := gate.Judge(set, set, gate.Policy{Rules: rules}).Cases[0]
 		assert.InDeltaSlice(t, want[:], []float64{c.Margin, c.Bound}, 1e-12, name)

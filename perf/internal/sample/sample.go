@@ -103,21 +103,22 @@ type length struct {
 
 func timeSeries(c Clock, size int, launch func() error, l length) (series, error) {
 	s := series{size: size}
-	var spent, wasted time.Duration
+	var elapsed, spent, wasted time.Duration
 	for spent < l.most && (spent < l.least || len(s.times) < l.batches) {
 		t, err := timed(c, size, launch)
 		if err != nil {
 			return s, err
 		}
+		elapsed += t.Elapsed
 		if t.swamped() && wasted < mostSwamped {
 			wasted += t.Elapsed
 			s.discarded++
-			continue
+		} else {
+			spent += t.own()
+			s.times = append(s.times, t.each(size))
 		}
-		spent += t.own()
-		s.times = append(s.times, t.each(size))
-		if t.swamped() && len(s.times) >= l.batches {
-			break // the machine has not calmed down, and filling the time would take for ever
+		if len(s.times) >= l.batches && elapsed > 4*l.least {
+			break // the machine is so busy that filling the time would take for ever
 		}
 	}
 	return s, nil

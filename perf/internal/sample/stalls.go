@@ -40,8 +40,12 @@ func Survey(c Clock, p Plan, launch func() error, known Stalling) (Sample, error
 		return Sample{}, err
 	}
 	all := series{size: n}
-	for range surveys {
-		s, err := timeSeries(c, n, launch, length{least: surveyTime, batches: (surveyLaunches + n - 1) / n, most: longestSurvey})
+	needed := surveys
+	if known == DoesStall {
+		needed = 1
+	}
+	for range needed {
+		s, err := timeSeries(c, n, launch, length{least: surveyTime, batches: max((surveyLaunches+n-1)/n, enough), most: longestSurvey})
 		if err != nil {
 			return Sample{}, err
 		}
