@@ -230,7 +230,9 @@ int64_t kg_pool_leave(kg_pool *p, int cores) {
   if (awaited > 0) delay += kg_min(lost_by_others(p), awaited);
 
   // A core that went to another thread of this process is the kernel's own doing.
-  const int64_t by_members = is_pinned(p) && delay > 0 ? used_by_members(p) : -1;
+  // A rank's pool is pinned too, but there the process's other threads are the other ranks.
+  const bool has_every_core = is_pinned(p) && p->threads == cores;
+  const int64_t by_members = has_every_core && delay > 0 ? used_by_members(p) : -1;
   const int64_t used = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - p->process_time;
   // A thread that the kernel starts inherits the pin, so it takes that core while others are free.
   if (by_members >= 0 && used > by_members) delay -= kg_min(delay, used - by_members);
