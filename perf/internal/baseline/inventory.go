@@ -45,8 +45,10 @@ func (e entry) heading() string {
 
 // escape leaves no space and no plus in a word.
 func escape(word string) string {
-	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(word))
+	return readable.Replace(url.QueryEscape(word))
 }
+
+var readable = strings.NewReplacer("+", "%20", "%2F", "/")
 
 // values are the traits, as a sample has them.
 func (e entry) values() (values []result.Value) {

@@ -27,20 +27,14 @@ func commonDrift(expected, run *result.Set) float64 {
 		if len(was) == 0 || len(is) == 0 || slices.Min(was) <= 0 || slices.Min(is) <= 0 {
 			continue
 		}
-		changes = append(changes, centre(is)/centre(was))
+		changes = append(changes, Median(is)/Median(was))
 		swings = append(swings, max(swing(was), swing(is)))
 	}
 	if len(changes) < fewestForDrift {
 		return 1
 	}
-	most := centre(swings)
-	return min(max(centre(changes), 1/most), most)
-}
-
-// centre is the median of values, which it sorts.
-func centre(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	most := Median(swings)
+	return min(max(Median(changes), 1/most), most)
 }
 
 // swing is the ratio of the last decile of values to the first. It sorts them.

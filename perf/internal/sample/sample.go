@@ -91,6 +91,7 @@ func timed(c Clock, n int, launch func() error) (Timing, error) {
 type series struct {
 	size      int       // launches in a batch
 	times     []float64 // nanoseconds of one launch, in each batch that counts
+	preempted []bool    // for each of those batches: it lost a tenth of its time or more
 	discarded int
 }
 
@@ -116,6 +117,7 @@ func timeSeries(c Clock, size int, launch func() error, l length) (series, error
 		} else {
 			spent += t.own()
 			s.times = append(s.times, t.each(size))
+			s.preempted = append(s.preempted, 10*t.Preempted >= t.Elapsed)
 		}
 		if len(s.times) >= l.batches && elapsed > 4*l.least {
 			break // the machine is so busy that filling the time would take for ever

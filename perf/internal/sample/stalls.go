@@ -16,6 +16,9 @@ const (
 	surveys        = 5
 	// A batch is irregular if it differs from the median one by more than this factor.
 	irregular = 1.25
+	// A batch that was preempted comes back to cold caches, and its own time is only
+	// an estimate. It is irregular only if it is this much slower.
+	irregularIfPreempted = 3
 )
 
 // Stalling is what is known of a kernel's stalls.
@@ -62,7 +65,10 @@ func Survey(c Clock, p Plan, launch func() error, known Stalling) (Sample, error
 func (s series) irregularShare() float64 {
 	median := s.median().Nanoseconds
 	missed := 0.0
-	for _, t := range s.times {
+	for i, t := range s.times {
+		if s.preempted[i] && t < median*irregularIfPreempted {
+			continue
+		}
 		if t > median*irregular || t < median/irregular {
 			missed += t - median
 		}

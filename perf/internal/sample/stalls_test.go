@@ -60,3 +60,26 @@ func TestTurnsOverStallsHaveTheirShareOfThem(t *testing.T) {
 	require.NoError(t, err)
 	assert.InEpsilon(t, 3, samples[1].Nanoseconds/samples[0].Nanoseconds, 0.05)
 }
+
+// rewarming is a clock on which every third batch is preempted, and then runs slower by a factor.
+type rewarming struct {
+	factor  time.Duration
+	batches int
+}
+
+func (c *rewarming) Time(n int, _ func() error) (Timing, error) {
+	own := time.Duration(n) * time.Millisecond
+	c.batches++
+	if c.batches%3 != 0 {
+		return Timing{Elapsed: own}, nil
+	}
+	return Timing{Elapsed: (c.factor + 3) * own, Preempted: 3 * own}, nil
+}
+
+func TestColdCachesAfterPreemptionAreNoStall(t *testing.T) {
+	for factor, stalls := range map[time.Duration]bool{2: false, 10: true} {
+		s, err := Survey(&rewarming{factor: factor}, PlanFor(device.CPU), nil, MayStall)
+		require.NoError(t, err)
+		assert.Equal(t, stalls, s.Stalls, "%d times as long", factor)
+	}
+}

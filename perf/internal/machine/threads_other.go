@@ -1,0 +1,6 @@
+//go:build !linux
+
+package machine
+
+// KeepsAThreadBusy is false where no kernel runs.
+func KeepsAThreadBusy(int) bool { return false }
