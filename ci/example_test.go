@@ -47,6 +47,15 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 	edit(t, filepath.Join(slowed, "scale.go"), "Blocks: (n", "Blocks: 2 * (n")
 	edit(t, filepath.Join(slowed, "scale.c"), "  for (", "  for (volatile int again = 0; again < 200; again++) for (")
 
+	stale := filepath.Join(folder, "stale")
+	require.NoError(t, os.CopyFS(stale, os.DirFS(unchanged)))
+	edit(t, filepath.Join(stale, "scale.ptx"), "mul.f32", "add.f32")
+	record := exec.Command(kernelgate, "record", ".")
+	record.Dir = stale
+	output, _ := record.CombinedOutput()
+	assert.Equal(t, 2, record.ProcessState.ExitCode())
+	assert.Contains(t, string(output), "scale.ptx is stale")
+
 	t.Setenv("KERNELGATE_LOCK_DIR", folder)
 	t.Setenv("KERNELGATE_BASELINES", filepath.Join(folder, "baselines"))
 	t.Setenv("KERNELGATE_CACHE", filepath.Join(folder, "cache"))
@@ -75,4 +84,41 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 			gate(t, device.CUDA, "2%")
 		}
 	}, "example/scale.cu")
+}
+
+func TestWhatRunsIsWhatWasWritten(t *testing.T) {
+	root, err := filepath.Abs("..")
+	require.NoError(t, err)
+	module := t.TempDir()
+	require.NoError(t, os.CopyFS(module, os.DirFS("example")))
+	t.Chdir(module)
+	edit(t, "go.mod", "=> ../..", `=> "`+root+`"`)
+	edit(t, "scale.go", ", Precision: device.Float32", "")
+	require.NoError(t, os.Mkdir("include", 0o700))
+	require.NoError(t, os.WriteFile("include/sign.h", []byte("#define SIGN 1\n"), 0o600))
+	edit(t, "scale.c", "\n\n", "\n#include \"include/sign.h\"\n")
+	edit(t, "scale.c", "= s.a", "= SIGN * s.a")
+	t.Setenv("KERNELGATE_LOCK_DIR", module)
+	t.Setenv("KERNELGATE_BACKEND", device.CPU)
+	t.Setenv("KERNELGATE_GATE", "off")
+	goTest := func(args ...string) (string, error) {
+		output, err := exec.Command("go", append([]string{"test", "-vet=off", "-ldflags=-s"}, args...)...).CombinedOutput()
+		return string(output), err
+	}
+	bench := []string{"-run=^$", "-bench=Scale/n=1024"}
+
+	output, err := goTest(bench...)
+	require.NoError(t, err, output)
+	edit(t, "include/sign.h", "1", "-1")
+	output, err = goTest(bench...)
+	require.Error(t, err, "Go's build cache has the kernel from before the edit")
+	assert.Contains(t, output, "wrong result")
+
+	edit(t, "scale.cu", "a * x[i]", "x[i] * a")
+	output, err = goTest(append(bench, "-run=TestScale/stand-in$")...)
+	require.Error(t, err)
+	assert.Regexp(t, `FAIL: TestScale/stand-in .*\n.*scale.ptx is stale`, output)
+	output, err = goTest(bench...)
+	require.Error(t, err)
+	assert.Regexp(t, `FAIL: BenchmarkScale\n.*scale.ptx is stale`, output)
 }

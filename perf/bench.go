@@ -11,19 +11,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
 
 // testRun is what Main and Bench share. go test runs benchmarks one at a time.
@@ -33,6 +37,7 @@ var testRun struct {
 	failed   bool
 	backend  string // of the first job, so that a GPU which is lost does not give way to the CPU
 	idle     bool   // under a launcher, with no case of several ranks
+	scratch  string // the folder of a rebuilt binary, if there is one
 }
 
 // Main is the whole of a TestMain. It names every family that the package's
@@ -46,7 +51,7 @@ func Main(m *testing.M, families ...Family) {
 	if launcher.Present() {
 		if testRun.idle = !slices.ContainsFunc(families, Family.hasRanks); !testRun.idle {
 			if err := launcher.Join(); err != nil {
-				fmt.Fprintln(os.Stderr, err)
+				progress.New(os.Stderr, "").Printf("%v", err)
 				launcher.Exit(2)
 			}
 		}
@@ -63,6 +68,7 @@ func Main(m *testing.M, families ...Family) {
 		fmt.Println("FAIL")
 		code = 1
 	}
+	os.RemoveAll(testRun.scratch)
 	launcher.Exit(code)
 }
 
@@ -81,7 +87,7 @@ func Bench(b *testing.B, f Family) {
 	ran, err := bench(b, f.Name)
 	if err != nil {
 		testRun.failed = true
-		b.Fatal(err)
+		b.Fatal(escape.Log(err.Error()))
 	}
 	if !ran {
 		b.SkipNow() // or go test would time this function itself
@@ -129,6 +135,7 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	}
 	pkg, _ := builds.Package()
 	verdict := &gate.Report{}
+	verdict.Configs[1] = []result.Config{j.Runner().Config()}
 	verdict.Obstruct(fmt.Sprintf("nothing was gated, as %s has no baseline of %s; record one with \"kernelgate record %s\", or set %s=off for the numbers alone",
 		j.Folder(), family, pkg, gateVariable))
 	return ran, conclude(verdict)
@@ -183,6 +190,7 @@ func openJob(ctx context.Context, gated bool, wanted func(family string) bool) (
 		settings.Baselines = filepath.Join(job.ModuleRoot(), settings.Baselines) // go test runs in each package's folder
 	}
 	if gated {
+		settings.NamedBaselines = false // it fails all the same, after printing the results
 		if err := settings.LoadPolicy(); err != nil {
 			return nil, err
 		}
@@ -193,17 +201,46 @@ func openJob(ctx context.Context, gated bool, wanted func(family string) bool) (
 	if settings.Skip, err = pattern.Parse(testFlag("skip")); err != nil {
 		return nil, err
 	}
+	programs, err := currentPrograms()
+	if err != nil {
+		return nil, err
+	}
 	pkg, _ := builds.Package()
 	settings.Target.Backend = cmp.Or(testRun.backend, settings.Target.Backend)
 	j, err := job.Open(ctx, job.Options{
-		Settings: settings, Log: testLog(), OnePackage: true,
-		Scope: func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
+		Settings: settings, Programs: programs, Log: testLog(), OnePackage: true,
+		Labels: result.Config{result.Commit: job.Commit(ctx, settings.Baselines)},
+		Scope:  func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
 	}, gated)
 	if err == nil {
 		testRun.backend = j.Runner().Target.Backend
 	}
 	return j, err
 }
+
+// currentPrograms is nil if this binary has the code as it is written. Go's build cache
+// misses an edit to a header outside a package's folder, so where there are such headers
+// a binary that is built anew does the measuring.
+var currentPrograms = sync.OnceValues(func() ([]host.Program, error) {
+	// Only go test sets this flag. A binary that is run by hand may be older on purpose.
+	if testFlag("paniconexit0") != "true" {
+		return nil, nil
+	}
+	ctx := context.Background()
+	stale, err := runner.IsTestStale(ctx)
+	if err != nil || !stale {
+		return nil, err
+	}
+	if launcher.Hosts() != nil {
+		return nil, errors.New("the build cache does not watch all of this package's headers; launch a binary from go test -c -a")
+	}
+	testRun.scratch, err = job.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	testLog().Printf("building the package again, since Go's build cache does not watch all of its headers")
+	return runner.RebuildTest(ctx, testRun.scratch)
+})
 
 // testLog indents, so that no line of it reads as a result or a configuration.
 func testLog() *progress.Log { return progress.New(os.Stdout, "  ") }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf/internal/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
@@ -42,7 +43,7 @@ func reporter(c *result.Case) func(*testing.B) {
 	return func(b *testing.B) {
 		if c.Failure != "" {
 			testRun.failed = true
-			b.Fatal(c.Failure)
+			b.Fatal(escape.Log(c.Failure))
 		}
 		if b != current {
 			current, line = b, line+1

@@ -17,7 +17,7 @@ fi
 mkdir -p "${1:-.}" && destination=$(realpath "${1:-.}") && work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
 results=$work/kernelgate-results
-mkdir "$results" && cd "$results" || exit 2
+mkdir "$results" "$results/baselines" && cd "$results" || exit 2
 
 export KERNELGATE_BACKEND=cuda KERNELGATE_BASELINES=$results/baselines KERNELGATE_CACHE=$work/cache KERNELGATE_TIMEOUT=60s
 read -r KERNELGATE_COMMIT <"$bundle/commit"

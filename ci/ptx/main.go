@@ -8,6 +8,7 @@ package main
 import "C"
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"log"
 	"os"
@@ -59,5 +60,11 @@ func compile(path string) (string, error) {
 	if !strings.Contains(result, "V12.0.76") {
 		return "", fmt.Errorf("compile %s: %s is not NVRTC 12.0.76; run ci/install-tools.sh", path, library.Path)
 	}
-	return result, nil
+	return result + stamp(string(text), result), nil
+}
+
+// stamp ties PTX to its source, so that perftest and the gate can refuse a stale one.
+func stamp(source, ptx string) string {
+	digest := sha256.Sum256([]byte(strings.ReplaceAll(source+ptx, "\r", "")))
+	return fmt.Sprintf("// kernelgate-sha256: %x\n", digest)
 }

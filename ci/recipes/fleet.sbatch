@@ -10,7 +10,7 @@
 #
 # run judges the GPUs against each other and the baseline. before and after are
 # the stages of a driver upgrade, on the same nodes. FLAGS go to the measuring,
-# and $ACCEPT lists the confounders to accept.
+# $ACCEPT lists the confounders to accept, and $SET_ASIDE the attempts, as HOST:NUMBER.
 # Every node must see FOLDER, and the program: kernelgate, or $KERNELGATE.
 set -euo pipefail
 
@@ -46,14 +46,14 @@ before)
   on_each_node '"$KERNELGATE" upgrade before --device all --dir "$@"' "$folder" "$@"
   ;;
 after)
-  # A node on which nothing starts must not be judged by an earlier job's file.
-  scontrol show hostnames "$SLURM_JOB_NODELIST" | while read -r node; do
-    if [[ -e $folder/after/$node.txt ]]; then
-      mv "$folder/after/$node.txt" "$folder/after/.earlier-$node.txt"
-    fi
-  done
-  on_each_node '"$KERNELGATE" upgrade after --dir "$@" >/dev/null' "$folder" "$@" ||
-    echo "not every node said go; the verdict says why" >&2
-  "$KERNELGATE" upgrade compare "$folder/before" "$folder/after" --accept "${ACCEPT:-}"
+  judging=(--accept "${ACCEPT:-}" --set-aside "${SET_ASIDE:-}")
+  nodes=0
+  on_each_node '"$KERNELGATE" upgrade after --dir "$@" >/dev/null' "$folder" "${judging[@]}" "$@" || nodes=$?
+  "$KERNELGATE" upgrade compare "$folder/before" "$folder/after" "${judging[@]}"
+  # A node on which nothing started must not pass by an earlier job's results.
+  if ((nodes != 0)); then
+    echo "CANNOT TELL after all: a node did not say go in this job; its lines above say why" >&2
+    exit 3
+  fi
   ;;
 esac

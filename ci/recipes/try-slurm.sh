@@ -70,6 +70,7 @@ expect() {
   fi
 }
 
+mkdir "$work/baselines"
 batch=(sbatch --wait --output "$work/job.out" ci/recipes/fleet.sbatch)
 export KERNELGATE_BACKEND=cpu KERNELGATE_BASELINES=$work/baselines KERNELGATE_LOCK_DIR=$work KERNELGATE_CACHE=$work/cache KERNELGATE_PAUSE=0
 export KERNELGATE_CASE=Bandwidth/op=axpy/bytes=201326592 KERNELGATE_MARGIN=1000%

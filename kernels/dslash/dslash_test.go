@@ -3,6 +3,8 @@
 package dslash
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,7 +91,9 @@ func TestFaultsInAKernelAreNoticed(t *testing.T) {
 	}
 	stem := filepath.Join(t.TempDir(), "dslash")
 	require.NoError(t, os.WriteFile(stem+".cu", []byte(faulty), 0o600))
-	require.NoError(t, os.WriteFile(stem+".ptx", []byte(ptx), 0o600))
+	// The stand-in takes only the kernels' names from the PTX, so it is stamped as that of the edited source.
+	stamp := fmt.Sprintf("// kernelgate-sha256: %x\n", sha256.Sum256([]byte(faulty+ptx)))
+	require.NoError(t, os.WriteFile(stem+".ptx", []byte(ptx+stamp), 0o600))
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for _, op := range []string{"wilson", "staggered", "naive"} {
 			err := perftest.Conform(d, spec{op, "float32", site{4, 4, 6, 6}, 1}.asCase())

@@ -25,7 +25,7 @@ func (a *app) ab() *cobra.Command {
 			"  kernelgate ab --bench Collective --new-env NCCL_PROTO=LL128",
 	}
 	names := slices.DeleteFunc(slices.Concat(measureFlags, policyFlags, []string{"budget"}), func(name string) bool { return name == "pause" || name == "any-hardware" })
-	readSettings, readFormat := settingFlags(cmd, names...), reportFlags(cmd, report.Of)
+	readSettings, readFormat := settingFlags(cmd, names...), reportFlags(a, cmd, report.Of)
 	var c contest
 	flags := cmd.Flags()
 	flags.StringVar(&c.base, "base", "", "git `revision` to build as the old side, whose policy judges the run; the working tree is the new side")
@@ -40,14 +40,8 @@ func (a *app) ab() *cobra.Command {
 		settings, err := readSettings()
 		format, formatErr := readFormat()
 		c.packages = packages
-		if err := errors.Join(err, formatErr, checkDestination(a.save), checkDestination(*saveOld)); err != nil {
+		if err := errors.Join(err, formatErr, a.outputs.Add(a.save), a.outputs.Add(*saveOld)); err != nil {
 			return err
-		}
-		files := []string{a.save, *saveOld, c.sides[0].binary, c.sides[1].binary}
-		for i, saved := range files[:2] {
-			if saved != "" && isAmong(saved, files[i+1:]...) {
-				return fmt.Errorf("the command already uses %s; save to another file", saved)
-			}
 		}
 		if err := cmp.Or(checkGiven(cmd, "base", "old", "new"), c.check(), withoutLauncher(cmd)); err != nil {
 			return err
@@ -60,6 +54,9 @@ func (a *app) ab() *cobra.Command {
 					return err
 				}
 				return withPair(ctx, options, func(old, j *job.Job) error {
+					if refusal := j.FallbackRefusal(ctx); refusal != nil {
+						return a.conclude(format, refusal)
+					}
 					verdict, sets, err := j.Against(ctx, old)
 					if err == nil {
 						verdict.Sides, verdict.Notes = names, slices.Concat(verdict.Notes, c.notes, c.doubts(old, j))

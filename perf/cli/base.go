@@ -30,6 +30,8 @@ func withScratch(do func(folder string) error) (err error) {
 // that and the baselines are the revision's, and annotate adds to a report what the
 // working tree changes in them.
 func withRules(ctx context.Context, s job.Settings, name string, do func(s job.Settings, annotate func(*gate.Report)) error) error {
+	named := s.NamedBaselines
+	s.NamedBaselines = named && name == "" // a change may have removed the folder
 	// A change must not break the files for those that come after it.
 	if err := s.LoadPolicy(); err != nil {
 		return err
@@ -49,6 +51,8 @@ func withRules(ctx context.Context, s job.Settings, name string, do func(s job.S
 		base, root := s, filepath.Join(scratch, "base")
 		base.Baselines, base.Origin = filepath.Join(root, below), name+":"+below
 		base.Base = &revision
+		_, absent := os.Stat(s.Baselines)
+		base.NamedBaselines = named && (absent != nil || baseline.IsClass(s.Baselines)) // or it may have added it
 		// The scratch folder will be gone when someone reads an error.
 		rename := func(err error) error {
 			if err != nil && strings.Contains(err.Error(), base.Baselines) {

@@ -45,16 +45,22 @@ func TestBuiltInCasesThatTheGPUsCannotRunSayWhy(t *testing.T) {
 func TestBuiltInSweepsGiveRules(t *testing.T) {
 	run := builtIn(t, "")
 	sweep, _ := run("", "tune --measure --backend cpu --rounds 1 --sizes 4096 --channels 2")
-	assert.True(t, strings.HasPrefix(sweep, "collective,size_bytes,algorithm,protocol,channels,nodes,ranks,pipeOps,regBuff,cost_metric,bandwidth_gbps,latency_us\n"))
+	assert.True(t, strings.HasPrefix(sweep, "collective,size_bytes,algorithm,protocol,channels,nodes,ranks,pipeOps,regBuff,cost_metric,bandwidth_gbps,latency_us,backend\n"))
 	assert.Equal(t, 5, strings.Count(sweep, ",4096,ring,simple,2,1,2,-1,-1,"))
 	assert.Equal(t, 3, strings.Count(sweep, ",4096,tree,simple,2,1,2,-1,-1,"))
-	conf, _ := run(sweep, "tune -")
+	conf, _ := run(sweep, "tune - --backend cpu")
+	assert.True(t, strings.HasPrefix(conf, "# Measured on a CPU"))
 	assert.Regexp(t, `(?m)^allreduce,0,\d{20},(ring|tree),simple,2,1,2,`, conf)
 
 	// The stand-in's costs favour ll and few channels for small sizes, and it has no NVLS.
 	sweep, log := run("", "tune --measure --rounds 1 --sizes 1024,262144 --channels 2,16 --bench Collective/allreduce////(ring|nvls)")
 	assert.Contains(t, log, "unsupported, in 4 cases: allreduce with nvls_tree/simple")
-	assert.Equal(t, 1+2*3*2, strings.Count(sweep, "\n"))
+	assert.Equal(t, 1+2*2*2, strings.Count(sweep, "\n"))
+	assert.NotContains(t, sweep, "ll128")
 	conf, _ = run(sweep, "tune -")
-	assert.Regexp(t, `\nallreduce,0,131584,ring,ll,2,1,2,-1,-1\nallreduce,131585,\d{20},ring,(ll128|simple),16,`, conf)
+	assert.Regexp(t, `\nallreduce,0,131584,ring,ll,2,1,2,-1,-1\nallreduce,131585,\d{20},ring,simple,16,`, conf)
+	assert.Contains(t, conf, "\nbroadcast,0,18446744073709551615,auto,auto,0,-1,-1,-1,-1\n")
+
+	sweep, _ = run("", "tune --measure --force-ll128 --rounds 1 --sizes 1024 --channels 2 --bench Collective/allreduce////ring/ll128")
+	assert.Contains(t, sweep, "\nallreduce,1024,ring,ll128,2,")
 }

@@ -22,7 +22,7 @@ func (a *app) check() *cobra.Command {
 		Short:   "Measure, compare with the baseline, and settle doubts by taking turns",
 		Example: "  kernelgate check --init\n  kernelgate check --suite full --bench GEMM --format json\n  kernelgate check --base origin/main --report report.html",
 	}
-	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags, []string{"budget"})...), reportFlags(cmd, report.Of)
+	readSettings, readFormat := settingFlags(cmd, slices.Concat(measureFlags, policyFlags, []string{"budget"})...), reportFlags(a, cmd, report.Of)
 	initial := cmd.Flags().Bool("init", false, "first record the baseline, if there is none")
 	cmd.Flags().StringVar(&a.save, "save", "", "`file` in which to keep the samples, as benchmark text")
 	base := cmd.Flags().String("base", "", "git `revision` whose baselines and policy judge the run, such as the target branch")
@@ -31,10 +31,13 @@ func (a *app) check() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
 		format, formatErr := readFormat()
-		if err := errors.Join(err, formatErr, checkDestination(a.save), checkGiven(cmd, "base"), impact.check()); err != nil {
+		if err := errors.Join(err, formatErr, a.outputs.Add(a.save), checkGiven(cmd, "base"), impact.check()); err != nil {
 			return err
 		}
 		ctx := cmd.Context()
+		if *initial {
+			settings.NamedBaselines = false // it makes the folder
+		}
 		return withRules(ctx, settings, *base, func(settings job.Settings, annotate func(*gate.Report)) error {
 			conclude := func(j *job.Job, verdict *gate.Report) error {
 				verdict.Impact = impact.predict(verdict, j.Baseline().Cases, settings.Policy.Rules, formats.Options{})
@@ -43,6 +46,9 @@ func (a *app) check() *cobra.Command {
 				return a.conclude(format, verdict)
 			}
 			return a.withJob(ctx, settings, packages, func(j *job.Job) error {
+				if refusal := j.FallbackRefusal(ctx); refusal != nil {
+					return conclude(j, refusal)
+				}
 				if *initial {
 					if err := a.initialise(ctx, j); err != nil {
 						return err

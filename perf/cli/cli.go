@@ -17,6 +17,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/output"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 )
@@ -31,8 +32,9 @@ const (
 // Main runs the command line with the families as the built-in suites, and exits.
 func Main(families ...perf.Family) {
 	perf.Worker(families...)
-	if err := joinLauncher(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "kernelgate:", err)
+	err := outdateReports(os.Args[1:])
+	if err := errors.Join(err, joinLauncher(os.Args[1:])); err != nil {
+		progress.New(os.Stderr, "").Printf("kernelgate: %v", err)
 		launcher.Exit(exitUsage)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -73,11 +75,12 @@ func (interrupted) Error() string { return "interrupted" }
 
 // An app is one invocation.
 type app struct {
-	stdin  io.Reader
-	stdout io.Writer
-	log    *progress.Log
-	save   string // the value of --save
-	code   int    // the exit code, if the command returns no error
+	stdin   io.Reader
+	stdout  io.Writer
+	log     *progress.Log
+	outputs output.Guard
+	save    string // the value of --save
+	code    int    // the exit code, if the command returns no error
 }
 
 func (a *app) root() *cobra.Command {
@@ -87,12 +90,13 @@ func (a *app) root() *cobra.Command {
 		Long: `Measure GPU and CPU kernels, and fail on a regression.
 
 Exit codes:
-  0  every expected case was measured and none is slower
+  0  every expected case was measured, and is shown to be within its bound
   1  a regression, or a case that failed or computed a wrong result
   2  bad usage, unreadable input or an unusable device
-  3  no verdict: no baseline, other hardware, missing cases or too few samples`,
+  3  no verdict: no baseline, other hardware, or a missing or undecided case`,
 		Example: "  kernelgate doctor\n  kernelgate check --init",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: a.protectInputs,
 		// A script whose command came out empty must not pass.
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.code = exitUsage

@@ -26,7 +26,7 @@ func (a *app) compare() *cobra.Command {
 		Example: "  kernelgate compare old.txt new.txt\n  kernelgate compare baselines/local new.txt\n  kernelgate compare --any-hardware Benchmark_usqcd.csv new.txt",
 		Args:    cobra.ExactArgs(2),
 	}
-	readSettings, readFormat := settingFlags(cmd, append(slices.Clone(policyFlags), "class", "baselines")...), reportFlags(cmd, report.Of)
+	readSettings, readFormat := settingFlags(cmd, append(slices.Clone(policyFlags), "class", "baselines")...), reportFlags(a, cmd, report.Of)
 	readOptions, impact := importFlags(cmd, "collective", "world"), a.impactFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		settings, err := readSettings()
@@ -37,6 +37,7 @@ func (a *app) compare() *cobra.Command {
 		}
 		if root := baselinesAround(paths[0]); root != "" && !cmd.Flags().Changed("baselines") {
 			settings.Baselines = root
+			settings.NamedBaselines = false
 		}
 		if err := settings.LoadPolicy(); err != nil {
 			return err
@@ -55,12 +56,10 @@ func (a *app) compare() *cobra.Command {
 		if len(expected.Cases)+len(run.Cases) == 0 {
 			return fmt.Errorf("--bench %q matches no case in %s or %s", settings.Bench, paths[0], paths[1])
 		}
+		names := slices.Concat(before.Names(), after.Names())
+		settings.Policy.Rules = settings.Policy.Rules.Among(names)
 		verdict := gate.Judge(expected, run, settings.Policy)
 		verdict.Advise("compare more samples, from a quieter machine, or widen --bound; check and ab settle such doubts by taking turns")
-		names := make([]string, 0, len(before.Cases)+len(after.Cases))
-		for _, c := range slices.Concat(before.Cases, after.Cases) {
-			names = append(names, c.Name)
-		}
 		review := settings.Policy.Review(names, cmp.Or(after.Settings(result.Class)...), baseline.Classes(settings.Baselines))
 		verdict.Notes, verdict.Sides = slices.Concat(verdict.Notes, doubts, review), runner.SideNames
 		imported := len(after.Settings(result.ImportedFrom)) > 0

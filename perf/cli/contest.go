@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/git"
 	"github.com/kernelgate/kernelgate/perf/internal/host"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/variables"
 )
 
 // A contest is what ab's command line says of its two sides.
@@ -61,16 +63,26 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 	}
 	for i, side := range c.sides {
 		o := job.Options{Settings: settings, Log: a.log, Echo: true, Programs: slices.Clone(here)}
-		switch names[i] = side.binary; {
+		names[i] = side.binary
+		commit := job.Commit(ctx, settings.Baselines)
+		switch {
 		case side.binary != "":
+			commit = builds.RevisionOf(side.binary)
 			o.Programs = []host.Program{{Name: side.binary, Args: []string{"-test.run=^$"}}}
 			o.Programs[0].Path, err = executable(side.binary)
 		case c.base != "" && i == 0:
-			o.Programs, names[i], err = a.buildRevision(ctx, c, scratch)
+			var revision git.Revision
+			o.Programs, revision, err = a.buildRevision(ctx, c, scratch)
+			if err == nil {
+				names[i] = revision.String()
+				commit = revision.Commit[:12]
+			}
 		case c.base != "":
 			names[i] = "working tree"
 		case here == nil:
 			o.Programs = []host.Program{{}}
+			commit = job.CommitOfCommand(ctx, settings.Baselines)
+			err = runner.CheckCommand(ctx)
 		}
 		for p := range o.Programs {
 			o.Programs[p].Env = side.env
@@ -78,16 +90,21 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 		if err = cmp.Or(err, o.SetForSide(side.env)); err != nil {
 			return options, names, fmt.Errorf("the %s side: %w", runner.SideNames[i], err)
 		}
-		options[i], names[i] = o, cmp.Or(strings.TrimSpace(names[i]+" "+strings.Join(side.env, " ")), "no variables")
+		o.Labels = result.Config{result.Commit: commit}
+		options[i] = o
+		for _, variable := range side.env {
+			names[i] += " " + variables.Show(variable)
+		}
+		names[i] = cmp.Or(strings.TrimSpace(names[i]), "no variables")
 	}
 	return options, names, nil
 }
 
 // buildRevision builds in a copy of the revision's files.
-func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (programs []host.Program, name string, err error) {
-	revision, err := git.Find(ctx, ".", c.base)
+func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (programs []host.Program, revision git.Revision, err error) {
+	revision, err = git.Find(ctx, ".", c.base)
 	if err != nil {
-		return nil, "", err
+		return nil, revision, err
 	}
 	a.log.Printf("building %s", revision)
 	folder := filepath.Join(scratch, "old")
@@ -101,7 +118,7 @@ func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (pr
 	if err != nil {
 		err = fmt.Errorf("build %s: %w", revision, err)
 	}
-	return programs, revision.String(), err
+	return programs, revision, err
 }
 
 // libraryPaths are the folders that a side's variables search for libraries.

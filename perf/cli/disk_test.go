@@ -99,7 +99,7 @@ func TestSamplesOutliveAFolderThatFailsMeanwhile(t *testing.T) {
 		t.Cleanup(func() { p.succeed("chmod -R u+w .") })
 		p.succeed(`mkdir out; case "` + command + `" in
 			check*) kernelgate record --rounds 8 --bench Fake/n=1;;
-			*after*) kernelgate upgrade before --rounds 1 --dir out --bench Fake/n=1;; esac`)
+			*after*) kernelgate upgrade before --rounds 8 --dir out --bench Fake/n=1;; esac`)
 		before := p.tree("out")
 		output, code := p.shell(`(until [ -e log ] || [ -e ended ]; do sleep 0.01; done; chmod -R a-w out; touch log.go) &
 			FAKE=1=wait FAKE_LOG=$PWD/log kernelgate ` + command + ` --bench Fake/n=1; code=$?; touch ended; exit $code`)

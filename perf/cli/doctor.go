@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/lock"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
@@ -44,7 +46,7 @@ func (a *app) doctor() *cobra.Command {
 			say("backend", "none: this build lists and compares; to measure, build on Linux with gcc and CGO_ENABLED=1")
 		}
 		_ = table.Flush() // into a buffer
-		if _, failed := out.WriteTo(a.stdout); failed != nil {
+		if _, failed := fmt.Fprint(a.stdout, escape.Log(out.String())); failed != nil {
 			return failed
 		}
 		return err
@@ -69,12 +71,12 @@ func examine(ctx context.Context, o job.Options, say func(topic, format string, 
 	}
 	config := j.Runner().Config()
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		if !slices.Contains([]string{result.Sampling, result.CPU, "goos", "goarch"}, key) {
+		if !slices.Contains([]string{result.Sampling, result.CPU, result.Commit, "goos", "goarch"}, key) {
 			say(key, "%s", config[key])
 		}
 	}
 	say("locks", "%s; containers that share a device must share this folder", lock.Folder())
-	if err := j.Reload(ctx); err != nil {
+	if err := cmp.Or(j.CheckBaselines(), j.Reload(ctx)); err != nil {
 		return err
 	}
 	if refusal := j.Refusal(); refusal != nil {

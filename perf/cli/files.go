@@ -35,13 +35,15 @@ func isAside(path string) bool {
 
 // resultsIn is filesIn, with the .log and .json files in which other tools keep results.
 func (a *app) resultsIn(paths []string, except ...string) ([]string, error) {
-	return walk(paths, func(path string) bool {
-		if ext := filepath.Ext(path); ext != ".log" && ext != ".json" {
-			return isAside(path)
-		}
-		kind, err := readFile(a, path, formats.Identify)
-		return err != nil || kind == "" || kind == formats.Bench
-	}, except)
+	return walk(paths, a.isAsideFromResults, except)
+}
+
+func (a *app) isAsideFromResults(path string) bool {
+	if ext := filepath.Ext(path); ext != ".log" && ext != ".json" {
+		return isAside(path)
+	}
+	kind, err := readFile(a, path, formats.Identify)
+	return err != nil || kind == "" || kind == formats.Bench
 }
 
 func walk(paths []string, aside func(path string) bool, except []string) (files []string, err error) {

@@ -27,9 +27,11 @@ func (a *app) fleet() *cobra.Command {
 		Long:    "Judge many GPUs against each other and the baseline. Each path is a file in any format that convert reads, or a folder of those.",
 		Example: "  kernelgate fleet results/ --expect nodes.txt\n  kernelgate fleet head.csv worker.csv",
 		Args:    cobra.MinimumNArgs(1),
+
+		Annotations: readsFolders,
 	}
 	readSettings := settingFlags(cmd, append(slices.Clone(policyFlags), "baselines", "suite")...)
-	readFormat := reportFlags(cmd, report.OfFleet)
+	readFormat := reportFlags(a, cmd, report.OfFleet)
 	readOptions := importFlags(cmd, "collective", "world", "gpus")
 	expect := cmd.Flags().StringSlice("expect", nil, "`nodes` that should have sent something, or a file of their names")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

@@ -20,11 +20,16 @@ import (
 func (a *app) withPrograms(ctx context.Context, settings job.Settings, patterns []string, do func(job.Options) error) error {
 	o := job.Options{Settings: settings, Log: a.log, Echo: true, Save: a.save}
 	if len(patterns) == 0 {
+		o.Labels = result.Config{result.Commit: job.CommitOfCommand(ctx, settings.Baselines)}
+		if err := runner.CheckCommand(ctx); err != nil {
+			return err
+		}
 		return do(o)
 	}
 	if launcher.Hosts() != nil {
 		return errors.New("the ranks of a launcher run only their own program's cases; launch the package's test binary, or a command that gives its families to cli.Main")
 	}
+	o.Labels = result.Config{result.Commit: job.Commit(ctx, settings.Baselines)}
 	return withScratch(func(folder string) error {
 		a.log.Printf("building %s", strings.Join(patterns, " "))
 		packages, err := runner.Build(ctx, patterns, folder)

@@ -36,6 +36,8 @@ The costs come from measured GEMM, Bandwidth and Collective results, or from Dis
 	flags.StringVar(&o.Dtype, "dtype", "", "`name` of the elements' type; default float32")
 	flags.Int64Var(&o.PerNode, "per-node", 0, "`number` of devices on a node; default as in the profile's results across nodes")
 	flags.Float64Var(&o.Memory, "memory", 0, "`GiB` that a device has; default that of the profile's class")
+	flags.StringVar(&o.Optimizer, "optimizer", plan.Optimizers[0], "`name` of the optimizer whose state takes memory: "+strings.Join(plan.Optimizers, ", "))
+	completeFrom(cmd, "optimizer", plan.Optimizers)
 	format := flags.String("format", view.Formats[0], "`name` of the format: "+strings.Join(view.Formats, ", "))
 	completeFrom(cmd, "format", view.Formats)
 	top := flags.Int("top", 0, "`number` of layouts to show; default all")
@@ -107,9 +109,10 @@ func questionFlags(cmd *cobra.Command) func() (plan.Question, error) {
 func (a *app) readProfile(paths []string, o plan.Options, options formats.Options) (*plan.Profile, error) {
 	for _, path := range paths {
 		if builtin := plan.Builtin(path, o.Memory); builtin != nil {
-			if len(paths) > 1 || o != (plan.Options{Memory: o.Memory}) {
+			if len(paths) > 1 || o != (plan.Options{Memory: o.Memory, Optimizer: o.Optimizer}) {
 				return nil, fmt.Errorf("--profile %s has costs of its own, and takes no other --profile, --impl, --dtype or --per-node", path)
 			}
+			builtin.Optimizer = o.Optimizer
 			return builtin, nil
 		}
 	}

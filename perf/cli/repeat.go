@@ -12,6 +12,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/repeat"
+	"github.com/kernelgate/kernelgate/perf/internal/variables"
 )
 
 // narrowed returns a function that repeats this command for one case. Variables
@@ -30,6 +31,9 @@ func narrowed(cmd *cobra.Command, packages []string) func(gate.Case) string {
 		for _, value := range values {
 			switch {
 			case value == "" || slices.Contains([]string{"bench", "suite", "case", "format", "report", "save", "save-old", "init"}, f.Name):
+			case strings.HasSuffix(f.Name, "-env") && !variables.IsSetting(value):
+				name, _, _ := strings.Cut(value, "=")
+				words = append(words, "--"+f.Name, repeat.FromShell(name, strings.TrimSuffix(f.Name, "env")+name))
 			case f.NoOptDefVal == "":
 				words = append(words, "--"+f.Name, value)
 			case job.IsTrue(value):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,12 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelgate/kernelgate/perf/internal/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/output"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
 // reportFlags adds --format and --report, and returns a function that reads them.
 // What that returns writes the files as well as to its writer.
-func reportFlags[R any](cmd *cobra.Command, present func(R) *report.View) func() (func(io.Writer, R) error, error) {
+func reportFlags[R any](a *app, cmd *cobra.Command, present func(R) *report.View) func() (func(io.Writer, R) error, error) {
 	names := report.Names()
 	name := cmd.Flags().String("format", names[0], "`name` of the format on standard output: "+strings.Join(names, ", "))
 	completeFrom(cmd, "format", names)
@@ -26,21 +29,16 @@ func reportFlags[R any](cmd *cobra.Command, present func(R) *report.View) func()
 		if !slices.Contains(names, *name) {
 			return nil, fmt.Errorf("--format is %q: expected one of %s", *name, strings.Join(names, ", "))
 		}
-		taken := slices.Clone(cmd.Flags().Args())
-		for _, name := range []string{"save", "save-old", "old", "new"} {
-			if file := cmd.Flags().Lookup(name); file != nil {
-				taken = append(taken, file.Value.String())
-			}
-		}
-		profiles, _ := cmd.Flags().GetStringArray("profile") // not every command has it
-		taken = append(taken, profiles...)
 		var files []reportFile
 		for _, value := range *values {
-			file, err := parseReportFile(value, taken)
+			file, err := parseReportFile(value)
 			if err != nil {
 				return nil, fmt.Errorf("--report %q: %w", value, err)
 			}
-			files, taken = append(files, file), append(taken, file.path)
+			if err := a.outputs.Add(file.path); err != nil {
+				return nil, err
+			}
+			files = append(files, file)
 		}
 		return func(w io.Writer, r R) error { return writeReports(present(r), w, *name, files) }, nil
 	}
@@ -50,8 +48,7 @@ type reportFile struct{ format, path string }
 
 var namedFormat = regexp.MustCompile(`^([a-z]+)=(.*)$`)
 
-// parseReportFile refuses a file that the command reads or writes otherwise.
-func parseReportFile(value string, taken []string) (reportFile, error) {
+func parseReportFile(value string) (reportFile, error) {
 	file := reportFile{report.ForExtension(strings.ToLower(filepath.Ext(value))), value}
 	if match := namedFormat.FindStringSubmatch(value); match != nil {
 		file = reportFile{match[1], match[2]}
@@ -61,10 +58,45 @@ func parseReportFile(value string, taken []string) (reportFile, error) {
 		return file, fmt.Errorf("expected a file that ends in .txt, .md, .json, .xml or .html, or FORMAT=FILE with one of %s", strings.Join(report.Names(), ", "))
 	case file.path == "" || file.path == "-":
 		return file, errors.New("name a file; --format is for standard output")
-	case isAmong(file.path, taken...):
-		return file, errors.New("the command already uses that file; name another")
 	}
-	return file, checkDestination(file.path)
+	return file, nil
+}
+
+// outdateReports replaces the reports that an earlier run has left in the files of --report,
+// so that none says Pass if this run ends without a verdict. It reads the arguments itself,
+// since a bad flag ends a run too. It touches no file that is not a report.
+func outdateReports(args []string) error {
+	if launcher.Present() && !launcher.First() {
+		return nil
+	}
+	cmd, _, _ := new(app).root().Find(args)
+	if cmd.Flags().Lookup("report") == nil || slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+		return nil
+	}
+	var files []reportFile
+	for i, arg := range args {
+		value, named := strings.CutPrefix(arg, "--report=")
+		if !named && (i == 0 || args[i-1] != "--report") {
+			continue
+		}
+		if file, err := parseReportFile(value); err == nil && holdsReport(file.path) {
+			files = append(files, file)
+		}
+	}
+	return writeReports(report.Pending(), io.Discard, report.Names()[0], files)
+}
+
+func holdsReport(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, report.OpeningBytes)) // what was read decides
+	return report.IsReport(start)
 }
 
 // writeReports tries every destination, whatever became of the others.
@@ -74,7 +106,7 @@ func writeReports(view *report.View, stdout io.Writer, format string, files []re
 		if err := view.Write(&text, file.format); err != nil {
 			problems = errors.Join(problems, fmt.Errorf("write %s: %w", file.path, err))
 		} else {
-			problems = errors.Join(problems, writeFile(file.path, text.Bytes()))
+			problems = errors.Join(problems, output.Write(file.path, text.Bytes()))
 		}
 	}
 	return errors.Join(problems, view.Write(stdout, format))

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 
 // environment has a command measure on the stand-in driver, in folder.
 func environment(driver, folder string) []string {
+	_ = os.Mkdir(filepath.Join(folder, "baselines"), 0o755) // the command reports its absence
 	return []string{
 		"KERNELGATE_LIBRARY_PATH=" + driver, "KERNELGATE_LOCK_DIR=" + filepath.Join(folder, "locks"), "KERNELGATE_PAUSE=0",
 		"KERNELGATE_BASELINES=" + filepath.Join(folder, "baselines"), "KERNELGATE_CACHE=" + filepath.Join(folder, "cache"),
@@ -55,7 +56,7 @@ func TestScripts(t *testing.T) {
 			e.Setenv("CLASS", "baselines/stand-in-not-a-gpu-1sm-2gib")
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace, "keeps": keeps},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace, "keeps": keeps, "empty": empty},
 	})
 }
 
@@ -80,4 +81,13 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s does not contain %q", args[0], args[1])
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+}
+
+// empty FOLDER checks that nothing was written there.
+func empty(ts *testscript.TestScript, _ bool, args []string) {
+	entries, err := os.ReadDir(ts.MkAbs(args[0]))
+	ts.Check(err)
+	if len(entries) > 0 {
+		ts.Fatalf("%s has %v", args[0], entries)
+	}
 }

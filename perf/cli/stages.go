@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,42 +17,21 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/disk"
 	"github.com/kernelgate/kernelgate/perf/internal/formats"
 	"github.com/kernelgate/kernelgate/perf/internal/job"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/machine"
+	"github.com/kernelgate/kernelgate/perf/internal/output"
 	"github.com/kernelgate/kernelgate/perf/internal/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
 	"github.com/kernelgate/kernelgate/perf/internal/upgrade"
 )
 
-// stageFlags adds what the two measuring stages of an upgrade share. Each host has
-// its own file, so that a cluster can share the folder.
-func stageFlags(cmd *cobra.Command, more ...string) (readSettings func() (job.Settings, error), fileOf func(stage string) string) {
-	folder := cmd.Flags().String("dir", "kernelgate-upgrade", "`folder` that keeps the results across the reboot")
+// stageFlags adds what the two measuring stages of an upgrade share.
+func stageFlags(cmd *cobra.Command, more ...string) (readSettings func() (job.Settings, error), folder *upgrade.Folder) {
+	dir := cmd.Flags().String("dir", "kernelgate-upgrade", "`folder` that keeps the results across the reboot")
 	names := slices.DeleteFunc(slices.Clone(measureFlags), func(name string) bool { return name == "baselines" })
-	return settingFlags(cmd, append(names, more...)...), func(stage string) string {
-		return filepath.Join(*folder, stage, url.QueryEscape(machine.Name())+".txt")
-	}
-}
-
-// keepStage writes a stage's results, and keeps them elsewhere if it cannot.
-func (a *app) keepStage(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return a.rescue(text, fmt.Errorf("write %s: %w", path, disk.Advise(err)))
-	}
-	return a.saveSamples(path, text)
-}
-
-// setAside hides results that are out of date, so that no later verdict rests on them.
-func setAside(path string) error {
-	err := os.Rename(path, filepath.Join(filepath.Dir(path), ".earlier-"+filepath.Base(path)))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return settingFlags(cmd, append(names, more...)...), (*upgrade.Folder)(dir)
 }
 
 func (a *app) upgradeBefore() *cobra.Command {
@@ -62,29 +40,29 @@ func (a *app) upgradeBefore() *cobra.Command {
 		Short:   "Measure under the old driver, and keep the results",
 		Example: "  kernelgate upgrade before --device all",
 	}
-	readSettings, fileOf := stageFlags(cmd)
+	readSettings, folder := stageFlags(cmd)
 	rounds := cmd.Flags().Int("rounds", job.RecordRounds, "`number` of samples of each case")
-	force := cmd.Flags().Bool("force", false, "replace the results of an earlier upgrade before")
+	force := cmd.Flags().Bool("force", false, "set aside the results of an earlier upgrade, and start a new one")
 	busy := cmd.Flags().Bool("allow-busy", false, "measure a GPU that is busy or thermally throttled")
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
 		if err := errors.Join(err, checkRounds(*rounds)); err != nil {
 			return err
 		}
-		ctx, path := cmd.Context(), fileOf("before")
+		ctx, path := cmd.Context(), folder.File(upgrade.Before)
 		vacant := func() error {
 			if _, err := os.Stat(path); err == nil && !*force {
-				return fmt.Errorf("%s holds earlier results, which may be the only ones from the old driver; --force replaces them, and --dir chooses another folder", path)
+				return fmt.Errorf("%s holds earlier results, which may be the only ones from the old driver; --force sets them aside, and --dir chooses another folder", path)
 			}
 			return nil
 		}
-		if err := cmp.Or(vacant(), checkRoom(path)); err != nil {
+		if err := cmp.Or(vacant(), output.CheckRoom(path)); err != nil {
 			return err
 		}
 		var text bytes.Buffer
 		out, measured := result.NewWriter(&text), false
 		err = a.withPrograms(ctx, settings, packages, func(o job.Options) error {
-			o.Labels = result.Config{upgrade.Stage: "before"}
+			o.Labels[upgrade.Stage] = upgrade.Before
 			return eachDevice(ctx, o, func(j *job.Job) error {
 				set, err := j.Reference(ctx, *rounds, *busy)
 				if errors.Is(err, job.ErrUnfit) {
@@ -94,6 +72,9 @@ func (a *app) upgradeBefore() *cobra.Command {
 					return err
 				}
 				a.noteMeasured(set)
+				if upgrade.LacksTelemetry(set) {
+					a.log.Printf("warning: without telemetry the upgrade cannot get a go; put that right and measure again, before you install the driver")
+				}
 				measured = measured || slices.ContainsFunc(set.Cases, (*result.Case).Measured)
 				return errors.Join(err, out.News(set, j.Runner().Config()))
 			})
@@ -102,11 +83,9 @@ func (a *app) upgradeBefore() *cobra.Command {
 			err = job.ErrNothingRecorded
 		}
 		// Another run may have written the file while this one waited for the GPU.
-		if err = cmp.Or(err, vacant()); err == nil {
-			err = setAside(fileOf("after"))
-		}
+		err = cmp.Or(err, vacant())
 		if err == nil {
-			err = a.keepStage(path, text.Bytes())
+			err = a.rescue(text.Bytes(), folder.Begin(text.Bytes()))
 		} else if measured && ctx.Err() == nil {
 			err = a.rescue(text.Bytes(), err)
 		}
@@ -123,73 +102,106 @@ func (a *app) upgradeAfter() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "after [PACKAGES]",
 		Short:   "Measure the same cases on the same GPUs, and give the verdict",
+		Long:    "Measure the same cases on the same GPUs, and give the verdict. Every attempt is kept, and they are judged together.",
 		Example: "  kernelgate upgrade after\n  kernelgate upgrade after --accept kernel --format json",
 	}
-	readSettings, fileOf := stageFlags(cmd, "margin", "baselines")
+	readSettings, folder := stageFlags(cmd, "margin", "bound", "baselines")
 	readVerdict := a.verdictFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
 		settings, err := readSettings()
 		conclude, verdictErr := readVerdict()
-		if err := errors.Join(err, verdictErr); err != nil {
+		if err := errors.Join(err, verdictErr, settings.CheckBaselines()); err != nil {
 			return err
 		}
-		before, err := a.readUnits(fileOf("before"))
+		before, err := a.readUnits(folder.File(upgrade.Before))
 		if errors.Is(err, fs.ErrNotExist) {
-			a.log.Printf("CANNOT TELL: there is no %s; upgrade before has to run first, with the same --dir", fileOf("before"))
+			a.log.Printf("CANNOT TELL: there is no %s; upgrade before has to run first, with the same --dir", folder.File(upgrade.Before))
 			a.code = exitNoVerdict
 			return nil
 		}
-		path := fileOf("after")
-		if err := cmp.Or(err, checkRoom(path)); err != nil {
-			return err
-		}
-		if err := setAside(path); err != nil {
-			return err
-		}
-		var text bytes.Buffer
-		if err := a.withPrograms(cmd.Context(), settings, packages, func(o job.Options) error {
-			o.Labels = result.Config{upgrade.Stage: "after", upgrade.Packages: strings.Join(packages, " ")}
-			if margin := settings.Policy.Margin; margin != nil {
-				o.Labels[upgrade.Margin] = strconv.FormatFloat(*margin, 'g', -1, 64)
-			}
-			return a.measureAgain(cmd.Context(), o, before, result.NewWriter(&text))
-		}); err != nil {
-			return err
-		}
-		// The verdict comes from the file, so it is the one that upgrade compare gives.
-		if err := a.keepStage(path, text.Bytes()); err != nil {
-			return err
-		}
-		a.log.Printf("kept in %s", path)
-		after, err := a.readUnits(path)
 		if err != nil {
 			return err
 		}
+		err = a.withPrograms(cmd.Context(), settings, packages, func(o job.Options) error {
+			o.Labels[upgrade.Packages] = strings.Join(packages, " ")
+			return a.attempt(cmd.Context(), o, before, *folder)
+		})
+		if err != nil {
+			return err
+		}
+		// The verdict comes from the file, so it is the one that upgrade compare gives.
+		after, err := a.readUnits(folder.File(upgrade.After))
+		if err != nil {
+			return err
+		}
+		settings.Policy.Margin = nil // each attempt has its own there
+		settings.Policy.Bound = nil
 		return conclude(before, after, settings, formats.Options{})
 	}
 	return cmd
 }
 
-// measureAgain fails only if no device could be measured. One that is gone is
-// missing from the verdict.
+// attempt measures, and adds the results to the host's file. It does so even after an
+// interrupt or an error, or an earlier attempt would stand for this one.
+func (a *app) attempt(ctx context.Context, o job.Options, before []upgrade.Unit, folder upgrade.Folder) error {
+	path := folder.File(upgrade.After)
+	if err := output.CheckRoom(path); err != nil {
+		return err
+	}
+	earlier, err := a.readUnits(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	number := upgrade.NextAttempt(earlier)
+	o.Labels[upgrade.Stage] = upgrade.After
+	o.Labels[upgrade.AttemptKey] = strconv.Itoa(number)
+	for key, share := range map[string]*float64{upgrade.Margin: o.Policy.Margin, upgrade.Bound: o.Policy.Bound} {
+		if share != nil {
+			o.Labels[key] = strconv.FormatFloat(*share, 'g', -1, 64)
+		}
+	}
+	var text bytes.Buffer
+	failure := a.measureAgain(ctx, o, before, result.NewWriter(&text))
+	if text.Len() == 0 {
+		return failure
+	}
+	if err := folder.AddAttempt(context.WithoutCancel(ctx), text.Bytes()); err != nil {
+		return errors.Join(failure, a.rescue(text.Bytes(), err))
+	}
+	a.log.Printf("kept in %s, as attempt %d", path, number)
+	return failure
+}
+
+// measureAgain fails only if no device could be measured. The cases of one that is gone
+// are written as skipped.
 func (a *app) measureAgain(ctx context.Context, o job.Options, before []upgrade.Unit, out *result.Writer) error {
 	if chosen := o.Target.Device; chosen != "" && chosen != runner.AllDevices {
 		j, err := job.Open(ctx, o, false)
 		if err != nil {
+			for _, u := range before { // it may be any of them
+				skipAll(out, u, o, err)
+			}
 			return err
 		}
 		chosen = j.Runner().Devices()[0].ID
-		if before = slices.DeleteFunc(slices.Clone(before), func(u upgrade.Unit) bool { return u.DeviceID != chosen }); len(before) == 0 {
+		before = slices.DeleteFunc(slices.Clone(before), func(u upgrade.Unit) bool { return u.DeviceID != chosen })
+		if len(before) == 0 {
 			return fmt.Errorf("%s was not measured before the upgrade", chosen)
 		}
 	}
 	var failures []error
 	for _, u := range before {
-		if err := a.measureUnit(ctx, o, u, out); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", u.Place, err))
+		err := context.Cause(ctx)
+		if err == nil {
+			err = a.measureUnit(ctx, o, u, out)
 		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", u.Place, err))
+			skipAll(out, u, o, err)
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	if len(failures) == len(before) {
 		return errors.Join(failures...)
@@ -198,6 +210,17 @@ func (a *app) measureAgain(ctx context.Context, o job.Options, before []upgrade.
 		a.log.Printf("kernelgate: %v", err)
 	}
 	return nil
+}
+
+// skipAll writes the selected cases of a device as skipped.
+func skipAll(out *result.Writer, u upgrade.Unit, o job.Options, reason error) {
+	config := result.Config{result.Host: u.Host, result.DeviceID: u.DeviceID, result.Backend: u.Config[result.Backend]}
+	maps.Copy(config, o.Labels)
+	skipped := &result.Set{}
+	for _, c := range u.Filter(selection(o.Settings)).Cases {
+		skipped.Case(c.ID).Skip = reason.Error()
+	}
+	_ = out.News(skipped, config) // into memory
 }
 
 // measureUnit takes from the earlier results what to measure, and where. So a
@@ -214,6 +237,7 @@ func (a *app) measureUnit(ctx context.Context, o job.Options, u upgrade.Unit, ou
 		}
 	}
 	o.Policy.AnyThreads = true // as in the verdict
+	o.Policy.SpareRounds = 3 * job.RecordRounds
 	o.Narrow(func(id result.ID) bool { return u.Find(id) != nil })
 	j, err := job.OnDevice(ctx, o)
 	if err == nil {

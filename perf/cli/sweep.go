@@ -24,6 +24,9 @@ type sweep struct {
 	rounds   int
 	sizes    []int64
 	channels []int
+	// Forcing LL128 overrides NCCL's test of whether the links keep its stores whole.
+	// Where they do not, it corrupts data.
+	forceLL128 bool
 }
 
 // configurations lists the sweep's rows, without their metrics, by case name.
@@ -49,10 +52,13 @@ func (s sweep) configurations(t protocol.Target) map[string]tuner.Measurement {
 	for _, collective := range tuner.Collectives {
 		for _, algorithm := range tuner.Algorithms {
 			for _, protocol := range tuner.Protocols {
+				if protocol == "ll128" && !s.forceLL128 {
+					continue
+				}
 				for i := 0; i < len(sizes)*len(channels) && possible(collective, algorithm, protocol); i++ {
 					row := tuner.Measurement{
 						Collective: collective, Bytes: sizes[i/len(channels)], Algorithm: algorithm, Protocol: protocol, Channels: channels[i%len(channels)],
-						Nodes: t.World.Nodes, Ranks: t.World.Ranks, PipeOps: -1, RegBuff: -1,
+						Nodes: t.World.Nodes, Ranks: t.World.Ranks, PipeOps: -1, RegBuff: -1, OnCPU: t.Backend == device.CPU,
 					}
 					rows[caseOf(row, t.World)] = row
 				}
@@ -71,12 +77,12 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	if path == "-" {
 		path = ""
 	}
-	if err := errors.Join(checkRounds(s.rounds), checkDestination(path)); err != nil {
-		return err
-	}
 	// Without --measure the same argument is read, so a slip must not replace it.
 	if _, err := os.Stat(path); err == nil {
 		return fmt.Errorf("%s exists; name a new file for the sweep", path)
+	}
+	if err := errors.Join(checkRounds(s.rounds), a.outputs.Add(path)); err != nil {
+		return err
 	}
 	j, err := job.OnDevice(ctx, job.Options{Settings: settings, Log: a.log, Echo: true})
 	if err != nil {
@@ -89,6 +95,9 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	}
 	if j.Empty() {
 		return fmt.Errorf("--bench %q matches no case of the sweep, such as %s", settings.Bench, j.Settings.Cases[0])
+	}
+	if !s.forceLL128 && j.Runner().Target.Backend == device.CUDA {
+		a.log.Printf("ll128 is left out, since NCCL cannot be asked whether it is safe here; between GPUs on NVLink, add --force-ll128")
 	}
 	return holding(ctx, j, func(j *job.Job) error {
 		set, err := j.Run(ctx, s.rounds, nil)
@@ -105,9 +114,6 @@ func (a *app) writeSweep(set *result.Set, configurations map[string]tuner.Measur
 			a.code = exitNoVerdict
 		}
 		return nil
-	}
-	if slices.ContainsFunc(rows, func(m tuner.Measurement) bool { return m.Protocol == "ll128" }) {
-		a.log.Printf("ll128 was forced even if NCCL would not allow it here, as between GPUs without NVLink; there, leave it out with --bench 'Collective//////proto=(ll|simple)$'")
 	}
 	var text bytes.Buffer
 	if err := tuner.Write(&text, rows); err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/formats"
 	"github.com/kernelgate/kernelgate/perf/internal/tuner"
 )
@@ -20,27 +22,33 @@ func (a *app) tune() *cobra.Command {
 		Short: "Sweep collectives' configurations, and turn the results into NCCL tuner rules",
 		Long: `Print an nccl_tuner.conf from a CSV of measurements, or from other results that name their algorithms; FILE may be -, for standard input.
 With --conf, say which rules of an existing one are no longer the best.
-With --measure, sweep algorithms, protocols and channels, and write that CSV to a new FILE or standard output.`,
+With --measure, sweep algorithms, protocols and channels, and write that CSV to a new FILE or standard output.
+With --plugin, print the C source of the NCCL plugin that applies a conf.`,
 		Example: "  kernelgate tune --measure > sweep.csv\n  kernelgate tune sweep.csv > nccl_tuner.conf\n  kernelgate tune sweep.csv --conf nccl_tuner.conf",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	sweepFlags := []string{"backend", "device", "isa", "ranks", "memory", "timeout", "pause"}
-	readSettings := settingFlags(cmd, append(slices.Clone(sweepFlags), "margin")...)
+	sweepFlags := []string{"device", "isa", "ranks", "memory", "timeout", "pause"}
+	readSettings := settingFlags(cmd, append(slices.Clone(sweepFlags), "backend", "margin")...)
 	flags := cmd.Flags()
 	by := flags.String("by", tuner.Metrics[0], "`metric` that chooses the winners: "+strings.Join(tuner.Metrics, ", "))
 	conf := flags.String("conf", "", "`file` of existing rules to judge")
 	measure := flags.Bool("measure", false, "sweep, and write the CSV")
+	plugin := flags.Bool("plugin", false, "print the C source of the plugin")
 	readOptions := importFlags(cmd, "collective")
 	var s sweep
 	flags.IntVar(&s.rounds, "rounds", 5, "`number` of samples of each configuration")
 	flags.Int64SliceVar(&s.sizes, "sizes", nil, "`bytes` to sweep; default 1 KiB to 1 GiB in steps of 4, and on the CPU to 16 MiB")
 	flags.IntSliceVar(&s.channels, "channels", nil, "`numbers` of channels to sweep; default 0 (NCCL's choice),2,4,8,16,32, and on the CPU 1,2,4,8")
+	flags.BoolVar(&s.forceLL128, "force-ll128", false, "also sweep ll128, even where NCCL would not allow it; it can corrupt data between GPUs without NVLink")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *plugin {
+			return a.printPlugin(flags.NFlag() + len(paths))
+		}
 		settings, err := readSettings()
 		if err != nil {
 			return err
 		}
-		misplaced, mode := append(slices.Clone(sweepFlags), "bench", "rounds", "sizes", "channels"), "needs"
+		misplaced, mode := append(slices.Clone(sweepFlags), "bench", "rounds", "sizes", "channels", "force-ll128"), "needs"
 		if *measure {
 			misplaced, mode = []string{"by", "conf", "margin", "collective"}, "judges a file, and does not go with"
 		}
@@ -68,12 +76,23 @@ With --measure, sweep algorithms, protocols and channels, and write that CSV to 
 		if err != nil {
 			return err
 		}
+		if tuner.FromCPU(rows) && settings.Target.Backend != device.CPU {
+			return fmt.Errorf("%s was measured on a CPU, and says nothing of NCCL; sweep on the GPUs, or add --backend cpu to try the command out", path)
+		}
 		if flags.Changed("conf") {
 			return a.review(*conf, path, rows, o)
 		}
 		return a.generate(path, rows, o)
 	}
 	return cmd
+}
+
+func (a *app) printPlugin(arguments int) error {
+	if arguments > 1 {
+		return errors.New("--plugin takes no file and no other flag; the plugin reads the conf when NCCL starts")
+	}
+	_, err := io.WriteString(a.stdout, tuner.Plugin)
+	return err
 }
 
 // readSweep refuses a run that went wrong: its rules might choose what is broken.
@@ -119,6 +138,6 @@ func (a *app) review(confPath, path string, rows []tuner.Measurement, o tuner.Op
 		a.code = exitNoVerdict
 	}
 	headline := fmt.Sprintf("rules of %s by %s: %d stale, %d still the best, %d not judged", confPath, o.Metric, r.Stale, r.Current, r.Unjudged)
-	_, err = fmt.Fprintln(a.stdout, strings.Join(append([]string{headline}, r.Findings...), "\n"))
+	_, err = fmt.Fprintln(a.stdout, escape.Log(strings.Join(append([]string{headline}, r.Findings...), "\n")))
 	return err
 }

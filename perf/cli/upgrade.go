@@ -41,14 +41,16 @@ func (a *app) upgradeCompare() *cobra.Command {
 		Long:    "Give the verdict from saved results. Each side is a file in any format that convert reads, a folder of such files, or a class's baseline.",
 		Example: "  kernelgate upgrade compare kernelgate-upgrade/before kernelgate-upgrade/after",
 		Args:    cobra.ExactArgs(2),
+
+		Annotations: readsFolders,
 	}
-	readSettings, readVerdict := settingFlags(cmd, "margin", "baselines"), a.verdictFlags(cmd)
+	readSettings, readVerdict := settingFlags(cmd, "margin", "bound", "baselines"), a.verdictFlags(cmd)
 	readOptions := importFlags(cmd, "collective", "world")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		settings, err := readSettings()
 		conclude, verdictErr := readVerdict()
 		options, optionsErr := readOptions()
-		if err := errors.Join(err, verdictErr, optionsErr); err != nil {
+		if err := errors.Join(err, verdictErr, optionsErr, settings.CheckBaselines()); err != nil {
 			return err
 		}
 		before, err := a.readSide(paths[0], options)
@@ -68,12 +70,18 @@ func (a *app) upgradeCompare() *cobra.Command {
 type conclusion func(before, after []upgrade.Unit, settings job.Settings, o formats.Options) error
 
 func (a *app) verdictFlags(cmd *cobra.Command) func() (conclusion, error) {
-	readFormat, impact := reportFlags(cmd, report.OfUpgrade), a.impactFlags(cmd)
+	readFormat, impact := reportFlags(a, cmd, report.OfUpgrade), a.impactFlags(cmd)
 	accepted := cmd.Flags().StringSlice("accept", nil, "`keys` of confounders that are part of the change, such as kernel")
+	setAside := cmd.Flags().StringSlice("set-aside", nil, "`attempts` that are not to count, as NUMBER or HOST:NUMBER; the page still shows them")
 	return func() (conclusion, error) {
 		format, err := readFormat()
+		_, badName := upgrade.ParseAttemptNames(*setAside, nil)
 		return func(before, after []upgrade.Unit, settings job.Settings, o formats.Options) error {
-			r := upgrade.Compare(before, after, upgrade.Options{Policy: settings.Policy, Accepted: *accepted, Keep: selection(settings)})
+			names, err := upgrade.ParseAttemptNames(*setAside, after)
+			if err != nil {
+				return fmt.Errorf("--set-aside: %w", err)
+			}
+			r := upgrade.Compare(before, after, upgrade.Options{Policy: settings.Policy, Accepted: *accepted, SetAside: names, Keep: selection(settings)})
 			noteImports(r, slices.Concat(before, after))
 			if len(r.Cases) == 0 {
 				return fmt.Errorf("--bench %q matches no case on either side", settings.Bench)
@@ -84,7 +92,7 @@ func (a *app) verdictFlags(cmd *cobra.Command) func() (conclusion, error) {
 			}
 			a.code, r.Impact = r.ExitCode(), impact.predictUnruled(&r.Report, old, settings, o)
 			return format(a.stdout, r)
-		}, errors.Join(err, impact.check())
+		}, errors.Join(err, badName, impact.check())
 	}
 }
 
@@ -106,7 +114,7 @@ func (a *app) readUnits(path string) ([]upgrade.Unit, error) {
 	return a.readSide(path, formats.Options{})
 }
 
-// readSide returns each device's results, in order of first appearance.
+// readSide returns the results of each device and attempt, in order of first appearance.
 func (a *app) readSide(path string, o formats.Options) (units []upgrade.Unit, err error) {
 	if baseline.IsClass(path) {
 		set, err := baseline.Load(path)
@@ -141,10 +149,12 @@ func (a *app) readSide(path string, o formats.Options) (units []upgrade.Unit, er
 					return nil, fmt.Errorf("%s and %s both have results of %s; keep one of them on this side", sources[claim], file, cmp.Or(u.String(), claim))
 				}
 			}
-			if _, seen := numbers[u.Key()]; !seen {
-				numbers[u.Key()], units = len(units), append(units, u)
+			key := fmt.Sprint(u.Attempt(), " ", u.Key())
+			if _, seen := numbers[key]; !seen {
+				numbers[key] = len(units)
+				units = append(units, u)
 			}
-			units[numbers[u.Key()]].Absorb(part.Set)
+			units[numbers[key]].Absorb(part.Set)
 		}
 	}
 	if len(units) == 0 {

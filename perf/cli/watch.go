@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/child"
 	"github.com/kernelgate/kernelgate/perf/internal/machine"
+	"github.com/kernelgate/kernelgate/perf/internal/output"
 	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
 )
 
@@ -43,13 +45,15 @@ func (a *app) watch() *cobra.Command {
 	merge := flags.Bool("merge", false, "combine the summaries in the named files or folders")
 	cmd.MarkFlagsMutuallyExclusive("merge", "samples")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		switch err := checkDestination(w.output); {
+		err := a.outputs.Add(w.output)
+		if info, absent := os.Stat(w.samples); absent != nil || info.Mode().IsRegular() { // they may also go to a pipe
+			err = errors.Join(err, a.outputs.Add(w.samples))
+		}
+		switch {
 		case err != nil:
 			return err
 		case w.interval < time.Millisecond:
 			return fmt.Errorf("--interval is %v: expected 1ms or more", w.interval)
-		case w.samples != "" && isAmong(w.samples, w.output):
-			return errors.New("--samples and --output name one file")
 		case *merge:
 			return w.merge(args)
 		}
@@ -70,7 +74,7 @@ func (w *watch) write(summaries []telemetry.Summary) error {
 	}
 	var text bytes.Buffer
 	_ = telemetry.Write(&text, summaries) // into a buffer
-	return writeFile(w.output, text.Bytes())
+	return output.Write(w.output, text.Bytes())
 }
 
 func (w *watch) merge(paths []string) error {
@@ -79,16 +83,15 @@ func (w *watch) merge(paths []string) error {
 		return err
 	}
 	var all []telemetry.Summary
-	output, _ := os.Stat(w.output)
 	for _, file := range files {
-		if input, _ := os.Stat(file); os.SameFile(input, output) {
-			return fmt.Errorf("--output %s is one of the files to merge; name one elsewhere", w.output)
-		}
 		summaries, err := readFile(w.app, file, telemetry.Read)
 		if err != nil {
 			return err
 		}
 		all = append(all, summaries...)
+	}
+	if len(all) == 0 {
+		return errors.New("there is no summary to merge")
 	}
 	all, warnings := telemetry.Merge(all)
 	for _, warning := range warnings {
@@ -102,10 +105,11 @@ func (w *watch) merge(paths []string) error {
 func (w *watch) around(command []string) error {
 	gpus, err := telemetry.All()
 	if err != nil {
-		w.say("there is no telemetry: %v", err)
+		w.say("there is no telemetry, so no file is written: %v", err)
 	}
 	var raw io.Writer
-	if w.samples != "" && gpus != nil {
+	_, cannotStart := exec.LookPath(command[0])
+	if w.samples != "" && gpus != nil && cannotStart == nil {
 		file, err := os.Create(w.samples)
 		if err != nil {
 			return err
@@ -129,7 +133,7 @@ func (w *watch) around(command []string) error {
 	case <-time.After(5 * time.Second):
 		w.say("NVML has stopped answering")
 	}
-	if gpus != nil || w.output != "" {
+	if gpus != nil {
 		err = errors.Join(err, w.write(recorder.Summaries()))
 	}
 	if w.code = code; err != nil {
@@ -149,8 +153,8 @@ func (w *watch) poll(recorder *telemetry.Recorder, stop <-chan struct{}) (err er
 		case now := <-ticks:
 			err = cmp.Or(err, recorder.Poll(now))
 		case <-saves:
-			if w.output != "" {
-				_ = w.write(recorder.Summaries()) // the last one reports a failure
+			if summaries := recorder.Summaries(); w.output != "" && len(summaries) > 0 {
+				_ = w.write(summaries) // the last one reports a failure
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/tables"
+	"github.com/kernelgate/kernelgate/perf/internal/variables"
 )
 
 // The columns that are not configuration lines, then those that come first.
@@ -76,6 +77,9 @@ func readEnvironment(folder string, f files) (*environment, error) {
 		// Its name is a digest, so a row that lost the end of its last field shows.
 		if last := t.rows[len(t.rows)-1]; r.Line == last.Line && t.unfinished && name != digest(config, text != "") {
 			return nil, fmt.Errorf("%s:%d: the file is cut off in this row", path, r.Line)
+		}
+		for key, line := range config {
+			config[key] = variables.Redact(key, line)
 		}
 		e.configs[name] = config
 	}

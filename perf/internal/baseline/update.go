@@ -33,7 +33,8 @@ type Change struct {
 type Outcome struct {
 	Dropped   []result.ID
 	Forgotten int         // lost rows
-	Set       *result.Set // the whole new baseline
+	Before    *result.Set // the whole old baseline
+	Set       *result.Set // and the new one
 }
 
 // Update applies a change to a class's folder. Rows that it does not touch stay
@@ -88,7 +89,7 @@ func (s *stored) texts() map[string]string {
 // apply changes the tables in memory.
 func (s *stored) apply(folder string, change Change) (Outcome, error) {
 	fresh := change.Record.Filter((*result.Case).Measured)
-	var outcome Outcome
+	outcome := Outcome{Before: s.set}
 	outcome.Set = s.set.Filter(func(c *result.Case) bool {
 		drop := change.Drop != nil && fresh.Find(c.ID) == nil && change.Drop(c.ID)
 		if drop {

@@ -4,6 +4,7 @@ package builds
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
 	"fmt"
 	"io"
 	"os"
@@ -64,6 +65,24 @@ func Revision() string {
 		}
 	}
 	return ""
+}
+
+// RevisionOf is the commit that the program in a file was built from, or empty if it does not say.
+func RevisionOf(path string) string {
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	var commit, edits string
+	for _, s := range info.Settings {
+		if s.Key == "vcs.revision" {
+			commit = fmt.Sprintf("%.12s", s.Value)
+		}
+		if s.Key == "vcs.modified" && s.Value == "true" {
+			edits = "-dirty"
+		}
+	}
+	return commit + edits
 }
 
 func settings() []debug.BuildSetting {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"text/tabwriter"
 
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/policy"
@@ -46,7 +47,7 @@ func Text(w io.Writer, r *Report) error {
 	} else {
 		fmt.Fprintf(&out, "\nThese margins should be wider. Put them above any others in the baselines folder's %s:\n\n%s", policy.File, advice)
 	}
-	_, err = out.WriteTo(w)
+	_, err = io.WriteString(w, escape.Log(out.String()))
 	return err
 }
 
@@ -56,7 +57,7 @@ func (r *Report) advice() (string, error) {
 	var wider []gate.Margin
 	for _, c := range r.Cases {
 		if c.Noise > c.Margin {
-			bench, err := pattern.Parse(repeat.Pattern(c.Name))
+			bench, err := pattern.ParseRule(repeat.Pattern(c.Name))
 			if err != nil {
 				return "", err
 			}

@@ -50,11 +50,11 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 	failed, missing := j.absentees(number, standings, cells)
 	switch {
 	case failed != nil:
-		one.Verdict, one.Reason = gate.Failed, "it failed on "+Some(failed, 3)
+		one.Verdict, one.Reason = gate.Failed, "it failed on "+gate.Some(failed, 3)
 	case slow != nil:
-		one.Verdict, one.Reason = gate.Slower, "slower than their siblings: "+Some(slow, 3)
+		one.Verdict, one.Reason = gate.Slower, "slower than their siblings: "+gate.Some(slow, 3)
 	case missing != nil:
-		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", progress.Count(len(missing), "GPU"), Some(missing, 3))
+		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", progress.Count(len(missing), "GPU"), gate.Some(missing, 3))
 	}
 	if failed != nil || slow != nil || missing != nil {
 		one.Undecided = false
@@ -68,6 +68,11 @@ func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, 
 // compareWorst gives a case the figures of its slowest GPU, and holds every GPU to the bound.
 func (j *classJudge) compareWorst(one *gate.Case, standings []standing, detectable float64) {
 	worst := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.change, b.change) })
+	for _, s := range standings { // one that is further out may be too noisy to be called slow
+		if s.slow && (!worst.slow || s.change > worst.change) {
+			worst = s
+		}
+	}
 	vaguest := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.upper, b.upper) })
 	one.Basis = gate.Samples
 	one.Comparison = &gate.Comparison{

@@ -48,14 +48,14 @@ func (f *Fleet) Judge(o Options) (*Report, error) {
 		}
 	}
 	if byBackend[device.CPU] != nil && byBackend[device.CUDA] != nil {
-		r.Obstruct("these measured their CPU, so they may have lost their driver: " + Some(byBackend[device.CPU], 10))
+		r.Obstruct("these measured their CPU, so they may have lost their driver: " + gate.Some(byBackend[device.CPU], 10))
 	}
 	r.judgeTelemetry(f.summaries)
 	for _, s := range f.summaries {
 		heard[s.Node] = true
 	}
 	if r.Silent = silent(o.Nodes, heard); len(r.Silent) > 0 {
-		r.Obstruct(fmt.Sprintf("%s sent nothing: %s", progress.Count(len(r.Silent), "expected node"), Some(r.Silent, 20)))
+		r.Obstruct(fmt.Sprintf("%s sent nothing: %s", progress.Count(len(r.Silent), "expected node"), gate.Some(r.Silent, 20)))
 	}
 	if len(heard) == 0 {
 		r.Obstruct("nothing was compared: there are no results and no telemetry")
@@ -88,14 +88,6 @@ func silent(nodes []string, heard map[string]bool) (absent []string) {
 	return absent
 }
 
-// Some lists the first few names, and counts the rest.
-func Some(names []string, few int) string {
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
 func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
 	view := Class{Name: c.name, HasBaseline: expected != nil}
 	if expected == nil {
@@ -103,13 +95,21 @@ func (r *Report) judgeClass(c *class, expected *result.Set, p gate.Policy) {
 	}
 	for _, row := range expected.Cases {
 		c.number(row.ID)
+		r.Configs[0] = append(r.Configs[0], gate.Recording(row))
 	}
+	var names []string
+	for _, id := range c.ids {
+		names = append(names, id.Name)
+	}
+	p.Rules = p.Rules.Among(names)
 	j := &classJudge{class: c, expected: expected, policy: p, margin: siblingMargin, perHost: map[string]int{}, findings: make([][]Finding, len(c.gpus))}
 	if p.Margin != nil {
 		j.margin = *p.Margin
 	}
 	for _, g := range c.gpus {
-		if view.GPUs = append(view.GPUs, g.Place); g.imported() {
+		r.Configs[1] = append(r.Configs[1], g.config)
+		view.GPUs = append(view.GPUs, g.Place)
+		if g.imported() {
 			j.perHost[g.Host] = 1 // each of its files is of all its GPUs
 		} else {
 			j.perHost[g.Host]++
@@ -194,10 +194,10 @@ func (r *Report) remark(c *class, perHost map[string]int) {
 		}
 	}
 	if aborted != nil {
-		r.Obstruct("the run did not finish on " + Some(aborted, 5))
+		r.Obstruct("the run did not finish on " + gate.Some(aborted, 5))
 	}
 	if pooled != nil {
-		r.Notes = append(r.Notes, "results from several files were pooled for "+Some(pooled, 5))
+		r.Notes = append(r.Notes, "results from several files were pooled for "+gate.Some(pooled, 5))
 	}
 	usual := slices.Sorted(maps.Values(perHost))[len(perHost)/2]
 	for _, host := range slices.Sorted(maps.Keys(perHost)) {
@@ -205,7 +205,7 @@ func (r *Report) remark(c *class, perHost map[string]int) {
 			short = append(short, fmt.Sprintf("%s (%d)", host, perHost[host]))
 		}
 	}
-	shortage := fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, Some(short, 10))
+	shortage := fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, gate.Some(short, 10))
 	if 2*len(short) >= len(perHost) { // nodes of several sizes
 		r.Notes = append(r.Notes, shortage)
 	} else if short != nil {
@@ -221,7 +221,7 @@ func (r *Report) remark(c *class, perHost map[string]int) {
 			parts = append(parts, fmt.Sprintf("%s on %d", value, counts[value]))
 		}
 		if len(parts) > 1 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s is %s", c.name, key, Some(parts, 5)))
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s is %s", c.name, key, gate.Some(parts, 5)))
 		}
 	}
 }

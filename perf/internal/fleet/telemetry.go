@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
 )
@@ -22,7 +23,7 @@ const (
 func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 	summaries, warnings := telemetry.Merge(summaries)
 	if r.Watched = len(summaries); len(warnings) > 0 {
-		r.Notes = append(r.Notes, Some(warnings, 3))
+		r.Notes = append(r.Notes, gate.Some(warnings, 3))
 	}
 	isBusy := func(s telemetry.Summary) bool { return !(s.Of[telemetry.Utilisation].Mean < busyFrom) }
 	// Only GPUs that work alike should have like temperatures and clocks.
@@ -64,7 +65,7 @@ func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 		}
 	}
 	if blank != nil {
-		r.Obstruct("there are no readings of " + Some(blank, 10))
+		r.Obstruct("there are no readings of " + gate.Some(blank, 10))
 	}
 	if len(summaries) == 1 && len(r.Classes) == 0 {
 		r.Obstruct("nothing was compared: the telemetry is of one GPU")

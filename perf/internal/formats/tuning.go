@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/tuner"
 )
@@ -23,6 +24,9 @@ const (
 // of channels is 0.
 func tunerCases(rows []tuner.Measurement, name string) (*result.Set, error) {
 	set, config := &result.Set{Better: map[string]string{costUnit: result.Lower}}, configOf(Tuner)
+	if tuner.FromCPU(rows) {
+		config[result.Backend] = device.CPU
+	}
 	count := func(n int) string { return strings.Replace(strconv.Itoa(n), "-1", "any", 1) }
 	spell := func(text string, known []string) string {
 		return cmp.Or(tuner.Canonical(text, known), word(strings.ToLower(text)))
@@ -110,6 +114,7 @@ func appendSweep(rows []tuner.Measurement, c *result.Case, m []string) []tuner.M
 			Channels:  max(count(cmp.Or(m[7], s.Config[channelsKey])), 0),
 			Cost:      get(costUnit), Bandwidth: get(result.BusRate), Latency: shifted(get(result.Time), 1e-3),
 		}
+		row.OnCPU = s.Config[result.Backend] == device.CPU
 		if math.IsNaN(row.Cost) && s.Config[result.ImportedFrom] != string(Tuner) {
 			row.Cost = row.Latency
 		}

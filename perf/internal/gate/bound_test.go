@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -61,4 +63,22 @@ func TestALostRowIsNoNewCase(t *testing.T) {
 	assert.Equal(t, Missing, r.Cases[1].Verdict)
 	assert.Equal(t, 3, r.ExitCode())
 	assert.Contains(t, r.Obstacles[0], "gone from the baseline's a.csv")
+}
+
+func TestAChangeLiesWithinItsInterval(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	clusters := func(share float64) (text string) {
+		for range 20 {
+			time := 100 + random.Float64()
+			if random.Float64() < share {
+				time *= 2
+			}
+			text += fmt.Sprintf("BenchmarkA 1 %v ns/op\n", time)
+		}
+		return text
+	}
+	for range 200 {
+		c := Judge(parse(t, clusters(0.4)), parse(t, clusters(0.6)), Policy{}).Cases[0]
+		assert.True(t, c.Low <= c.Change && c.Change <= c.High, "%v is outside %v to %v", c.Change, c.Low, c.High)
+	}
 }

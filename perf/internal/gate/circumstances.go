@@ -16,7 +16,7 @@ const clockLoss = 0.01
 // faster one. It explains, and never excuses. Elsewhere it returns "".
 func Circumstances(before, after *result.Case) string {
 	if !slices.ContainsFunc(result.TelemetryUnits, func(unit string) bool { return len(after.Values(unit)) > 0 }) {
-		if onGPU(after) {
+		if OnGPU(after) {
 			return "there is no telemetry to say what went with it"
 		}
 		return ""

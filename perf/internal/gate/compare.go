@@ -9,6 +9,8 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
+const rounding = 1e-12
+
 // compare fills in c.Comparison.
 func (j *judge) compare(c *Case) (Verdict, string) {
 	before := c.Before.Costs()
@@ -17,7 +19,7 @@ func (j *judge) compare(c *Case) (Verdict, string) {
 	// The bounds hold whether the drift is the machine's or the code's.
 	rise := 1.0
 	fall := 1.0
-	if !onGPU(c.Latest) {
+	if !OnGPU(c.Latest) {
 		rise = max(j.drift, 1)
 		fall = min(j.drift, 1)
 	}
@@ -29,6 +31,11 @@ func (j *judge) compare(c *Case) (Verdict, string) {
 		Margin:     j.policy.MarginOf(c.Latest),
 		Detectable: math.Inf(1),
 	}
+	// Samples in two clusters can put the medians where the test's interval is not.
+	// Hodges and Lehmann's estimate is the one that belongs to the test.
+	if c.Change < c.Low-rounding || c.Change > c.High+rounding {
+		c.Change = all.rank(all.len()/2) - 1
+	}
 	if !CanFire(j.cases(), len(before), len(after)) {
 		c.tooFew = true
 		return Noisy, fmt.Sprintf("too few samples: %d and %d", len(before), len(after))
@@ -38,9 +45,10 @@ func (j *judge) compare(c *Case) (Verdict, string) {
 	corrected := level(j.cases(), len(before), len(after))
 	c.Detectable = max(rise*limit*all.rank(all.len()/2)/j.leastShown(before, after)-1, c.Margin)
 	c.attempt(before, after)
-	confirmed := j.policy.Confirmations == 0 || c.Suspect && len(c.Attempts) > j.policy.Confirmations
+	confirmed := j.policy.Confirmations == 0 || c.slowerAttempts() > j.policy.Confirmations
+	c.beyondMargin = all.lower(corrected)/rise > limit
 	switch {
-	case all.lower(corrected)/rise > limit && confirmed:
+	case c.beyondMargin && confirmed:
 		return Slower, Circumstances(c.Earlier, c.Latest)
 	case c.Change < 0 && all.upper(corrected)/fall < 1/limit:
 		return Faster, ""
@@ -81,7 +89,7 @@ const movesNoData = "it moves no data"
 func (j *judge) compareValues(c *Case) (Verdict, string) {
 	margin, change := j.policy.MarginOf(c.Latest), relative(c.Before, c.After.Values)
 	c.Comparison = &Comparison{Change: change, Low: -1, High: math.Inf(1), P: math.NaN(), Margin: margin, Detectable: margin, Suspect: true}
-	limit := (1 + margin) * (1 + 1e-12) // so that rounding does not decide at the very margin
+	limit := (1 + margin) * (1 + rounding) // so that rounding does not decide at the very margin
 	for from, to := range attempts(c.Latest.Samples) {
 		own := relative(c.Before, c.After.Values[from:to])
 		c.Attempts = append(c.Attempts, Attempt{to - from, own, 1+own > limit})
@@ -125,6 +133,22 @@ func (c *Case) attempt(before, after []float64) {
 		c.Attempts = append(c.Attempts, Attempt{to - from, relative(c.Before, c.After.Values[from:to]), slower})
 		c.Suspect = c.Suspect && slower
 	}
+}
+
+func (c *Case) slowerAttempts() int {
+	n := 0
+	for _, a := range c.Attempts {
+		if a.Slower {
+			n++
+		}
+	}
+	return n
+}
+
+// IsUnconfirmed reports whether a case's samples together show it to be slower, while too
+// few of its attempts do.
+func (c Case) IsUnconfirmed() bool {
+	return c.Verdict == Noisy && c.Comparison != nil && c.beyondMargin
 }
 
 // relative is the change in cost from before's median to that of values.

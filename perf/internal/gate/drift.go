@@ -19,7 +19,7 @@ func commonDrift(expected, run *result.Set) float64 {
 	var changes, swings []float64
 	for _, before := range expected.Cases {
 		after := run.Find(before.ID)
-		if after == nil || onGPU(after) {
+		if after == nil || OnGPU(after) {
 			continue
 		}
 		was := before.Values(result.Time)

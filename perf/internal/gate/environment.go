@@ -9,7 +9,7 @@ import (
 )
 
 // expected are the keys that differ between any two runs.
-var expected = []string{"pkg", "date", result.Commit, result.FromCommit, "recording", result.Host, result.DeviceID, result.Binary, result.Telemetry, result.Sampling, "upgrade"}
+var expected = []string{"pkg", "date", result.Commit, result.FromCommit, "recording", result.Host, result.DeviceID, result.Binary, result.Telemetry, result.Sampling, "upgrade", "upgrade-attempt"}
 
 // environment notes what else changed, and what the samples do not tell.
 func environment(before, after *result.Set) []string {
@@ -40,7 +40,7 @@ func Doubts(before, after *result.Set) (notes []string) {
 			notes = append(notes, "the hardware was not checked: a side does not name it")
 		}
 	}
-	if len(before.Settings(result.CPU)) > 0 && len(before.Settings(result.CPUModel)) == 0 && !slices.ContainsFunc(after.Cases, onGPU) && len(after.Settings(result.CPUModel)) > 0 {
+	if len(before.Settings(result.CPU)) > 0 && len(before.Settings(result.CPUModel)) == 0 && !slices.ContainsFunc(after.Cases, OnGPU) && len(after.Settings(result.CPUModel)) > 0 {
 		notes = append(notes, "the old side names its processor without its family and model, so it may be of another generation; record it again")
 	}
 	for _, s := range []*result.Set{before, after} {

@@ -27,7 +27,7 @@ func usesAllThreads(c *result.Case) bool { return comm.WorldOf(c.Name).Ranks == 
 // devices is Hardware, whatever the number of threads.
 func devices(before, after *result.Case) []string {
 	keys := []string{result.Backend, result.Class, result.Device}
-	if !onGPU(before) && !onGPU(after) {
+	if !OnGPU(before) && !OnGPU(after) {
 		keys = append(keys, result.CPU, result.CPUModel)
 	}
 	var differences []string
@@ -47,7 +47,7 @@ func differ(was, is []string) bool {
 // case may have its own number of threads.
 func Mixture(s *result.Set) []string {
 	keys := []string{result.Backend, result.Device}
-	if !slices.ContainsFunc(s.Cases, onGPU) {
+	if !slices.ContainsFunc(s.Cases, OnGPU) {
 		keys = append(keys, result.CPU, result.CPUModel)
 	}
 	var mixed []string
@@ -71,7 +71,8 @@ func OtherHardware(differences []string) string {
 		"); record a baseline for this machine, or compare anyway with --any-hardware"
 }
 
-func onGPU(c *result.Case) bool {
+// OnGPU reports whether a case was measured on one.
+func OnGPU(c *result.Case) bool {
 	return slices.ContainsFunc(c.Settings(result.Backend), func(backend string) bool { return backend == device.CUDA || backend == result.ROCm })
 }
 

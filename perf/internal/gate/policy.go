@@ -24,6 +24,8 @@ type Policy struct {
 	// Confirmations is the number of later attempts in which a suspect must be
 	// slower again.
 	Confirmations int
+	// SpareRounds may go to each case that the stored samples leave undecided.
+	SpareRounds int
 	// Paired says that sample i of one side was taken in turns with that of the other.
 	Paired bool
 
@@ -42,8 +44,9 @@ type Rules struct {
 
 // A Selector chooses the cases of a rule.
 type Selector struct {
-	Bench pattern.Pattern
+	Bench pattern.Rule
 	Class string // empty for every class
+	Line  int    // in the file
 }
 
 // A Margin replaces the default one.
@@ -77,6 +80,29 @@ func (s Selector) selects(c *result.Case) bool {
 	return s.Bench.Match(c.Name) && (s.Class == "" || slices.Contains(c.Settings(result.Class), s.Class))
 }
 
+// Covers reports whether s selects every case that other does, as far as their texts show.
+func (s Selector) Covers(other Selector) bool {
+	return (s.Class == "" || s.Class == other.Class) && s.Bench.Covers(other.Bench)
+}
+
+// Among returns the rules as they apply where there are cases of these names: a pattern
+// that is one of the names means that case alone.
+func (r Rules) Among(names []string) Rules {
+	r.Margins = slices.Clone(r.Margins)
+	for i := range r.Margins {
+		r.Margins[i].Bench = r.Margins[i].Bench.Among(names)
+	}
+	r.Bounds = slices.Clone(r.Bounds)
+	for i := range r.Bounds {
+		r.Bounds[i].Bench = r.Bounds[i].Bench.Among(names)
+	}
+	r.Waivers = slices.Clone(r.Waivers)
+	for i := range r.Waivers {
+		r.Waivers[i].Bench = r.Waivers[i].Bench.Among(names)
+	}
+	return r
+}
+
 func (m Margin) String() string {
 	return fmt.Sprintf("the margin of %s for %s", Percent(m.Margin), m.Selector)
 }
@@ -107,7 +133,7 @@ func (p Policy) MarginOf(c *result.Case) float64 {
 			return m.Margin
 		}
 	}
-	if onGPU(c) {
+	if OnGPU(c) {
 		return 0.02
 	}
 	return 0.05
@@ -153,22 +179,23 @@ func (p Policy) Review(names []string, class string, others []string) (notes []s
 	note := func(rule fmt.Stringer, trouble string) {
 		notes = append(notes, fmt.Sprintf("%s: %s %s", p.Rules.Source, rule, trouble))
 	}
-	review := func(rule fmt.Stringer, s Selector) {
-		switch elsewhere := s.Class != "" && s.Class != class; {
-		case elsewhere && !slices.Contains(others, s.Class):
-			note(rule, "names a class that has no baseline")
-		case !elsewhere && !slices.ContainsFunc(names, s.Bench.Match):
-			note(rule, "matches no case")
+	review := func(rule fmt.Stringer, s Selector, earlier []Selector) {
+		if trouble := s.trouble(earlier, names, class, others); trouble != "" {
+			note(rule, trouble)
 		}
 	}
+	var margins, bounds []Selector
 	for _, m := range p.Rules.Margins {
-		review(m, m.Selector)
+		review(m, m.Selector, margins)
+		margins = append(margins, m.Selector)
 	}
 	for _, b := range p.Rules.Bounds {
-		review(b, b.Selector)
+		review(b, b.Selector, bounds)
+		bounds = append(bounds, b.Selector)
 	}
 	for _, w := range p.Rules.Waivers {
-		if review(w, w.Selector); w.expired(p.Now) {
+		review(w, w.Selector, nil)
+		if w.expired(p.Now) {
 			note(w, "has expired")
 		}
 	}
@@ -179,4 +206,26 @@ func (p Policy) Review(names []string, class string, others []string) (notes []s
 		notes = append(notes, fmt.Sprintf("--bound %s takes the place of the bounds in %s", Percent(*p.Bound), p.Rules.Source))
 	}
 	return notes
+}
+
+// trouble says why a rule does nothing for the cases of a class, or is empty.
+func (s Selector) trouble(earlier []Selector, names []string, class string, others []string) string {
+	if s.Class != "" && s.Class != class {
+		if slices.Contains(others, s.Class) {
+			return ""
+		}
+		return "names a class that has no baseline"
+	}
+	isTaken := func(name string) bool {
+		return slices.ContainsFunc(earlier, func(e Selector) bool { return (e.Class == "" || e.Class == class) && e.Bench.Match(name) })
+	}
+	switch {
+	case slices.ContainsFunc(names, func(name string) bool { return s.Bench.Match(name) && !isTaken(name) }):
+		return ""
+	case slices.ContainsFunc(names, s.Bench.Match):
+		return "matches only cases that an earlier rule takes"
+	case s.Bench.MatchesInPart(names):
+		return "matches no case, only a part of a word; write the whole word, or add .*"
+	}
+	return "matches no case"
 }

@@ -50,9 +50,9 @@ func Sequence(expected, run *result.Set, p Policy, least int, m Measurer, old Ol
 		noTurns:  map[result.ID]string{},
 	}
 	steady := s.firstRounds(least)
-	s.takeTurns(func(c Case) bool { return !onGPU(c.Latest) && (!steady || !c.isClear()) })
+	s.takeTurns(func(c Case) bool { return !OnGPU(c.Latest) && (!steady || !c.isClear()) })
 	s.storedRounds()
-	s.takeTurns(func(c Case) bool { return onGPU(c.Latest) && (c.inDoubt() || c.IsSlower()) })
+	s.takeTurns(func(c Case) bool { return OnGPU(c.Latest) && (c.inDoubt() || c.IsSlower()) })
 	if s.err != nil {
 		run.Aborted = s.err.Error()
 	}
@@ -81,7 +81,7 @@ func (s *sequence) firstRounds(least int) (steady bool) {
 }
 
 func (s *sequence) mayNeedTurns() bool {
-	return s.old != nil && slices.ContainsFunc(s.expected.Cases, func(c *result.Case) bool { return !onGPU(c) && !s.old.IsRunning(c.ID) })
+	return s.old != nil && slices.ContainsFunc(s.expected.Cases, func(c *result.Case) bool { return !OnGPU(c) && !s.old.IsRunning(c.ID) })
 }
 
 // isSteady reports whether four in five of each side's samples are within the margin of
@@ -125,10 +125,13 @@ func (s *sequence) storedRounds() {
 			s.err = s.measurer.Measure(ids, rounds, attempt)
 		}
 	}
-	open := func(c Case) bool { return c.inDoubt() && (onGPU(c.Latest) || !s.isUnchanged(c)) }
+	open := func(c Case) bool { return c.inDoubt() && (OnGPU(c.Latest) || !s.isUnchanged(c)) }
 	again(func(Case) bool { return true }, FirstLook-s.rounds, 0)
 	again(open, AttemptRounds-max(s.rounds, FirstLook), 0)
 	for attempt := 1; attempt <= Confirmations; attempt++ {
 		again(func(c Case) bool { return open(c) && c.Suspect }, AttemptRounds, attempt)
+	}
+	for i := range s.policy.SpareRounds / AttemptRounds {
+		again(func(c Case) bool { return c.Undecided || c.IsUnconfirmed() }, AttemptRounds, Confirmations+1+i)
 	}
 }

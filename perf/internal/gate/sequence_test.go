@@ -176,3 +176,24 @@ func TestALibraryThatAnOlderReleaseDidNotListMayHaveChanged(t *testing.T) {
 	assert.Equal(t, []string{`so-libteam was "2", is "1"`}, changes("toolchain: go\nso-libteam: 2\n"))
 	assert.Empty(t, changes("toolchain: go\n"))
 }
+
+func TestSpareRoundsDecideWhatTheUsualOnesLeaveOpen(t *testing.T) {
+	passes := func(what scene, spare int) (passed int) {
+		for seed := range uint64(40) {
+			s := &stage{scene: what, random: rand.New(rand.NewPCG(seed, 0)), run: &result.Set{}}
+			baseline := &result.Set{}
+			for _, id := range slices.Repeat(sceneCases, 20) {
+				s.add(baseline, id, 100*s.jitter(s.noise), false, 0)
+			}
+			r, err := Sequence(baseline, s.run, Policy{SpareRounds: spare}, 20, s, nil)
+			require.NoError(t, err)
+			if r.Verdict == Pass {
+				passed++
+			}
+		}
+		return passed
+	}
+	unchanged := scene{noise: 0.3}
+	assert.Greater(t, passes(unchanged, 60), passes(unchanged, 0)+3)
+	assert.Zero(t, passes(scene{noise: 0.3, code: 0.5}, 60))
+}

@@ -1,9 +1,6 @@
 package gate
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
@@ -65,14 +62,5 @@ func unverified(run *result.Set, cases []Case) []string {
 	if names == nil {
 		return nil
 	}
-	return []string{"Verify passes only after the first launch of " + some(names) + ", so the timed launches are checked only for writing their output"}
-}
-
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const few = 3
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	return []string{"Verify passes only after the first launch of " + Some(names, 3) + ", so the timed launches are checked only for writing their output"}
 }

@@ -84,7 +84,7 @@ func (s *sequence) settle(stored Case) Case {
 	switch {
 	case stored.Basis != Samples:
 		return stored
-	case s.isUnchanged(stored) && onGPU(stored.Latest) && (!stored.Undecided || stored.isSuspicious()):
+	case s.isUnchanged(stored) && OnGPU(stored.Latest) && (!stored.Undecided || stored.isSuspicious()):
 		return stored
 	case s.isUnchanged(stored):
 		return unchanged(stored)
@@ -92,13 +92,13 @@ func (s *sequence) settle(stored Case) Case {
 		return stored
 	case turns.IsSlower() && (turns.Verdict == Slower || stored.Verdict != Slower):
 		turns.Culprit = Code
-	case onGPU(stored.Latest) && stored.IsSlower():
+	case OnGPU(stored.Latest) && stored.IsSlower():
 		if turns.High < max(stored.Low, turns.Margin) {
 			stored.Culprit = Machine
 		}
 		stored.Reason = Join(stored.Reason, fmt.Sprintf("in turns with the old build the change was %+.1f%%", 100*turns.Change))
 		return stored
-	case onGPU(stored.Latest) && (stored.isSuspicious() || turns.High > stored.High):
+	case OnGPU(stored.Latest) && (stored.isSuspicious() || turns.High > stored.High):
 		return stored
 	}
 	// Turns leave the caches colder, so the samples that were taken alone have to agree.
@@ -170,7 +170,7 @@ func (s *sequence) explain(r *Report) {
 		notes = append(notes, fmt.Sprintf("turns with the build that recorded the baseline judged %d of the cases", inTurns))
 	}
 	if slower != nil {
-		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; that is not the code's doing", 100*worst, some(slower)))
+		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; that is not the code's doing", 100*worst, Some(slower, 3)))
 	}
 	r.Notes = append(notes, r.Notes...)
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -68,6 +69,10 @@ type Report struct {
 	Unrecorded int
 	// Sides name the old and the new side for people. They may be empty.
 	Sides [2]string
+	// Configs are those of the old and the new side that the cases' samples do not show.
+	Configs [2][]result.Config
+	// JustRecorded says that this very run recorded the baseline.
+	JustRecorded bool
 	// Paired says that the sides took turns, so that sample i of one belongs with
 	// sample i of the other.
 	Paired bool
@@ -131,7 +136,7 @@ type Drift struct {
 // A Comparison holds a case's statistics. Changes are relative changes in cost:
 // positive is worse.
 type Comparison struct {
-	Change    float64 // between the medians, or within the pairs
+	Change    float64 // between the medians, or within the pairs; always within the interval
 	Low, High float64 // a 95% interval for it; -1 and infinity with too few samples
 	P         float64 // benchstat's
 	Margin    float64
@@ -143,7 +148,8 @@ type Comparison struct {
 	// Suspect says that every attempt so far was slower.
 	Suspect bool
 
-	tooFew bool
+	tooFew       bool
+	beyondMargin bool // by all samples together, at the corrected level
 }
 
 // An Attempt is one set of rounds.
@@ -156,6 +162,14 @@ type Attempt struct {
 // Join makes one reason of several, any of which may be empty.
 func Join(reasons ...string) string {
 	return strings.Join(slices.DeleteFunc(reasons, func(r string) bool { return r == "" }), "; ")
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string, few int) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
 
 // Count is the number of cases with a verdict.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -139,6 +140,27 @@ func (r Revision) Fork(ctx context.Context) string {
 func (r Revision) Ignores(ctx context.Context, path string) bool {
 	_, err := run(ctx, r.Root, nil, "check-ignore", "--quiet", "--", path)
 	return err == nil
+}
+
+// Changed lists the files, from the checkout's root, in which the working tree differs
+// from the revision.
+func (r Revision) Changed(ctx context.Context) ([]string, error) {
+	// --name-only would rewrite the index, or else list the files that were only touched.
+	counts, err := run(ctx, r.Root, nil, "-c", "diff.autoRefreshIndex=false", "diff", "--numstat", "--no-renames", "-z", r.Commit, "--")
+	if err != nil {
+		return nil, err
+	}
+	added, err := run(ctx, r.Root, nil, "ls-files", "--others", "--exclude-standard", "-z")
+	edited := lineCounts.ReplaceAllString("\x00"+counts, "\x00")
+	return strings.FieldsFunc(edited+added, func(r rune) bool { return r == 0 }), err
+}
+
+var lineCounts = regexp.MustCompile(`\x00[\d-]+\t[\d-]+\t`)
+
+// Tracks reports whether a folder is in a checkout that has any of its files.
+func Tracks(ctx context.Context, folder string) bool {
+	files, err := run(ctx, folder, nil, "ls-files")
+	return err == nil && files != ""
 }
 
 func run(ctx context.Context, folder string, prepare func(*exec.Cmd), args ...string) (string, error) {

@@ -14,7 +14,7 @@ import (
 // Refusal returns the report of a check that cannot give a verdict whatever it
 // measures, or nil.
 func (j *Job) Refusal() *gate.Report {
-	r := &gate.Report{Subset: j.subset()}
+	r := j.newRefusal()
 	if !j.HasBaseline() {
 		reason := fmt.Sprintf("no baseline for these cases in %s; record one with kernelgate record, or check --init", j.Folder())
 		if j.Origin != "" {
@@ -34,9 +34,15 @@ func (j *Job) Refusal() *gate.Report {
 		return nil
 	}
 	for _, c := range j.Expected.Cases {
-		r.Cases = append(r.Cases, gate.Case{ID: c.ID, Verdict: gate.Missing, Reason: "recorded on other hardware"})
+		r.Cases = append(r.Cases, gate.Case{ID: c.ID, Verdict: gate.Missing, Reason: "recorded on other hardware", Earlier: c})
 	}
 	r.Obstruct(gate.OtherHardware(differences))
+	return r
+}
+
+func (j *Job) newRefusal() *gate.Report {
+	r := &gate.Report{Subset: j.subset()}
+	r.Configs[1] = []result.Config{j.runner.Config()}
 	return r
 }
 
@@ -80,6 +86,8 @@ func (j *Job) check(ctx context.Context, rounds int, old gate.OldBuilds) (*gate.
 		return nil, m.set, err
 	}
 	report.Subset = j.subset()
+	report.Configs[1] = []result.Config{j.runner.Config()}
+	report.JustRecorded = j.hasRecorded
 	report.Notes = slices.Concat(report.Notes, j.notes, j.reviewPolicy())
 	for _, c := range report.Cases {
 		if c.Verdict == gate.New && j.known[c.ID].Quick {
@@ -95,12 +103,14 @@ func hasOutcome(s *result.Set) bool {
 
 // reviewPolicy notes the rules that do nothing.
 func (j *Job) reviewPolicy() []string {
-	var names []string
+	return j.Policy.Review(j.names(), j.runner.Class, baseline.Classes(j.Baselines))
+}
+
+// names lists all cases of the programs and of the baseline, whatever is selected.
+func (j *Job) names() []string {
+	names := j.baseline.Names()
 	for id := range j.known {
 		names = append(names, id.Name)
 	}
-	for _, c := range j.baseline.Cases {
-		names = append(names, c.Name)
-	}
-	return j.Policy.Review(names, j.runner.Class, baseline.Classes(j.Baselines))
+	return names
 }

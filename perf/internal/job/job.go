@@ -47,8 +47,9 @@ type Job struct {
 	baseline  *result.Set // empty if there is none, or until Reload
 	lastRound time.Time   // when it began
 	// wasQuick has the cases that the quick suite had at another revision.
-	wasQuick map[result.ID]bool
-	notes    []string // for the report
+	wasQuick    map[result.ID]bool
+	notes       []string // for the report
+	hasRecorded bool
 
 	// Cases are those to measure, and Expected the baseline rows to judge them by.
 	Cases    []runner.Case

@@ -35,6 +35,7 @@ func (j *Job) Against(ctx context.Context, old *Job) (*gate.Report, [2]*result.S
 		return nil, p.Sets, err
 	}
 	p.remark(report)
+	report.Configs = [2][]result.Config{{old.runner.Config()}, {j.runner.Config()}}
 	report.Notes = append(report.Notes, j.reviewPolicy()...)
 	return report, p.Sets, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/sources"
 )
 
 // dirty follows the commit of a working tree that has edits.
@@ -19,18 +20,32 @@ const dirty = "-dirty"
 
 // ImportStamp is the stamp of results that were not measured from this working tree.
 func ImportStamp(ctx context.Context, baselines string) result.Config {
-	return result.Config{result.Commit: commit(ctx, baselines), result.FromCommit: "no"}
+	return result.Config{result.Commit: cmp.Or(Commit(ctx, baselines), result.Unknown), result.FromCommit: "no"}
 }
 
 // provenance is the stamp by which a later check can build the job's programs again.
 func (j *Job) provenance(ctx context.Context) result.Config {
-	stamp := result.Config{result.Commit: commit(ctx, j.Baselines)}
+	stamp := result.Config{result.Commit: cmp.Or(Commit(ctx, j.Baselines), result.Unknown)}
 	built := builds.Revision()
 	if j.Programs[0].Path == "" && built != "" && !strings.HasPrefix(built, strings.TrimSuffix(stamp[result.Commit], dirty)) {
 		stamp[result.FromCommit] = "no"
 	}
 	return stamp
 }
+
+// CommitOfCommand is Commit for the built-in suites, which are those of the running
+// program's own commit if that is another.
+func CommitOfCommand(ctx context.Context, baselines string) string {
+	here := Commit(ctx, baselines)
+	built := builds.Revision()
+	isHere := here != "" && strings.HasPrefix(built, strings.TrimSuffix(here, dirty))
+	if built == "" || isHere || os.Getenv(commitVariable) != "" {
+		return here
+	}
+	return builds.RevisionOf(builds.Running)
+}
+
+const commitVariable = "KERNELGATE_COMMIT"
 
 // keepBuilds puts the programs that measured a set into the cache, for later checks.
 func (j *Job) keepBuilds(set *result.Set) {
@@ -59,13 +74,10 @@ func (j *Job) warnOfEdits(stamp result.Config) {
 	}
 }
 
-// sources match the files that a build reads, even if git does not know of them yet.
-var sources = []string{"*.go", "*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.s", "*.S", "*.cu", "*.cuh", "*.ptx"}
-
-// commit names the working directory's revision, unless a variable does. Edits to the
-// baselines do not make it dirty.
-func commit(ctx context.Context, baselines string) string {
-	if named := result.OneLine(os.Getenv("KERNELGATE_COMMIT")); named != "" {
+// Commit names the working directory's revision, unless a variable does. It is empty
+// outside a checkout. Edits to the baselines do not make it dirty.
+func Commit(ctx context.Context, baselines string) string {
+	if named := result.OneLine(os.Getenv(commitVariable)); named != "" {
 		return named
 	}
 	// Not describe --dirty: it rewrites the index, and on a full disk leaves it locked.
@@ -75,7 +87,7 @@ func commit(ctx context.Context, baselines string) string {
 	}
 	revision := git("rev-parse", "--verify", "--short=12", "HEAD")
 	if revision == "" {
-		return result.Unknown
+		return ""
 	}
 	edited := []string{"status", "--porcelain", "--untracked-files=no", "--", ":/"}
 	whole, _ := filepath.Abs(baselines) // the working directory exists
@@ -84,8 +96,8 @@ func commit(ctx context.Context, baselines string) string {
 		edited = append(edited, ":(top,exclude,literal)"+filepath.ToSlash(below))
 	}
 	added := []string{"ls-files", "--others", "--exclude-standard", "--"}
-	for _, pattern := range sources {
-		added = append(added, ":/"+pattern)
+	for _, extension := range sources.Extensions { // a build reads them, even if git does not know of them yet
+		added = append(added, ":/*"+extension)
 	}
 	if git(edited...)+git(added...) != "" {
 		revision += dirty

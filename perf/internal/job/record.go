@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/git"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/runner"
@@ -59,6 +62,7 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 		j.warnOfEdits(change.Stamp)
 		err = Store(ctx, j.Folder(), change, j.Log)
 		if err == nil {
+			j.hasRecorded = true
 			return change.Record, nil
 		}
 	case errors.Is(err, ErrUnfit):
@@ -119,7 +123,7 @@ func Undisturbed(set *result.Set) error {
 
 // Store adds the date to a change's stamp, applies the change, and says what it did.
 func Store(ctx context.Context, folder string, change baseline.Change, log *progress.Log) error {
-	change.Stamp["date"] = time.Now().UTC().Format(time.RFC3339)
+	change.Stamp[result.Date] = time.Now().UTC().Format(time.RFC3339)
 	change.Waiting = func(path string) { log.Printf("waiting for another record to finish (it holds %s)", path) }
 	outcome, err := baseline.Update(ctx, folder, change)
 	if err != nil {
@@ -150,7 +154,11 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 	if recorded+len(outcome.Dropped)+outcome.Forgotten+failed == 0 {
 		return ErrNothingRecorded
 	}
+	log.Printf("%s", describeReplaced(outcome.Before, outcome.Set, change.Record))
 	log.Printf("recorded %s in %s", progress.Count(recorded, "case"), folder)
+	if err := ignoreLocal(ctx, folder); err != nil {
+		log.Printf("warning: git may not ignore %s, which is of this machine alone - %v", folder, err)
+	}
 	if len(outcome.Set.Lost) > 0 {
 		log.Printf("warning: %s", gate.LostRows(outcome.Set.Lost))
 	}
@@ -158,6 +166,17 @@ func Store(ctx context.Context, folder string, change baseline.Change, log *prog
 		log.Printf("warning: %s with too few samples for a check to give a verdict; add more with record --add", progress.Count(thin, "row"))
 	}
 	return nil
+}
+
+// ignoreLocal keeps the class local out of any checkout, unless that has it already. Its
+// rows would judge other machines, and they name this one.
+func ignoreLocal(ctx context.Context, folder string) error {
+	path := filepath.Join(folder, ".gitignore")
+	_, err := os.Lstat(path)
+	if filepath.Base(folder) != runner.LocalClass || err == nil || git.Tracks(ctx, folder) {
+		return nil
+	}
+	return os.WriteFile(path, []byte("# This baseline is of one machine. To share one, record with --class.\n*\n"), 0o644)
 }
 
 // ErrNothingRecorded means that every case was skipped.

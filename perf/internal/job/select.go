@@ -79,6 +79,7 @@ func (j *Job) selectKnown(ctx context.Context) (unknown map[string]error, err er
 			}
 		}
 	}
+	j.Policy.Rules = j.Policy.Rules.Among(j.names())
 	j.Expected = j.baseline.Filter(func(c *result.Case) bool { return j.selects(c.ID, j.Full) })
 	j.Expected.Lost = slices.DeleteFunc(slices.Clone(j.baseline.Lost), func(row result.LostRow) bool { return !j.concerns(row) })
 	return unknown, nil

@@ -31,13 +31,15 @@ type Settings struct {
 	Cases       []string // if any, they are the suite
 	Bench, Skip pattern.Pattern
 	Baselines   string
-	Origin      string        // names Baselines, if that is a copy from another revision
-	Base        *git.Revision // which that is
-	Class       string
-	Timeout     time.Duration
-	Pause       time.Duration
-	budget      *time.Duration // nil for the default; see Budget
-	Policy      gate.Policy
+	// NamedBaselines says that the user chose that folder, so its absence is a mistake.
+	NamedBaselines bool
+	Origin         string        // names Baselines, if that is a copy from another revision
+	Base           *git.Revision // which that is
+	Class          string
+	Timeout        time.Duration
+	Pause          time.Duration
+	budget         *time.Duration // nil for the default; see Budget
+	Policy         gate.Policy
 }
 
 // A Setting is a flag of the command and a variable, which also serves go test.
@@ -113,6 +115,7 @@ var AllSettings = []Setting{
 	}},
 	{"baselines", "", "`folder` of baselines; default baselines at the module's root, else here", func(s *Settings, text string) error {
 		s.Baselines = text
+		s.NamedBaselines = true
 		return nil
 	}},
 	{"class", "", "`name` of the hardware class; default the GPU's, or local", func(s *Settings, text string) error {
@@ -185,7 +188,7 @@ func (s *Settings) SetForSide(variables []string) error {
 		i := slices.IndexFunc(AllSettings, func(setting Setting) bool { return setting.Variable() == name })
 		switch {
 		case !ok || name == "":
-			return fmt.Errorf("%q is not NAME=value", v)
+			return errors.New("one of its variables is not NAME=value") // it may be a secret
 		case i < 0:
 		case AllSettings[i].Flag != "isa" && AllSettings[i].Flag != "threads":
 			return fmt.Errorf("%s cannot differ between the sides; use --%s", name, AllSettings[i].Flag)
@@ -235,7 +238,7 @@ func truth(text string) (bool, error) {
 }
 
 func setMargin(s *Settings, text string) error {
-	margin, err := policy.ParseSlowdown(text)
+	margin, err := policy.ParseMargin(text)
 	s.Policy.Margin = &margin
 	return err
 }
@@ -267,8 +270,26 @@ func (s *Settings) Budget() time.Duration {
 	return 2 * time.Minute
 }
 
-// LoadPolicy reads the rules of the baselines folder.
+// CheckBaselines refuses a folder that the user named, and that cannot hold the classes.
+func (s *Settings) CheckBaselines() error {
+	name := cmp.Or(s.Origin, s.Baselines)
+	info, err := os.Stat(s.Baselines)
+	switch {
+	case !s.NamedBaselines:
+		return nil
+	case err != nil || !info.IsDir():
+		return fmt.Errorf("--baselines: there is no folder %s; correct the path, or record a baseline there", name)
+	case baseline.IsClass(s.Baselines):
+		return fmt.Errorf("--baselines: %s is one class's folder; name the folder above it", name)
+	}
+	return nil
+}
+
+// LoadPolicy checks the baselines folder, and reads its rules.
 func (s *Settings) LoadPolicy() (err error) {
+	if err := s.CheckBaselines(); err != nil {
+		return err
+	}
 	s.Policy.Now = time.Now()
 	s.Policy.Rules, err = policy.Load(s.Baselines, cmp.Or(s.Origin, s.Baselines))
 	return err

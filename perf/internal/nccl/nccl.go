@@ -24,6 +24,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/dl"
 	"github.com/kernelgate/kernelgate/perf/internal/gpu"
 	"github.com/kernelgate/kernelgate/perf/internal/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/variables"
 )
 
 // Library is NCCL's file name.
@@ -94,6 +95,9 @@ func (t *transport) Split(a *rank.Agreement, members []int, index int) (rank.Tra
 func (t *transport) load(tuning comm.Tuning) error {
 	settings := slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "NCCL_") })
 	slices.Sort(settings)
+	for i, setting := range settings {
+		settings[i] = variables.Record(setting)
+	}
 	forced := map[string]string{"NCCL_ALGO": strings.ReplaceAll(tuning.Algorithm, "_", ""), "NCCL_PROTO": tuning.Protocol}
 	forced["NCCL_COMM_BLOCKING"] = "1" // with 0 a call returns before its work is on the stream
 	// NVLS heeds only the last three.
@@ -126,10 +130,10 @@ func (t *transport) load(tuning comm.Tuning) error {
 	var v C.int
 	err = t.call("read the version", func(unsafe.Pointer) C.kg_enum { return C.kg_version(t.state, &v) })
 	t.libraries = map[string]string{
-		"nccl": fmt.Sprintf("%d.%d.%d", v/10000, v/100%100, v%100), "nccl-path": library.Path, "nccl-settings": "none",
+		"nccl": fmt.Sprintf("%d.%d.%d", v/10000, v/100%100, v%100), "nccl-path": library.Path, variables.NCCLKey: "none",
 	}
 	if len(settings) > 0 {
-		t.libraries["nccl-settings"] = strings.Join(settings, " ")
+		t.libraries[variables.NCCLKey] = strings.Join(settings, " ")
 	}
 	if err == nil && t.forced && v < 22400 {
 		return fmt.Errorf("%w: NCCL %s uses a ring, without a word, where it cannot do as forced; that takes 2.24", device.ErrUnsupported, t.libraries["nccl"])

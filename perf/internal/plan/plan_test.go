@@ -145,7 +145,7 @@ func TestEveryLayoutIsListedOrCounted(t *testing.T) {
 	assert.ElementsMatch(t, want, got)
 	assert.Zero(t, all.TooBig)
 
-	small := search(t, measured(t, "class: a-132sm-40gib\n"+simple, Options{}), Question{Model: published, Devices: 1})
+	small := search(t, measured(t, "class: a-132sm-40gib\n"+simple, Options{Optimizer: noOptimizer}), Question{Model: published, Devices: 1})
 	assert.Equal(t, 2, small.TooBig)
 	require.Len(t, small.Estimates, 1)
 	assert.EqualValues(t, 4, small.Estimates[0].Microbatches)

@@ -19,6 +19,7 @@ type Options struct {
 	Impl, Dtype string  // of the GEMMs
 	PerNode     int64   // devices; if it stays 0, all are on one node
 	Memory      float64 // GiB a device; if it stays 0, there is no limit
+	Optimizer   string  // one of Optimizers, whose state takes memory; default the first
 }
 
 var elementSizes = map[string]int64{"float64": 8, "float32": 4, "tf32": 4, "float16": 2, "bfloat16": 2}
@@ -30,6 +31,9 @@ func (o Options) Check() error {
 	}
 	if o.Impl != "" && !implName.MatchString(o.Impl) {
 		return fmt.Errorf("impl is %q; expected a name such as native or cublas", o.Impl)
+	}
+	if o.Optimizer != "" && !slices.Contains(Optimizers, o.Optimizer) {
+		return fmt.Errorf("optimizer is %q; expected one of %s", o.Optimizer, strings.Join(Optimizers, ", "))
 	}
 	return nil
 }

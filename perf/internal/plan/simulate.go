@@ -193,10 +193,6 @@ func (l *ledger) estimate(s mlp.Step) (Estimate, bool) {
 	return e, true
 }
 
-func (p *Profile) gib(s mlp.Step) float64 {
-	return float64(s.Elements()) * float64(p.element()) / (1 << 30)
-}
-
 // Duration words seconds to three digits.
 func Duration(seconds float64) string {
 	switch seconds = result.Round(seconds, 3); {

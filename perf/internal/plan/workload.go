@@ -15,7 +15,7 @@ type Workload struct {
 	Options
 }
 
-// ParseWorkload reads a step, among whose keys may be impl, dtype, per_node and memory.
+// ParseWorkload reads a step, among whose keys may be impl, dtype, optimizer, per_node and memory.
 func ParseWorkload(text string) (w Workload, err error) {
 	var sizes []string
 	for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == '/' || r == ',' }) {
@@ -24,6 +24,8 @@ func ParseWorkload(text string) (w Workload, err error) {
 			w.Impl = value
 		case key == "dtype" && w.Dtype == "" && value != "":
 			w.Dtype = value
+		case key == "optimizer" && w.Optimizer == "" && value != "":
+			w.Optimizer = value
 		case key == "per_node" && w.PerNode == 0:
 			if w.PerNode, err = strconv.ParseInt(value, 10, 32); err != nil || w.PerNode < 1 {
 				return w, fmt.Errorf("per_node is %q; expected a number of devices", value)
@@ -48,7 +50,7 @@ func ParseWorkload(text string) (w Workload, err error) {
 // String is what ParseWorkload reads.
 func (w Workload) String() string {
 	text := w.Step.String()
-	for _, field := range [][2]string{{"impl", w.Impl}, {"dtype", w.Dtype}, {"per_node", fmt.Sprint(w.PerNode)}, {"memory", fmt.Sprint(w.Memory)}} {
+	for _, field := range [][2]string{{"impl", w.Impl}, {"dtype", w.Dtype}, {"optimizer", w.Optimizer}, {"per_node", fmt.Sprint(w.PerNode)}, {"memory", fmt.Sprint(w.Memory)}} {
 		if field[1] != "" && field[1] != "0" {
 			text += "/" + field[0] + "=" + field[1]
 		}

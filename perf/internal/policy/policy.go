@@ -3,16 +3,12 @@
 package policy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"time"
+	"regexp"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -20,9 +16,6 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/pattern"
-	"github.com/kernelgate/kernelgate/perf/internal/plan"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
 )
 
 const (
@@ -32,35 +25,13 @@ const (
 	format = 1
 )
 
-type (
-	document struct {
-		Format int      `toml:"format"`
-		Bound  any      `toml:"bound"`
-		Margin []margin `toml:"margin"`
-		Waiver []waiver `toml:"waiver"`
-		Step   *step    `toml:"step"`
-	}
-	selector struct {
-		Bench string `toml:"bench"`
-		Class string `toml:"class,omitempty"`
-	}
-	margin struct {
-		selector
-		Margin any `toml:"margin"`
-		Bound  any `toml:"bound,omitempty"`
-	}
-	waiver struct {
-		selector
-		Reason  string          `toml:"reason"`
-		Ceiling any             `toml:"ceiling"`
-		Expires *toml.LocalDate `toml:"expires"`
-	}
-)
-
 // Load reads a folder's policy. Without one there are no rules. Errors and
 // reports call the folder name.
 func Load(folder, name string) (gate.Rules, error) {
 	source := filepath.Join(name, File)
+	if stray := strayPolicy(folder); stray != "" {
+		return gate.Rules{}, fmt.Errorf("%s would never be read; move its rules to %s", filepath.Join(name, stray), source)
+	}
 	text, err := os.ReadFile(filepath.Join(folder, File))
 	if errors.Is(err, fs.ErrNotExist) {
 		if target, notLink := os.Readlink(filepath.Join(folder, File)); notLink == nil {
@@ -77,164 +48,88 @@ func Load(folder, name string) (gate.Rules, error) {
 	return parse(text, source)
 }
 
-func parse(text []byte, source string) (gate.Rules, error) {
-	rules := gate.Rules{Source: source}
-	var version struct{ Format int }
-	if toml.Unmarshal(text, &version) == nil && version.Format > format {
-		return rules, fmt.Errorf("%s has format %d, and this release reads up to %d; use a newer kernelgate", source, version.Format, format)
-	}
-	var d document
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&d); err != nil {
-		return rules, explain(err, text, source)
-	}
-	for i, m := range d.Margin {
-		if err := m.addTo(&rules); err != nil {
-			return rules, fmt.Errorf("%s: %w", place(text, source, "margin", i), err)
-		}
-	}
-	if d.Bound != nil { // after those of the rules, since the first that matches counts
-		bound, err := slowdown("bound", d.Bound)
-		if err != nil {
-			return rules, fmt.Errorf("%s: %w", source, err)
-		}
-		rules.Bounds = append(rules.Bounds, gate.Bound{Bound: bound})
-	}
-	for i, w := range d.Waiver {
-		rule, err := w.rule()
-		if rules.Waivers = append(rules.Waivers, rule); err != nil {
-			return rules, fmt.Errorf("%s: %w", place(text, source, "waiver", i), err)
-		}
-	}
-	if d.Step != nil {
-		w, err := plan.ParseWorkload(d.Step.text())
-		if err != nil {
-			return rules, fmt.Errorf("%s: [step]: %w", source, err)
-		}
-		rules.Step = w.String()
-	}
-	return rules, nil
-}
+// An editor may add an ending of its own.
+var likePolicy = regexp.MustCompile(`(?i)^policy\.toml(\.txt)?$`)
 
-func explain(err error, text []byte, source string) error {
-	var unknown *toml.StrictMissingError
-	var malformed *toml.DecodeError
-	switch {
-	case errors.As(err, &unknown):
-		first := unknown.Errors[0]
-		line, _ := first.Position()
-		return fmt.Errorf("%s:%d: unknown key %q; a [[margin]] has bench, class, margin and bound, a [[waiver]] bench, class, reason, ceiling and expires, "+
-			"and the [step] dp, hp, pp, microbatches, layers, width, batch, impl, dtype, per_node and memory",
-			source, line, strings.Join(first.Key(), "."))
-	case errors.As(err, &malformed):
-		line, _ := malformed.Position()
-		if lines := strings.Split(string(text), "\n"); line <= len(lines) && strings.HasPrefix(lines[line-1], "<<<<<<<") {
-			return fmt.Errorf("%s:%d: a merge conflict has not been resolved", source, line)
-		}
-		return fmt.Errorf("%s:%d: %s", source, line, strings.TrimPrefix(err.Error(), "toml: "))
-	}
-	return fmt.Errorf("%s: %w", source, err)
-}
-
-// place names a rule by the line of its heading or, without one, by its number.
-func place(text []byte, source, table string, index int) string {
-	seen := 0
-	for i, line := range strings.Split(string(text), "\n") {
-		if strings.HasPrefix(strings.TrimSpace(line), "[["+table+"]]") {
-			if seen++; seen > index {
-				return fmt.Sprintf("%s:%d", source, i+1)
+// strayPolicy returns a file below the folder that is meant as the policy, and is not. It
+// is empty if there is none.
+func strayPolicy(folder string) string {
+	for _, below := range append([]string{"."}, baseline.Classes(folder)...) {
+		entries, _ := os.ReadDir(filepath.Join(folder, below)) // an unreadable folder has none
+		for _, entry := range entries {
+			path := filepath.Join(below, entry.Name())
+			if likePolicy.MatchString(entry.Name()) && path != File {
+				return path
 			}
 		}
 	}
-	return fmt.Sprintf("%s: %s %d", source, table, index+1)
+	return ""
 }
 
-func (s selector) rule() (rule gate.Selector, err error) {
-	if s.Bench == "" {
-		return rule, errors.New(`it needs bench, a pattern as --bench takes it; "." is every case`)
-	}
-	if rule.Bench, err = pattern.Parse(s.Bench); err == nil && s.Class != "" {
-		rule.Class, err = s.Class, baseline.CheckClass(s.Class)
-	}
-	return rule, err
-}
-
-// addTo adds a margin, a bound, or both.
-func (m margin) addTo(rules *gate.Rules) error {
-	selector, err := m.rule()
+func parse(text []byte, source string) (gate.Rules, error) {
+	rules := gate.Rules{Source: source}
+	file, err := readTable(text, source)
 	if err != nil {
-		return err
+		return rules, err
 	}
-	var share float64
-	if m.Margin != nil || m.Bound == nil {
-		share, err = slowdown("margin", m.Margin)
+	if err := checkFormat(file); err != nil {
+		return rules, err
+	}
+	if err := file.only("the file", "format", "bound", "margin", "waiver", "step"); err != nil {
+		return rules, err
+	}
+	if err := addEach(&rules, file, "margin", addMargin); err != nil {
+		return rules, err
+	}
+	if file.has("bound") { // after those of the rules, since the first that matches counts
+		bound, err := file.slowdown("bound", ParseSlowdown)
 		if err != nil {
-			return err
+			return rules, err
 		}
-		rules.Margins = append(rules.Margins, gate.Margin{Selector: selector, Margin: share})
+		rules.Bounds = append(rules.Bounds, gate.Bound{Bound: bound})
 	}
-	if m.Bound == nil {
-		return nil
+	if err := addEach(&rules, file, "waiver", addWaiver); err != nil {
+		return rules, err
 	}
-	bound, err := slowdown("bound", m.Bound)
-	if err != nil {
-		return err
+	rules.Step, err = readStep(file)
+	return rules, err
+}
+
+func checkFormat(file table) error {
+	version, ok := file.values["format"].(int64)
+	if !ok && file.has("format") {
+		return file.errorf("format", "format has to be a whole number, as in format = %d", format)
 	}
-	if bound < share {
-		return fmt.Errorf("its bound of %s is below its margin of %s", gate.Percent(bound), gate.Percent(share))
+	if version > format {
+		return file.errorf("format", "the file has format %d, and this release reads up to %d; use a newer kernelgate", version, format)
 	}
-	rules.Bounds = append(rules.Bounds, gate.Bound{Selector: selector, Bound: bound})
 	return nil
 }
 
-func (w waiver) rule() (rule gate.Waiver, err error) {
-	if rule.Selector, err = w.selector.rule(); err != nil {
-		return rule, err
-	}
-	if rule.Reason = result.OneLine(w.Reason); rule.Reason == "" {
-		return rule, errors.New("a waiver needs a reason")
-	}
-	if w.Expires == nil {
-		return rule, errors.New("a waiver needs its last day, as in expires = 2030-01-31")
-	}
-	rule.Expires = w.Expires.AsTime(time.UTC)
-	rule.Ceiling, err = slowdown("ceiling", w.Ceiling)
-	return rule, err
-}
-
-func slowdown(key string, value any) (float64, error) {
-	if value == nil {
-		return 0, fmt.Errorf(`it needs a %s, as in %[1]s = "10%%"`, key)
-	}
-	share, err := ParseSlowdown(fmt.Sprint(value))
+func addEach(rules *gate.Rules, file table, key string, add func(*gate.Rules, table) error) error {
+	tables, err := file.tables(key)
 	if err != nil {
-		return 0, fmt.Errorf("%s is %q: %w", key, fmt.Sprint(value), err)
+		return err
 	}
-	return share, nil
-}
-
-// ParseSlowdown reads 5% or 0.05. It refuses a plain 5, which may mean either.
-func ParseSlowdown(text string) (float64, error) {
-	digits, percent := strings.CutSuffix(text, "%")
-	share, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	switch {
-	case err != nil || !(share >= 0) || math.IsInf(share, 0):
-		return 0, errors.New("expected a slowdown such as 5% or 0.05")
-	case percent:
-		return share / 100, nil
-	case share >= 1:
-		return 0, fmt.Errorf("write %s%% or %g%%", digits, 100*share)
+	for _, t := range tables {
+		if err := add(rules, t); err != nil {
+			return err
+		}
 	}
-	return share, nil
+	return nil
 }
 
 // Text is what a policy file says to set the margins.
 func Text(margins []gate.Margin) (string, error) {
-	var d struct {
-		Margin []margin `toml:"margin"`
+	type rule struct {
+		Bench  string `toml:"bench"`
+		Class  string `toml:"class,omitempty"`
+		Margin string `toml:"margin"`
 	}
+	var rules []rule
 	for _, m := range margins {
-		d.Margin = append(d.Margin, margin{selector: selector{m.Bench.String(), m.Class}, Margin: gate.Percent(m.Margin)})
+		rules = append(rules, rule{m.Bench.String(), m.Class, gate.Percent(m.Margin)})
 	}
-	text, err := toml.Marshal(d)
+	text, err := toml.Marshal(map[string][]rule{"margin": rules})
 	return string(text), err
 }

@@ -69,7 +69,7 @@ func TestBounds(t *testing.T) {
 		assert.InDeltaSlice(t, want[:], []float64{c.Margin, c.Bound}, 1e-12, name)
 	}
 	_, err = parse([]byte("[[margin]]\nbench = 'A'\nmargin = '10%'\nbound = '5%'"), "p")
-	require.ErrorContains(t, err, "p:1: its bound of 5% is below its margin of 10%")
+	require.ErrorContains(t, err, "p:4: its bound of 5% is below its margin of 10%")
 	_, err = parse([]byte("bound = 25"), "p")
 	require.ErrorContains(t, err, "write 25% or 2500%")
 }
@@ -95,24 +95,84 @@ func TestBadPolicies(t *testing.T) {
 	for text, want := range map[string]string{
 		"format = 2\nnovelty = 1":                                "has format 2",
 		"\nmargins = 1":                                          `p:2: unknown key "margins"`,
-		waiver + "expire = 2030-01-01":                           `p:4: unknown key "waiver.expire"`,
+		"format = '1'":                                           "p:1: format has to be a whole number",
+		waiver + "expire = 2030-01-01":                           `p:4: unknown key "expire"`,
 		waiver + "ceiling = '5%'\nexpires = 2030-01-01":          "p:2: a waiver needs a reason",
 		waiver + "ceiling = '5%'\nreason = 'r'":                  "needs its last day",
+		waiver + "reason = 'r'\nexpires = 'soon'":                "p:5: a waiver needs its last day",
+		waiver + "reason = 'r'\nexpires = 2030-01-01T10:00:00":   "p:5: a waiver needs its last day",
+		waiver + "reason = 7":                                    "p:4: reason has to be one text",
 		waiver + "reason = 'r'\nexpires = 2030-01-01":            "needs a ceiling",
 		waiver + "expires = 2030-02-30":                          "p:4: ",
+		waiver + "bench = 'B'":                                   "p:4: ",
 		"[[margin]]\nmargin = '5%'":                              "p:1: it needs bench",
 		"[[margin]]\nbench = '('\nmargin = '5%'":                 "missing closing )",
+		"[[margin]]\nmargin = '5%'\nbench = 'GEMM|'":             `p:3: bench is "GEMM|": an empty alternative`,
+		"[[margin]]\nbench = ['A', 'B']":                         "p:2: bench has to be one text",
 		"[[margin]]\nbench = 'A'\nmargin = 5":                    "write 5% or 500%",
+		"[[margin]]\nbench = 'A'\nmargin = 0.5":                  `p:3: margin is "0.5": write 0.5% or 50%`,
+		"[[margin]]\nbench = 'A'\nmargin = {a = 1}":              "p:3: margin has to be one slowdown",
 		"[[margin]]\nbench = 'A'\nmargin = -0.1":                 "expected a slowdown",
 		"[[margin]]\nbench = 'A'\nmargin = nan":                  "expected a slowdown",
-		"[[margin]]\nbench = 'A'\nmargin = 5%":                   "p:3: ",
-		"[[margin]]\nbench = 'A'\nclass = '../x'":                "use letters",
-		"margin = [{bench = 'A', margin = '1%'}, {bench = 'B'}]": "p: margin 2: it needs a margin",
+		"[[margin]]\nbench = 'A'\nmargin = 5%":                   "p:3: put a percentage in quotes",
+		"[[margin]]\nbench = 'A'\nclass = '../x'":                "p:3: class",
+		"\n[margin]\nbench = 'A'":                                "p:2: each margin stands under a heading [[margin]]",
+		"\nmargin = '5%'":                                        "p:2: each margin stands under a heading [[margin]]",
+		"\n[[step]]\ndp = 1":                                     "p:2: the training step stands under one heading",
+		"margin = [{bench = 'A', margin = '1%'}, {bench = 'B'}]": "p:1: it needs a margin",
 		"\n<<<<<<< HEAD\n":                                       "p:2: a merge conflict",
 	} {
 		_, err := parse([]byte(text), "p")
-		assert.ErrorContains(t, err, want, text)
+		require.ErrorContains(t, err, want, text)
+		assert.NotRegexp(t, `policy\.\w+|interface|struct|map\[|int64`, err.Error())
 	}
+}
+
+func TestARuleThatAnEarlierOneHidesIsRefused(t *testing.T) {
+	rule := func(bench, more string) string { return "[[margin]]\nbench = '" + bench + "'\n" + more + "\n" }
+	waiver := func(bench, ceiling, year string) string {
+		return "[[waiver]]\nbench = '" + bench + "'\nreason = 'r'\nceiling = '" + ceiling + "'\nexpires = " + year + "-01-01\n"
+	}
+	for text, want := range map[string]string{
+		rule(".", "margin = '10%'") + rule("GEMM", "margin = '2%'"):              `p:5: the margin of 2% for "GEMM" is hidden, since the margin of 10% for "." on line 2 matches first`,
+		rule("GEMM", "bound = '50%'") + rule("GEMM/native", "bound = '9%'"):      "p:5: the bound of 9%",
+		waiver("GEMM", "50%", "2031") + waiver("GEMM/native", "9%", "2030"):      "p:7: the waiver of 9%",
+		waiver("GEMM", "50%", "2030") + waiver("GEMM/native", "9%", "2031"):      "",
+		rule("GEMM", "margin = '2%'") + rule(".", "margin = '10%'"):              "",
+		rule(".", "bound = '50%'") + rule("GEMM", "margin = '2%'"):               "",
+		rule(".", "margin = '10%'\nclass = 'a'") + rule("GEMM", "margin = '2%'"): "",
+	} {
+		_, err := parse([]byte(text), "p")
+		if want == "" {
+			assert.NoError(t, err, text)
+		} else {
+			assert.ErrorContains(t, err, want)
+		}
+	}
+
+	rules, err := parse([]byte(rule("G.MM", "margin = '10%'")+rule("GE.M", "margin = '2%'")+rule("GEMM2/complex", "margin = '1%'")), "p")
+	require.NoError(t, err)
+	notes := gate.Policy{Rules: rules}.Review([]string{"GEMM/n=1", "GEMM2/dtype=complex64"}, "c", nil)
+	require.Len(t, notes, 2)
+	assert.Contains(t, notes[0], "matches only cases that an earlier rule takes")
+	assert.Contains(t, notes[1], "only a part of a word")
+}
+
+func TestAPolicyThatWouldNeverBeReadIsRefused(t *testing.T) {
+	for _, name := range []string{"Policy.toml", "policy.TOML", "policy.toml.txt", "h100/policy.toml"} {
+		folder := t.TempDir()
+		require.NoError(t, os.Mkdir(filepath.Join(folder, "h100"), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "h100/environment.csv"), nil, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
+		_, err := Load(folder, "b")
+		assert.ErrorContains(t, err, "b/"+name+" would never be read; move its rules to b/policy.toml")
+	}
+}
+
+func TestKeysInAnyLetterCaseAndADateInQuotes(t *testing.T) {
+	rules, err := parse([]byte("[[Waiver]]\nBench = 'A'\nreason = 'r'\nceiling = 0.5\nexpires = '2030-01-31'"), "p")
+	require.NoError(t, err)
+	assert.Equal(t, `the waiver of 50% for "A" until 2030-01-31 (r)`, rules.Waivers[0].String())
 }
 
 func TestTheStep(t *testing.T) {
@@ -125,8 +185,8 @@ func TestTheStep(t *testing.T) {
 	assert.Equal(t, []string{"removes the training step " + step}, RuleEdits(rules, gate.Rules{}))
 	assert.Equal(t, []string{"changes the training step from a to " + step}, RuleEdits(gate.Rules{Step: "a"}, rules))
 	for more, want := range map[string]string{
-		"": "p: [step]: dp is absent", "dp = 3": "dp=3 does not divide the batch", "dp = 0": `dp is "0"`, "dp = '2'": "p:8: ",
-		"tp = 2": `p:8: unknown key "step.tp"`, "impl = 'native/dp=2'": "dp is absent",
+		"": "p:1: [step]: dp is absent", "dp = 3": "p:8: [step]: dp=3 does not divide the batch", "dp = 0": `dp is "0"`, "dp = '2'": "p:8: ",
+		"tp = 2": `p:8: unknown key "tp"`, "impl = 'native/dp=2'": "dp is absent",
 	} {
 		_, err := parse([]byte(table+more), "p")
 		assert.ErrorContains(t, err, want)

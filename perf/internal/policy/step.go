@@ -2,36 +2,67 @@ package policy
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/plan"
 )
 
-// A step's values are checked as those of --step are.
-type step struct {
-	DP           *int64   `toml:"dp"`
-	HP           *int64   `toml:"hp"`
-	PP           *int64   `toml:"pp"`
-	Microbatches *int64   `toml:"microbatches"`
-	Layers       *int64   `toml:"layers"`
-	Width        *int64   `toml:"width"`
-	Batch        *int64   `toml:"batch"`
-	Impl         *string  `toml:"impl"`
-	Dtype        *string  `toml:"dtype"`
-	PerNode      *int64   `toml:"per_node"`
-	Memory       *float64 `toml:"memory"`
-}
+var (
+	stepNumbers = []string{"dp", "hp", "pp", "microbatches", "layers", "width", "batch", "per_node", "memory"}
+	stepTexts   = []string{"impl", "dtype", "optimizer"}
+	// A value must not pass for further keys.
+	withoutSeparators = strings.NewReplacer("/", " ", ",", " ")
+)
 
-func (s *step) text() string {
-	return field("dp", s.DP) + field("hp", s.HP) + field("pp", s.PP) + field("microbatches", s.Microbatches) +
-		field("layers", s.Layers) + field("width", s.Width) + field("batch", s.Batch) +
-		field("impl", s.Impl) + field("dtype", s.Dtype) + field("per_node", s.PerNode) + field("memory", s.Memory)
-}
-
-// field keeps a value from passing for further keys.
-func field[T any](key string, value *T) string {
-	if value == nil {
-		return ""
+// readStep returns the [step] as --step takes it, or "" if there is none.
+func readStep(file table) (string, error) {
+	if !file.has("step") {
+		return "", nil
 	}
-	return "/" + key + "=" + strings.NewReplacer("/", " ", ",", " ").Replace(fmt.Sprint(*value))
+	values, ok := file.values["step"].(map[string]any)
+	if !ok {
+		return "", file.errorf("step", "the training step stands under one heading [step], with one bracket")
+	}
+	t, err := file.child("step.", values)
+	if err != nil {
+		return "", err
+	}
+	keys := slices.Concat(stepNumbers, stepTexts)
+	if err := t.only("the [step]", keys...); err != nil {
+		return "", err
+	}
+	var fields []string
+	for _, key := range keys {
+		if !t.has(key) {
+			continue
+		}
+		value, err := stepValue(t, key)
+		if err != nil {
+			return "", err
+		}
+		fields = append(fields, key+"="+withoutSeparators.Replace(value))
+	}
+	w, err := plan.ParseWorkload(strings.Join(fields, "/"))
+	if err != nil {
+		return "", t.errorf(firstWord.FindString(err.Error()), "[step]: %w", err)
+	}
+	return w.String(), nil
+}
+
+// An error in a step starts with the key that it is about.
+var firstWord = regexp.MustCompile(`^\w+`)
+
+func stepValue(t table, key string) (string, error) {
+	if slices.Contains(stepTexts, key) {
+		return t.text(key)
+	}
+	switch number := t.values[key].(type) {
+	case int64, float64:
+		return fmt.Sprint(number), nil
+	}
+	return "", t.errorf(key, "%s has to be a number, without quotes", key)
 }
 
 func stepEdits(was, is string) []string {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 )
 
 // A plain log gets a line this often.
@@ -41,10 +43,10 @@ func (l *Log) Clear() {
 	}
 }
 
-// Printf writes whole lines.
+// Printf writes whole lines. They may quote users' files, so none can steer a terminal or a CI runner.
 func (l *Log) Printf(format string, args ...any) {
 	l.Clear()
-	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+	for line := range strings.Lines(escape.Log(fmt.Sprintf(format, args...))) {
 		_, _ = fmt.Fprintln(l.w, strings.TrimRight(l.indent+line, " \n"))
 	}
 }

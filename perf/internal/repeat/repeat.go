@@ -74,11 +74,23 @@ func Pattern(name string) string {
 
 var plainWord = regexp.MustCompile(`^[\w./][\w./=:,+%-]*$|^--?[\w-]+$`)
 
+var (
+	notInVariable = regexp.MustCompile(`\W`)
+	fromShell     = regexp.MustCompile(`^\w+="\$\{\w+:\?\}"$`)
+)
+
+// FromShell is a word NAME=value whose value the reader has to put into a variable of
+// the shell. Without it the shell refuses the command.
+func FromShell(name, variable string) string {
+	return fmt.Sprintf(`%s="${%s:?}"`, notInVariable.ReplaceAllString(name, "_"), strings.ToUpper(notInVariable.ReplaceAllString(variable, "_")))
+}
+
 // shell quotes words, which come from users' files.
 func shell(words []string) string {
 	line := slices.Clone(words)
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
+		isSecret := i > 0 && strings.HasSuffix(words[i-1], "-env") && fromShell.MatchString(word)
+		if !plainWord.MatchString(word) && !isSecret {
 			line[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

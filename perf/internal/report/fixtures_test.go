@@ -74,7 +74,7 @@ func someFleet(gpus, cases int) *fleet.Report {
 		r.Cases = append(r.Cases, gate.Case{
 			ID: result.ID{Name: fmt.Sprint("GEMM/m=", 16*(i+1))}, Class: class.Name, Verdict: gate.Same,
 			After:      result.Metric{Unit: result.Time, Values: []float64{float64(1000 * (i + 1))}},
-			Comparison: &gate.Comparison{P: math.NaN(), High: math.Inf(1), Margin: 0.05, Detectable: math.Inf(1)},
+			Comparison: &gate.Comparison{P: math.NaN(), High: math.Inf(1), Margin: 0.05, Bound: 0.25, Detectable: math.Inf(1)},
 		})
 	}
 	class.Rows[1].Cells[gpus-2] = fleet.Cell{Change: 0.25, Verdict: fleet.Slow}

@@ -48,8 +48,44 @@ func OfFleet(r *fleet.Report) *View {
 	if r.Watched > 0 {
 		heard = append(heard, "telemetry of "+progress.Count(r.Watched, "GPU"))
 	}
-	v.summary, v.scope = cmp.Or(strings.Join(heard, " and "), "no results")+": "+progress.Count(len(r.Outliers), "outlier"), v.summary
+	v.scope = v.summary
+	v.summary = cmp.Or(strings.Join(heard, " and "), "no results") + ": " + progress.Count(len(r.Outliers), "outlier")
+	if heard != nil {
+		v.summary += "; " + yardstick(r)
+	}
 	return v
+}
+
+// yardstick says what the devices were compared with. Among themselves, devices that are
+// all slow look healthy.
+func yardstick(r *fleet.Report) string {
+	var without []string
+	unrecorded := 0
+	for _, class := range r.Classes {
+		if !class.HasBaseline {
+			without = append(without, class.Name)
+			continue
+		}
+		for _, row := range class.Rows {
+			if math.IsNaN(row.Baseline) && len(r.Cases[row.Case].After.Values) > 0 {
+				unrecorded++
+			}
+		}
+	}
+	if len(r.Classes) == 0 {
+		return "compared only with each other"
+	}
+	if len(without) == len(r.Classes) {
+		return "compared only with each other, as there is no baseline"
+	}
+	var gaps []string
+	if without != nil {
+		gaps = append(gaps, gate.Some(without, 3))
+	}
+	if unrecorded > 0 {
+		gaps = append(gaps, progress.Count(unrecorded, "case"))
+	}
+	return "compared with each other and with the baseline" + around(", which does not cover ", strings.Join(gaps, " or "), "")
 }
 
 func outlier(o fleet.Outlier) item {
@@ -90,9 +126,10 @@ type (
 		Reason string   `json:"reason,omitempty"`
 	}
 	jsonClass struct {
-		Class   string      `json:"class"`
-		Devices []jsonPlace `json:"devices"`
-		Rows    []jsonRow   `json:"rows"`
+		Class       string      `json:"class"`
+		HasBaseline bool        `json:"has_baseline"`
+		Devices     []jsonPlace `json:"devices"`
+		Rows        []jsonRow   `json:"rows"`
 	}
 	jsonRow struct {
 		Name     string   `json:"name"`
@@ -117,7 +154,7 @@ func newJSONFleet(r *fleet.Report) jsonFleet {
 		out.Outliers = append(out.Outliers, one)
 	}
 	for _, class := range r.Classes {
-		one := jsonClass{Class: class.Name}
+		one := jsonClass{Class: class.Name, HasBaseline: class.HasBaseline}
 		for _, place := range class.GPUs {
 			one.Devices = append(one.Devices, jsonPlace(place))
 		}

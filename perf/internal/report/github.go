@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 )
 
@@ -47,7 +48,7 @@ func (v *View) asAnnotations() ([]byte, error) {
 			errors = append(errors, one)
 		}
 	}
-	verdict := item{"kernelgate", present(v.headline(), v.scope, prediction(v.report.Impact))}
+	verdict := item{"kernelgate", append(present(v.headline(), v.scope, prediction(v.report.Impact)), v.facts...)}
 	return []byte(annotate("notice", []item{verdict}) + annotate("error", errors) + annotate("warning", warnings)), nil
 }
 
@@ -66,7 +67,7 @@ func annotate(kind string, items []item) (text string) {
 	for _, one := range items {
 		var lines []string
 		for _, line := range one.Details[:min(len(one.Details), mostLines)] {
-			lines = append(lines, string(defuse([]byte(clip(line, 2100)), backslash)))
+			lines = append(lines, string(escape.Commands([]byte(clip(line, 2100)), escape.Backslash)))
 		}
 		if len(one.Details) > mostLines {
 			lines = append(lines, leftOut(len(one.Details)-mostLines))

@@ -38,6 +38,7 @@ type (
 		Style                                               template.CSS
 		Script                                              template.JS
 		Verdict                                             gate.Verdict
+		Facts                                               []string
 		Obstacles, Edits, Notes                             htmlList
 		Findings                                            []htmlList
 		Cases, EditedRows                                   htmlCases
@@ -80,7 +81,7 @@ func (v *View) asHTML() ([]byte, error) {
 	p := htmlPage{
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", digest(style), digest(script)),
 		Style:  template.CSS(style), Script: template.JS(script),
-		Verdict: v.report.Verdict, Word: capital(v.word), Summary: v.summary, Scope: v.scope, EditsLine: v.editsLine(), Prediction: prediction(v.report.Impact),
+		Verdict: v.report.Verdict, Word: capital(v.word), Summary: v.summary, Scope: v.scope, Facts: v.facts, EditsLine: v.editsLine(), Prediction: prediction(v.report.Impact),
 		Obstacles: newHTMLList(listOf("", v.report.Obstacles)), Notes: newHTMLList(listOf("Notes", v.report.Notes)),
 		Cases: newHTMLCases(v.entries, v.sides, entry.word), Rooflines: rooflines(v.entries), Telemetry: telemetryTable(v.entries),
 	}

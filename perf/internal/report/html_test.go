@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/kernelgate/kernelgate/perf/internal/gate"
 )
 
 func TestThePageInABrowser(t *testing.T) {
@@ -11,6 +13,7 @@ func TestThePageInABrowser(t *testing.T) {
 	b := startBrowser(t)
 	t.Run("sorting and filtering", func(t *testing.T) {
 		b.open(t, write(t, Of(pullRequest(t)), "html"))
+		b.call(t, "Emulation.setDeviceMetricsOverride", object{"width": 1200, "height": 800, "deviceScaleFactor": 1, "mobile": false})
 		assert.Equal(t, []any{"Cases", "Edits to the baselines and the policy", "Sweeps", "Roofline", "Telemetry", "Notes"}, b.texts(t, "nav a"))
 		assert.Equal(t, []any{"memory, 2000 GB/s", "arithmetic, 50k GFLOP/s", "cases"}, b.texts(t, "#roofline .legend span"))
 		b.click(t, "#cases th:nth-child(3) button")
@@ -23,6 +26,18 @@ func TestThePageInABrowser(t *testing.T) {
 		b.click(t, "[value=same]")
 		assert.Equal(t, []any{"Copy/bytes=67108864", "Copy/bytes=536870912"}, b.texts(t, "#cases code"))
 		assert.Empty(t, b.problems)
+	})
+	t.Run("nothing is cut off or blown up", func(t *testing.T) {
+		r := pullRequest(t)
+		for i := range r.Cases {
+			r.Cases[i].Drift = &gate.Drift{Change: -0.123} // so that there is every column
+		}
+		b.open(t, write(t, Of(r), "html"))
+		for _, width := range []int{1024, 1161, 1200, 1366, 1460, 1920} {
+			b.call(t, "Emulation.setDeviceMetricsOverride", object{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false})
+			assert.Equal(t, 0.0, b.eval(t, "Math.max(...all('#cases .scroll, #edits .scroll').map(e => e.scrollWidth - e.clientWidth))"), "at %d", width)
+			assert.LessOrEqual(t, b.eval(t, "Math.max(...all('figure').map(e => e.offsetHeight))"), 450.0, "at %d", width)
+		}
 	})
 	t.Run("dark and narrow", func(t *testing.T) {
 		const paper = "getComputedStyle(document.body).backgroundColor"

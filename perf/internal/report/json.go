@@ -11,17 +11,19 @@ import (
 // Scripts depend on these fields: add to them, and never change one.
 type (
 	jsonReport struct {
-		Schema     int          `json:"schema"`
-		Verdict    gate.Verdict `json:"verdict"`
-		Subset     string       `json:"subset,omitempty"`
-		Unrecorded int          `json:"unrecorded,omitempty"`
-		Obstacles  []string     `json:"obstacles"`
-		Notes      []string     `json:"notes"`
-		Cases      []jsonCase   `json:"cases"`
-		Sides      *jsonChange  `json:"sides,omitempty"`
-		Paired     bool         `json:"paired,omitempty"`
-		Edits      *jsonEdits   `json:"edits,omitempty"`
-		Impact     *jsonImpact  `json:"impact,omitempty"`
+		Schema       int          `json:"schema"`
+		Verdict      gate.Verdict `json:"verdict"`
+		Subset       string       `json:"subset,omitempty"`
+		Unrecorded   int          `json:"unrecorded,omitempty"`
+		Measured     setups       `json:"measured"`
+		JustRecorded bool         `json:"just_recorded,omitempty"`
+		Obstacles    []string     `json:"obstacles"`
+		Notes        []string     `json:"notes"`
+		Cases        []jsonCase   `json:"cases"`
+		Sides        *jsonChange  `json:"sides,omitempty"`
+		Paired       bool         `json:"paired,omitempty"`
+		Edits        *jsonEdits   `json:"edits,omitempty"`
+		Impact       *jsonImpact  `json:"impact,omitempty"`
 	}
 	jsonEdits struct {
 		Base   string     `json:"base"`
@@ -43,6 +45,7 @@ type (
 		P          *float64           `json:"p,omitempty"`
 		Low        *float64           `json:"low,omitempty"`
 		High       *float64           `json:"high,omitempty"`
+		Upper      *float64           `json:"upper,omitempty"`
 		Margin     *float64           `json:"margin,omitempty"`
 		Bound      *float64           `json:"bound,omitempty"`
 		Detectable *float64           `json:"detectable,omitempty"`
@@ -76,6 +79,7 @@ func (v *View) asJSON() ([]byte, error) {
 func newJSONReport(r *gate.Report) jsonReport {
 	out := jsonReport{
 		Schema: 1, Verdict: r.Verdict, Subset: r.Subset, Unrecorded: r.Unrecorded, Cases: jsonCases(r.Cases), Paired: r.Paired, Impact: newJSONImpact(r.Impact),
+		Measured: setupsOf(r), JustRecorded: r.JustRecorded,
 		Obstacles: append([]string{}, r.Obstacles...), Notes: append([]string{}, r.Notes...),
 	}
 	if r.Sides != [2]string{} {
@@ -101,7 +105,9 @@ func jsonCases(cases []gate.Case) []jsonCase {
 		if c.Comparison != nil {
 			one.Change, one.P, one.Margin, one.Detectable = finite(c.Change), finite(c.P), finite(c.Margin), finite(c.Detectable)
 			one.Bound = finite(c.Bound)
-			if one.High = finite(c.High); one.High != nil {
+			one.High = finite(c.High)
+			one.Upper = one.High
+			if one.High != nil {
 				one.Low = finite(c.Low)
 			}
 			for _, a := range c.Attempts {

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 )
@@ -21,7 +22,7 @@ func (v *View) asMarkdown() ([]byte, error) {
 	top := fmt.Sprintf("## %s %s%s\n\n", emoji[v.report.Verdict], capital(v.word), around(" · ", prose(v.summary), ""))
 	top += around("", prose(v.scope), "\n\n") + around("> [!WARNING]\n> ", prose(v.editsLine()), ".\n\n")
 	top += markdownList(listOf("", v.report.Obstacles), "")
-	top += markdownPrediction(v.report.Impact)
+	top += markdownPrediction(v.report.Impact) + markdownFacts(v.facts)
 	var findings, edits string
 	for _, s := range v.findings() {
 		if list := markdownList(s, "### "+s.title+"\n\n"); s.failing {
@@ -38,6 +39,14 @@ func (v *View) asMarkdown() ([]byte, error) {
 	end := v.markdownMatrices() + markdownList(listOf("", v.report.Notes), "**Notes**\n\n")
 	urgent, rest := v.markdownCases(markdownLimit - len(top) - len(findings) - len(edits) - len(end) - 100)
 	return []byte(strings.TrimRight(top+urgent+findings+edits+rest+end, "\n") + "\n"), nil
+}
+
+func markdownFacts(facts []string) string {
+	var lines []string
+	for _, fact := range facts {
+		lines = append(lines, prose(fact))
+	}
+	return around("", strings.Join(lines, "\\\n"), "\n\n") // a backslash breaks the line
 }
 
 // markdownCases shows no case while a worse one is left out.
@@ -88,7 +97,7 @@ func fold(title, text string) string {
 func fit(room, n int, render func(n int) string) (text string, whole bool) {
 	const most = 2000 // more never fit
 	shown := sort.Search(min(n, most), func(i int) bool {
-		next := string(defuse([]byte(render(i+1)), backslash))
+		next := string(escape.Commands([]byte(render(i+1)), escape.Backslash))
 		if len(next) <= room {
 			text = next
 		}

@@ -28,7 +28,7 @@ func prose(text string) string {
 	return join(" ", append(words, code(strings.Join(odd, " ")))...)
 }
 
-// code has no backtick inside, and nothing that defuse would lengthen.
+// code has no backtick inside, and nothing that escape.Commands would lengthen.
 func code(text string) string {
 	return around("`", strings.ReplaceAll(strings.ReplaceAll(clip(text, 400), "`", "'"), "##[", `##\[`), "`")
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/launcher"
 )
@@ -25,12 +26,12 @@ type format struct {
 }
 
 var formats = []format{
-	{"text", ".txt", (*View).asText, backslash},
-	{"markdown", ".md", (*View).asMarkdown, backslash},
+	{"text", ".txt", (*View).asText, escape.Backslash},
+	{"markdown", ".md", (*View).asMarkdown, escape.Backslash},
 	{"json", ".json", (*View).asJSON, codeUnits},
 	{"junit", ".xml", (*View).asJUnit, entity},
 	{"html", ".html", (*View).asHTML, entity},
-	{"benchstat", "", (*View).asBenchstat, backslash},
+	{"benchstat", "", (*View).asBenchstat, escape.Backslash},
 	{"github", "", (*View).asAnnotations, nil},
 }
 
@@ -68,7 +69,7 @@ func (v View) write(w io.Writer, f format) error {
 		return err
 	}
 	if f.escape != nil && !v.colour {
-		text = defuse(text, f.escape)
+		text = escape.Commands(text, f.escape)
 	}
 	_, err = w.Write(text)
 	return err
@@ -77,7 +78,7 @@ func (v View) write(w io.Writer, f format) error {
 // Text writes the verdict, then a table with the worst rows first. It keeps clear of
 // the other formats, whose templates would add megabytes to every test binary.
 func Text(w io.Writer, r *gate.Report) error {
-	return Of(r).write(w, format{"text", "", (*View).asText, backslash})
+	return Of(r).write(w, format{"text", "", (*View).asText, escape.Backslash})
 }
 
 func takesColour(w io.Writer) bool {

@@ -11,6 +11,3 @@ func Style(further string) (css template.CSS, policy string) {
 	style := strings.ReplaceAll(htmlStyle+further, "\r", "")
 	return template.CSS(style), "default-src 'none'; style-src " + digest(style) + "; base-uri 'none'; form-action 'none'"
 }
-
-// Plain keeps text from users' files on one line, and from steering a terminal.
-func Plain(text string) string { return plain(text) }

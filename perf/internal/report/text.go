@@ -55,6 +55,9 @@ func (v *View) opening() *page {
 	if line := prediction(v.report.Impact); line != "" {
 		p.line(1, "%s", line)
 	}
+	for _, fact := range v.facts {
+		p.line(1, "%s", fact)
+	}
 	return p
 }
 

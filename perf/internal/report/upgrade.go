@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
 	"github.com/kernelgate/kernelgate/perf/internal/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/upgrade"
@@ -20,7 +19,7 @@ func OfUpgrade(r *upgrade.Report) *View {
 	digest := func(title string, few int, verdicts ...gate.Verdict) section {
 		s := section{title: title, few: few, digest: true}
 		for _, e := range v.entries {
-			if slices.Contains(verdicts, e.Verdict) {
+			if slices.Contains(verdicts, e.Verdict) || e.Undecided && slices.Contains(verdicts, gate.Missing) {
 				s.items = append(s.items, e.item())
 			}
 		}
@@ -34,11 +33,24 @@ func OfUpgrade(r *upgrade.Report) *View {
 	for _, change := range r.Registers {
 		registers.add(fmt.Sprintf("%s: %d, was %d", change.Kernel, change.New, change.Old))
 	}
+	attempts := section{title: "Attempts, which are judged together", few: 20}
+	for _, a := range r.Attempts {
+		attempts.add(attempt(a, r.GPUs))
+	}
 	v.sections = []section{
-		digest("Regressions", 20, gate.Failed, gate.Slower), digest("Not cleared", 10, gate.Missing, gate.Noisy), digest("Waived", 10, gate.Waived),
-		confounders, registers,
+		digest("Regressions", 20, gate.Failed, gate.Slower), digest("Not cleared", 10, gate.Missing), digest("Waived", 10, gate.Waived),
+		attempts, confounders, registers,
 	}
 	return v
+}
+
+func attempt(a upgrade.Attempt, gpus int) string {
+	text := fmt.Sprint("attempt ", a.Number)
+	if gpus > 1 {
+		text += " on " + a.String()
+	}
+	text += fmt.Sprintf(", %s with driver %s: %s", progress.Count(a.Cases, "case"), a.Driver, a.Decision())
+	return text + around(" (", a.Worst, ")") + around("; it does not count, as ", a.SetAside, "")
 }
 
 func confounder(c upgrade.Confounder, gpus int) string {
@@ -47,8 +59,11 @@ func confounder(c upgrade.Confounder, gpus int) string {
 		places = append(places, place.String())
 	}
 	text := fmt.Sprintf("%s: %s, was %s", c.Key, c.New, c.Old)
+	if c.New == c.Old {
+		text = fmt.Sprintf("%s: %s on both sides", c.Key, c.New)
+	}
 	if len(places) < gpus {
-		text += ", on " + fleet.Some(places, 2)
+		text += ", on " + gate.Some(places, 2)
 	}
 	if c.Accepted {
 		text += " (accepted)"
@@ -61,14 +76,22 @@ func confounder(c upgrade.Confounder, gpus int) string {
 type (
 	jsonUpgrade struct {
 		jsonReport
-		Decision    string           `json:"decision"`
-		Driver      jsonChange       `json:"driver"`
-		Confounders []jsonConfounder `json:"confounders"`
-		Registers   []jsonRegisters  `json:"registers"`
+		Decision    string               `json:"decision"`
+		Driver      jsonChange           `json:"driver"`
+		Attempts    []jsonUpgradeAttempt `json:"attempts"`
+		Confounders []jsonConfounder     `json:"confounders"`
+		Registers   []jsonRegisters      `json:"registers"`
 	}
 	jsonChange struct {
 		Old string `json:"old"`
 		New string `json:"new"`
+	}
+	jsonUpgradeAttempt struct {
+		Attempt int `json:"attempt"`
+		jsonPlace
+		Driver   string `json:"driver"`
+		Decision string `json:"decision"`
+		SetAside string `json:"set_aside,omitempty"`
 	}
 	jsonConfounder struct {
 		Key string `json:"key"`
@@ -84,7 +107,10 @@ type (
 )
 
 func newJSONUpgrade(r *upgrade.Report) jsonUpgrade {
-	out := jsonUpgrade{newJSONReport(&r.Report), r.Decision(), jsonChange{r.From, r.To}, []jsonConfounder{}, []jsonRegisters{}}
+	out := jsonUpgrade{newJSONReport(&r.Report), r.Decision(), jsonChange{r.From, r.To}, []jsonUpgradeAttempt{}, []jsonConfounder{}, []jsonRegisters{}}
+	for _, a := range r.Attempts {
+		out.Attempts = append(out.Attempts, jsonUpgradeAttempt{a.Number, jsonPlace(a.Place), a.Driver, a.Decision(), a.SetAside})
+	}
 	for _, c := range r.Confounders {
 		one := jsonConfounder{Key: c.Key, jsonChange: jsonChange{c.Old, c.New}, Blocks: c.Blocks && !c.Accepted}
 		for _, place := range c.Places {

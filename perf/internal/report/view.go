@@ -16,9 +16,10 @@ import (
 // users' files had them: each format escapes them in its own way.
 type View struct {
 	report   *gate.Report
-	word     string // the verdict
-	summary  string // follows the word
-	scope    string // a second line; it may be empty
+	word     string   // the verdict
+	summary  string   // follows the word
+	scope    string   // a second line; it may be empty
+	facts    []string // what was measured, against what, and by which limits
 	sides    [2]string
 	entries  []entry // worst first
 	edits    []entry // likewise
@@ -70,6 +71,7 @@ func Of(r *gate.Report) *View {
 	v := &View{
 		report: r, word: string(r.Verdict), summary: join("; ", counts(r), promise(r), unrecorded(r)), entries: worstFirst(r.Cases, false),
 		sides: [2]string{cmp.Or(r.Sides[0], "baseline"), cmp.Or(r.Sides[1], "now")},
+		facts: facts(r, setupsOf(r)),
 		json:  func() any { return newJSONReport(r) },
 	}
 	long := max(len(v.sides[0]), len(v.sides[1])) > headingLength
@@ -107,11 +109,13 @@ func counts(r *gate.Report) (line string) {
 	return join(" ", around(progress.Count(len(r.Cases), "case")+": ", strings.Join(parts, ", "), ""), around("(a subset: ", r.Subset, ")"))
 }
 
-// promise is what a pass has shown. It is empty for another verdict.
+// promise is what a pass has shown. It is empty for another verdict, unless that has shown nothing.
 func promise(r *gate.Report) string {
 	upper, known := r.Upper()
 	measured := slices.ContainsFunc(r.Cases, func(c gate.Case) bool { return c.Comparison != nil && c.Basis != gate.SameBuild })
 	switch {
+	case r.JustRecorded:
+		return "this run recorded the baseline, so it compared the code with itself"
 	case r.Verdict != gate.Pass || !known:
 		return ""
 	case !measured:

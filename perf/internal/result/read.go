@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchfmt"
+
+	"github.com/kernelgate/kernelgate/perf/internal/variables"
 )
 
 // Read parses Go benchmark text, or the output of go test -json. Names keep their
@@ -85,7 +87,7 @@ func (k *configs) of(r *benchfmt.Result) Config {
 	if config == nil {
 		config = Config{}
 		for _, c := range r.Config {
-			config[c.Key] = OneLine(string(c.Value))
+			config[c.Key] = variables.Redact(c.Key, OneLine(string(c.Value)))
 		}
 		k.byText[k.text.String()] = config
 	}

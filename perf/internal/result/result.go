@@ -170,6 +170,15 @@ func (s *Set) Case(id ID) *Case {
 	return s.byID[id]
 }
 
+// Names lists the names of the cases.
+func (s *Set) Names() []string {
+	names := make([]string, len(s.Cases))
+	for i, c := range s.Cases {
+		names[i] = c.Name
+	}
+	return names
+}
+
 // Filter returns the cases that keep accepts. They share their samples with s.
 func (s *Set) Filter(keep func(*Case) bool) *Set {
 	kept := slices.DeleteFunc(slices.Clone(s.Cases), func(c *Case) bool { return !keep(c) })

@@ -38,6 +38,7 @@ const (
 	Toolchain  = "toolchain"   // the versions of Go and of the C compiler that built it
 	BuildFlags = "build-flags" // a digest of the flags that they were given
 	Commit     = "commit"      // of the checkout in which a baseline was recorded
+	Date       = "date"        // of a recording
 	// FromCommit is "no" where that commit may not be the program's source.
 	FromCommit = "from-commit"
 	// SharedObject and a library's name are the key of that library's digest.

@@ -1,12 +1,15 @@
 package result
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 )
 
 // A Writer writes Go benchmark text. It repeats a configuration line only when
@@ -87,9 +90,9 @@ func (w *Writer) Outcome(c *Case) {
 	}
 	w.Configure(c.Pkg, w.config)
 	if c.Failure != "" {
-		w.printf("--- FAIL: Benchmark%s\n    %s\n", c.Name, OneLine(c.Failure))
+		w.printf("--- FAIL: Benchmark%s\n    %s\n", c.Name, escape.Log(OneLine(c.Failure)))
 	} else {
-		w.printf("--- SKIP: Benchmark%s\n    %s\n", c.Name, OneLine(c.Skip))
+		w.printf("--- SKIP: Benchmark%s\n    %s\n", c.Name, escape.Log(OneLine(c.Skip)))
 	}
 }
 
@@ -128,3 +131,23 @@ func (w *Writer) News(s *Set, config Config) error {
 
 // OneLine joins lines, and closes up runs of spaces.
 func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// Append returns benchmark text that has the results of both, each under its own
+// configuration. Split cuts between the two, since it clears the host's line.
+func Append(earlier, later []byte) []byte {
+	keys := map[string]bool{}
+	for line := range bytes.Lines(earlier) {
+		if configLine.Match(bytes.TrimRight(line, "\r\n")) {
+			key, _, _ := bytes.Cut(line, []byte(":"))
+			keys[string(key)] = true
+		}
+	}
+	text := slices.Clone(earlier)
+	if len(text) > 0 {
+		text = append(text, '\n')
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		text = append(text, key+":\n"...)
+	}
+	return append(text, later...)
+}

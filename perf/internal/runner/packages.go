@@ -41,14 +41,18 @@ type listed struct {
 
 // Build compiles, into folder, the tests of the packages that import the harness.
 func Build(ctx context.Context, patterns []string, folder string) (*Packages, error) {
-	return builder{".", folder}.tests(ctx, patterns)
+	return builder{from: ".", folder: folder}.tests(ctx, patterns)
 }
 
 // A builder runs the go command in one folder, and builds into another.
-type builder struct{ from, folder string }
+type builder struct {
+	from, folder string
+	flags        []string // of go build
+	isOld        bool     // it builds another revision, whose PTX is what ran then
+}
 
 func (b builder) tests(ctx context.Context, patterns []string) (*Packages, error) {
-	output, err := b.run(ctx, append([]string{"list", "-test", "-json=ImportPath,Dir,ForTest,Match,Deps", "--"}, patterns...)...)
+	output, err := b.run(ctx, slices.Concat([]string{"list", "-test", "-json=ImportPath,Dir,ForTest,Match,Deps"}, b.flags, []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +69,7 @@ func (b builder) tests(ctx context.Context, patterns []string) (*Packages, error
 			usesHarness[tested] = slices.Contains(pkg.Deps, harness)
 		}
 	}
-	flags, err := b.headerOverlay(ctx, patterns)
+	flags, err := b.buildFlags(ctx, patterns)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 
 // BuildPrograms is Build, or without patterns it compiles the running command.
 func BuildPrograms(ctx context.Context, patterns []string, folder string) ([]host.Program, error) {
-	return builder{".", folder}.programs(ctx, patterns)
+	return builder{from: ".", folder: folder}.programs(ctx, patterns)
 }
 
 // ErrForeignSuites means that the running command cannot be built from this module.
@@ -53,7 +53,7 @@ func Export(ctx context.Context, revision git.Revision, folder string) (Copy, er
 
 // BuildPrograms does the same in the copy, without the packages that it lacks.
 func (c Copy) BuildPrograms(ctx context.Context, patterns []string, folder string) ([]host.Program, error) {
-	b := builder{filepath.Join(c.Root, c.Below), folder}
+	b := builder{from: filepath.Join(c.Root, c.Below), folder: folder, isOld: true}
 	if err := os.MkdirAll(b.from, 0o777); err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (b builder) programs(ctx context.Context, patterns []string) ([]host.Progra
 		return nil, fmt.Errorf("%w; name the packages to compare, as in ./... or ./kernels", err)
 	}
 	info, _ := debug.ReadBuildInfo() // it has just been read
-	flags, err := b.headerOverlay(ctx, []string{info.Path})
+	flags, err := b.buildFlags(ctx, []string{info.Path})
 	path := filepath.Join(b.folder, "command")
 	if err == nil {
 		_, err = b.run(ctx, slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{info.Path})...)
@@ -101,7 +101,7 @@ func (b builder) programs(ctx context.Context, patterns []string) ([]host.Progra
 // CanBuildCommand returns an error unless the working directory's module has the source
 // of the running command.
 func CanBuildCommand(ctx context.Context) error {
-	return builder{".", os.TempDir()}.hasRunningCommand(ctx)
+	return builder{from: ".", folder: os.TempDir()}.hasRunningCommand(ctx)
 }
 
 func (b builder) hasRunningCommand(ctx context.Context) error {

@@ -41,7 +41,11 @@ package standin
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/kernelgate/kernelgate/perf/internal/ptx"
 )
 
 // Use makes the stand-in the driver of this test and of the processes that it
@@ -57,13 +61,18 @@ func Use(t *testing.T, settings string, kernels ...string) {
 // Folder builds the stand-in, or finds an earlier build, and returns its folder.
 func Folder(t *testing.T, kernels ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath("g++"); err != nil {
-		t.Skip("the stand-in driver needs g++")
-	}
 	for _, kernel := range kernels {
 		if _, err := os.Stat(kernel); err != nil {
 			t.Skipf("the stand-in driver needs the source tree: %v", err)
 		}
+		// The stand-in runs the source, and a GPU the PTX.
+		path, _ := filepath.Abs(strings.TrimSuffix(kernel, ".cu") + ".ptx") // the working directory exists
+		if err := ptx.CheckStamp(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := exec.LookPath("g++"); err != nil {
+		t.Skip("the stand-in driver needs g++")
 	}
 	folder, err := build(kernels)
 	if err != nil {

@@ -120,7 +120,11 @@ func (c *Conf) parse(line int, fields []string) rule {
 	}
 	r := rule{line: line, scope: scope{name(fields[0], "collective", Collectives, "allreduce"), anywhere}}
 	r.from, r.to = c.size(line, fields[1]), c.size(line, fields[2])
-	r.choice = choice{name(fields[3], "algorithm", Algorithms, "ring"), name(fields[4], "protocol", Protocols, "simple"), c.count(line, fields[5])}
+	r.choice = choice{auto, auto, c.count(line, fields[5])}
+	if fields[3] != auto || fields[4] != auto {
+		r.choice.algorithm = name(fields[3], "algorithm", Algorithms, "ring")
+		r.choice.protocol = name(fields[4], "protocol", Protocols, "simple")
+	}
 	for i, field := range fields[6:] {
 		r.scope.where[i] = c.count(line, field)
 	}

@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	preamble = `# Rules for NCCL's example tuner plugin, ranked by median %s. Written by kernelgate tune.
+	preamble = `# Rules for the NCCL plugin of kernelgate tune --plugin, ranked by median %s. Written by kernelgate tune.
 # Fields: collective, min bytes, max bytes, algorithm, protocol, channels
 # and then nodes, ranks, pipeOps, regBuff, where -1 is any. Channels 0 lets NCCL choose.
 `
 	fallbackNote = "\n# Fallbacks: the best that NCCL can run, where a rule above names a pair that it cannot.\n"
 	catchAllNote = `
-# Catch-alls: without them, a call that no rule above serves would get one channel.
-# They pin ring/simple for such calls, and let NCCL choose the channels.
+# All other calls are left to NCCL. NVIDIA's example plugin cannot do that: it reads auto as
+# ring/simple, and without these lines it would give those calls one channel.
 `
 )
 
@@ -37,6 +37,9 @@ func Generate(rows []Measurement, o Options) (conf string, warnings []string, er
 				warnings = append(warnings, fmt.Sprintf("%v: %s", p.rule, strings.Join(doubts, "; ")))
 			}
 		}
+	}
+	if FromCPU(rows) {
+		out.WriteString("# Measured on a CPU, with kernelgate's own collectives. These rules say nothing of NCCL.\n")
 	}
 	fmt.Fprintf(&out, preamble, o.metric())
 	var deferred []pick

@@ -9,7 +9,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/tables"
 )
 
@@ -22,7 +24,8 @@ type Measurement struct {
 	Channels, Nodes, Ranks, PipeOps, RegBuff int
 	// Bandwidth is in GB/s and Latency in microseconds. NaN is absent.
 	Cost, Bandwidth, Latency float64
-	Line                     int // in the file that it was read from, or 0
+	OnCPU                    bool // so not by NCCL
+	Line                     int  // in the file that it was read from, or 0
 }
 
 var (
@@ -31,8 +34,18 @@ var (
 	metricColumns = []string{"cost_metric", "bandwidth_gbps", "latency_us"}
 )
 
+// A table of a CPU's measurements has this further column.
+const backendColumn = "backend"
+
+var optionalColumns = append(slices.Clone(metricColumns), backendColumn)
+
+// FromCPU reports whether any of the rows was measured on a CPU.
+func FromCPU(rows []Measurement) bool {
+	return slices.ContainsFunc(rows, func(m Measurement) bool { return m.OnCPU })
+}
+
 // Format is the table's.
-var Format = tables.Format{Sections: []tables.Columns{{Required: keyColumns, Optional: metricColumns}}}
+var Format = tables.Format{Sections: []tables.Columns{{Required: keyColumns, Optional: optionalColumns}}}
 
 func (m *Measurement) counts() []*int {
 	return []*int{&m.Channels, &m.Nodes, &m.Ranks, &m.PipeOps, &m.RegBuff}
@@ -61,7 +74,7 @@ func (m *Measurement) check() error {
 // Read parses the 12-column table, in any form that package tables reads. A
 // metric's column may be missing. Names stay as they are spelled.
 func Read(r io.Reader, name string) ([]Measurement, error) {
-	rows, err := tables.Read(r, name, keyColumns, metricColumns)
+	rows, err := tables.Read(r, name, keyColumns, optionalColumns)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +90,7 @@ func Read(r io.Reader, name string) ([]Measurement, error) {
 func (m *Measurement) fill(row tables.Row) (err error) {
 	m.Collective, m.Algorithm, m.Protocol = row.Text("collective"), row.Text("algorithm"), row.Text("protocol")
 	m.Line = row.Line
+	m.OnCPU = strings.EqualFold(row.Text(backendColumn), device.CPU)
 	if m.Bytes, err = row.Int("size_bytes"); err != nil {
 		return err
 	}
@@ -101,6 +115,10 @@ func (m *Measurement) fill(row tables.Row) (err error) {
 // Write prints the plain CSV with its header. An absent metric is an empty cell.
 func Write(w io.Writer, rows []Measurement) error {
 	records := [][]string{slices.Concat(keyColumns, metricColumns)}
+	withBackend := FromCPU(rows)
+	if withBackend {
+		records[0] = append(records[0], backendColumn)
+	}
 	for _, m := range rows {
 		record := []string{m.Collective, strconv.FormatInt(m.Bytes, 10), m.Algorithm, m.Protocol}
 		for _, n := range m.counts() {
@@ -108,6 +126,12 @@ func Write(w io.Writer, rows []Measurement) error {
 		}
 		for _, v := range m.metrics() {
 			record = append(record, tables.Cell(*v))
+		}
+		switch {
+		case m.OnCPU:
+			record = append(record, device.CPU)
+		case withBackend:
+			record = append(record, device.CUDA)
 		}
 		records = append(records, record)
 	}

@@ -16,7 +16,7 @@ func TestColumns(t *testing.T) {
 	const text = header + "AllReduce,1024,tree,ll,4,2,16,3,1,0.15,45.2,12.5\n"
 	rows, err := Read(strings.NewReader(text), "t")
 	require.NoError(t, err)
-	assert.Equal(t, []Measurement{{"AllReduce", 1024, "tree", "ll", 4, 2, 16, 3, 1, 0.15, 45.2, 12.5, 2}}, rows)
+	assert.Equal(t, []Measurement{{"AllReduce", 1024, "tree", "ll", 4, 2, 16, 3, 1, 0.15, 45.2, 12.5, false, 2}}, rows)
 	var out strings.Builder
 	require.NoError(t, Write(&out, rows))
 	assert.Equal(t, text, out.String())

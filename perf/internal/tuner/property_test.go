@@ -72,7 +72,7 @@ func TestEveryCallIsServed(t *testing.T) {
 		}
 		for _, collective := range Collectives {
 			call := Measurement{Collective: collective, Nodes: 3, Ranks: 24, PipeOps: 2, RegBuff: 1}
-			f := serve(conf, call, rapid.Uint64().Draw(t, "size"), func(_, a, p string) bool { return a == "ring" && p == "simple" })
+			f := serve(conf, call, rapid.Uint64().Draw(t, "size"), func(_, a, p string) bool { return a == auto || a == "ring" && p == "simple" })
 			require.Contains(t, []string{"0", "4"}, f[5])
 		}
 	})

@@ -125,7 +125,7 @@ func (e *evidence) add(c choice, s scope, p point, o Options) {
 		}
 	case own >= 0:
 		e.alone++
-	case len(rivals) > 0:
+	case len(rivals) > 0 && c.algorithm != auto:
 		e.unmeasured = append(e.unmeasured, place{s, p.bytes})
 	}
 }
@@ -140,6 +140,8 @@ func (c *Conf) inspect(i int, e *evidence) (problem string, spare bool) {
 		return o.runs() && (everywhere || o.scope != r.scope || o.choice.pair() == r.choice.pair())
 	}
 	switch {
+	case r.isCatchAll() && r.choice.algorithm != auto && e.judged+e.alone == 0:
+		return "it pins ring/simple for calls that were not measured; write auto,auto, and load the plugin of tune --plugin", true
 	case r.isCatchAll():
 		return "", true
 	case r.from > r.to:

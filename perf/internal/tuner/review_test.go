@@ -35,6 +35,7 @@ allreduce,0,-1,ring,simple,0,-1,-1
 	assert.Equal(t, Review{Stale: 2, Current: 1, Unjudged: 5, Findings: []string{
 		"c:3: stale: ring/ll/2 is beaten on latency: the best now is tree/ll/4 by 50.0% at 25 bytes",
 		"c:2: stale: ring/ll/2 is beaten on latency: the best now is tree/ll/4 by 10.0% at 15 bytes of allreduce nodes=1 ranks=8",
+		"c:9: it pins ring/simple for calls that were not measured; write auto,auto, and load the plugin of tune --plugin",
 		"c:4: not judged: no measured size reaches it",
 		"c:5: not judged: it is for allreduce nodes=1 ranks=8 pipeOps=1, and the measurements have -1 where it has a number",
 		"c:6: not judged: ring/ll/8 was not measured at 45 bytes",

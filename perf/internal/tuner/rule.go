@@ -84,17 +84,21 @@ type rule struct {
 	line     int
 }
 
-// catchAll names the one pair that every collective can run on any hardware.
+// auto stands in a rule for NCCL's own choice of algorithm and protocol.
+const auto = "auto"
+
+// catchAll leaves a collective's calls to NCCL.
 func catchAll(collective string) rule {
-	return rule{scope: scope{collective, anywhere}, to: maxBytes, choice: choice{"ring", "simple", 0}}
+	return rule{scope: scope{collective, anywhere}, to: maxBytes, choice: choice{auto, auto, 0}}
 }
 
+// isCatchAll also holds for the one pair that every collective can run on any hardware.
 func (r rule) isCatchAll() bool {
-	r.line = 0
-	return r == catchAll(r.scope.collective)
+	all := catchAll(r.scope.collective)
+	return r.scope == all.scope && r.from == all.from && r.to == all.to && (r.choice == all.choice || r.choice == choice{"ring", "simple", 0})
 }
 
-func (r rule) runs() bool { return r.scope.runs(r.choice) }
+func (r rule) runs() bool { return r.choice.algorithm == auto || r.scope.runs(r.choice) }
 
 func (r rule) matches(s scope, bytes uint64) bool {
 	return r.from <= bytes && bytes <= r.to && r.scope.covers(s)

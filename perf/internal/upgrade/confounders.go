@@ -24,7 +24,7 @@ type Confounder struct {
 var (
 	// These come with the driver, or say nothing of the machine.
 	ignored = []string{
-		result.Driver, "cuda", "cuda-path", "nvml", "pkg", "date", "recording", result.Sampling, result.Telemetry, Stage, Margin, Packages,
+		result.Driver, "cuda", "cuda-path", "nvml", "pkg", "date", "recording", result.Sampling, result.Telemetry, Stage, AttemptKey, Margin, Bound, Packages,
 		result.Toolchain, result.BuildFlags, result.FromCommit, // the binary stands for these
 	}
 	// The report says so if neither side recorded one of these.
@@ -87,6 +87,7 @@ func (r *Report) confound(was, is Unit, narrowed bool) {
 		old, current := before[key], after[key]
 		switch {
 		case slices.Contains(ignored, key):
+		case key == result.Commit && before[result.Binary] != "" && after[result.Binary] != "": // which says more
 		case old == "" && current == "":
 			if before[result.Backend] != device.CPU || !slices.Contains(result.GPUSettings, key) {
 				unrecorded = append(unrecorded, key)
@@ -107,9 +108,27 @@ func (r *Report) confound(was, is Unit, narrowed bool) {
 	if driver := before[result.Driver]; driver != "" && driver == after[result.Driver] && is.Config[Stage] != "" && after[result.Backend] == device.CUDA {
 		add(result.Driver, driver, driver, true) // the installation did not take
 	}
+	// Without it a GPU that was throttled or busy before would clear a slow driver.
+	if old, current := telemetryOf(was.Set), telemetryOf(is.Set); old == notRecorded || current == notRecorded {
+		add(result.Telemetry, old, current, true)
+	}
 	for _, c := range measured(was.Set, is.Set) {
 		add(c.Key, c.Old, c.New, true)
 	}
+}
+
+// LacksTelemetry reports whether results are a GPU's, and have a case without a reading of its clock.
+func LacksTelemetry(s *result.Set) bool {
+	return slices.ContainsFunc(s.Cases, func(c *result.Case) bool {
+		return c.Measured() && gate.OnGPU(c) && len(c.Values(result.SMClock)) == 0
+	})
+}
+
+func telemetryOf(s *result.Set) string {
+	if LacksTelemetry(s) {
+		return notRecorded
+	}
+	return "recorded"
 }
 
 // measured finds what telemetry shows. No query tells that clocks are locked.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kernelgate/kernelgate/perf/internal/escape"
 	"github.com/kernelgate/kernelgate/perf/internal/plan"
 	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/result"
 	"github.com/kernelgate/kernelgate/perf/internal/tables"
 )
@@ -69,13 +69,16 @@ func (v view) scope() []string {
 	if v.Profile.PerNode > 0 {
 		layouts += fmt.Sprintf(", %d a node", v.Profile.PerNode)
 	}
+	if v.Profile.Optimizer != "" {
+		layouts += "; memory with --optimizer " + v.Profile.Optimizer
+	}
 	if v.TooBig > 0 {
 		layouts += "; " + v.tooBig()
 	}
 	if len(v.rows) < len(v.Estimates) {
 		layouts += fmt.Sprintf("; the best %d shown", len(v.rows))
 	}
-	return []string{fmt.Sprintf("a prediction for %s, with the costs of %s", v.Model, report.Plain(costs)), layouts}
+	return []string{fmt.Sprintf("a prediction for %s, with the costs of %s", v.Model, escape.Line(costs)), layouts}
 }
 
 func (v view) tooBig() string {
@@ -84,7 +87,7 @@ func (v view) tooBig() string {
 
 func (v view) notes() (notes []string) {
 	for _, note := range v.Notes {
-		notes = append(notes, report.Plain(note))
+		notes = append(notes, escape.Line(note))
 	}
 	return notes
 }
@@ -162,7 +165,7 @@ func (v view) text(w io.Writer) error {
 	if len(v.Notes) > 0 {
 		fmt.Fprintf(&out, "\nNote: %s\n", strings.Join(v.notes(), "\nNote: "))
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, escape.Log(out.String()))
 	return err
 }
 
@@ -185,6 +188,7 @@ type (
 		Dtype        string        `json:"dtype"`
 		PerNode      int64         `json:"per_node,omitempty"`
 		Memory       float64       `json:"memory_gib,omitempty"`
+		Optimizer    string        `json:"optimizer,omitempty"`
 		TooBig       int           `json:"too_big"`
 		Layouts      []jsonLayout  `json:"layouts"`
 		Extrapolated []*plan.Guess `json:"extrapolated"`
@@ -208,7 +212,7 @@ type (
 
 func (v view) json(w io.Writer) error {
 	p := v.Profile
-	out := jsonPlan{1, fmt.Sprint(v.Model), v.Devices, p.Name, p.Impl, p.Dtype, p.PerNode, p.Memory, v.TooBig, nil, v.guesses, append([]string{}, v.notes()...)}
+	out := jsonPlan{1, fmt.Sprint(v.Model), v.Devices, p.Name, p.Impl, p.Dtype, p.PerNode, p.Memory, p.Optimizer, v.TooBig, nil, v.guesses, append([]string{}, v.notes()...)}
 	for _, e := range v.rows {
 		one := jsonLayout{e.Ranks(), e.DP, e.HP, e.PP, e.Microbatches, e.Seconds, e.Rate(), e.Compute, e.Communication, e.Bubble, e.GiB, nil}
 		for _, g := range e.Guesses {
