@@ -126,12 +126,12 @@ func TestLoadsAre16BytesWide(t *testing.T) {
 
 func TestPrototypesAreNVIDIAs(t *testing.T) {
 	for binding, mistakes := range map[string][][3]string{
-		"../perf/internal/gpu": {
+		"../perf/internal/backend/cudadevice": {
 			{"kg_address *address, size_t bytes", "kg_address *address, unsigned bytes", "prototype of cuMemAlloc_v2"},
 			{"cuMemFree_v2", "cuMemFree", "legacy name cuMemFree"},
 			{"CUDA_R_16BF, 14", "CUDA_R_16BF, 15", "value of CUDA_R_16BF"},
 		},
-		"../perf/internal/nccl": {
+		"../perf/internal/backend/nccl": {
 			{"kg_id id, int rank", "kg_id *id, int rank", "prototype of ncclCommInitRank"},
 			{"ncclFloat16, 6", "ncclFloat16, 9", "value of ncclFloat16"},
 		},
@@ -156,7 +156,7 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
 		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, "nccl/lib/libnccl.so.2"))
-	tables := read(t, "../perf/internal/gpu/api.h") + read(t, "../perf/internal/nccl/api.h")
+	tables := read(t, "../perf/internal/backend/cudadevice/api.h") + read(t, "../perf/internal/backend/nccl/api.h")
 	functions := regexp.MustCompile(`\b((?:cu|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
 	require.Greater(t, len(functions), 62)
 	for _, f := range functions {
@@ -167,11 +167,11 @@ func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 }
 
 func TestTheStandInForNVMLHasNVIDIAsPrototypesAndSymbols(t *testing.T) {
-	const source = "../perf/internal/standin/src/nvml.c"
+	const source = "../perf/internal/testkit/standin/src/nvml.c"
 	run(t, "gcc", "-fsyntax-only", "-DNVML_NO_UNVERSIONED_FUNC_DEFS", "-include", tool(t, nvml+"include/nvml.h"), source)
 	exported := run(t, "nm", "-D", "--defined-only", tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
 	used := regexp.MustCompile(`\bnvml(Init|Error|System|Device)[A-Z_]\w+`).FindAllString(
-		read(t, "../perf/internal/telemetry/nvml.go")+read(t, "../perf/internal/telemetry/settings.go"), -1)
+		read(t, "../perf/internal/backend/sensors/nvml.go")+read(t, "../perf/internal/backend/sensors/settings.go"), -1)
 	require.Greater(t, len(used), 25)
 	for _, symbol := range used {
 		assert.Contains(t, exported, " T "+symbol+"\n")

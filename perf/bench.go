@@ -15,19 +15,19 @@ import (
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/host"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/pattern"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
+	"github.com/kernelgate/kernelgate/perf/internal/data/pattern"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
 // testRun is what Main and Bench share. go test runs benchmarks one at a time.
@@ -57,7 +57,7 @@ func Main(m *testing.M, families ...Family) {
 		}
 	}
 	code := m.Run()
-	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && backend.CanMeasure && !testRun.idle {
+	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && connect.CanMeasure && !testRun.idle {
 		if err := checkLeftovers(); err != nil {
 			testLog().Printf("%v", err)
 			testRun.failed = true
@@ -73,8 +73,8 @@ func Main(m *testing.M, families ...Family) {
 }
 
 func (f Family) hasRanks() bool {
-	return f.Cases != nil && slices.ContainsFunc([]string{device.CPU, device.CUDA}, func(backend string) bool {
-		cases := f.Cases(Target{Backend: backend, World: comm.World{Ranks: 2, Nodes: 1, Launched: true}})
+	return f.Cases != nil && slices.ContainsFunc(backend.Names(), func(name string) bool {
+		cases := f.Cases(Target{Backend: name, World: comm.World{Ranks: 2, Nodes: 1, Launched: true}})
 		return slices.ContainsFunc(cases, func(c Case) bool { return c.SetupRank != nil })
 	})
 }
@@ -136,7 +136,7 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	pkg, _ := builds.Package()
 	verdict := &gate.Report{}
 	verdict.Configs[1] = []result.Config{j.Runner().Config()}
-	verdict.Obstruct(fmt.Sprintf("nothing was gated, as %s has no baseline of %s; record one with \"kernelgate record %s\", or set %s=off for the numbers alone",
+	verdict.MarkIncomplete(fmt.Sprintf("nothing was gated, as %s has no baseline of %s; record one with \"kernelgate record %s\", or set %s=off for the numbers alone",
 		j.Folder(), family, pkg, gateVariable))
 	return ran, conclude(verdict)
 }
@@ -221,7 +221,7 @@ func openJob(ctx context.Context, gated bool, wanted func(family string) bool) (
 // currentPrograms is nil if this binary has the code as it is written. Go's build cache
 // misses an edit to a header outside a package's folder, so where there are such headers
 // a binary that is built anew does the measuring.
-var currentPrograms = sync.OnceValues(func() ([]host.Program, error) {
+var currentPrograms = sync.OnceValues(func() ([]process.Program, error) {
 	// Only go test sets this flag. A binary that is run by hand may be older on purpose.
 	if testFlag("paniconexit0") != "true" {
 		return nil, nil

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
 )
 
 // A catalog is a program's cases for one target.

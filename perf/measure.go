@@ -8,12 +8,13 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/machine"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/rank"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
-	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
 )
 
 // A visit is one device's part in one sample of a case.
@@ -21,8 +22,8 @@ type visit struct {
 	Case
 	request  protocol.Request
 	device   sample.Device
-	rank     *rank.Rank          // nil for a device by itself
-	observer *telemetry.Observer // nil without telemetry
+	rank     *rank.Rank        // nil for a device by itself
+	observer *sensors.Observer // nil without telemetry
 
 	// prepare sets these.
 	clock        sample.Clock
@@ -60,12 +61,12 @@ func (v *visit) measure() (protocol.Reply, error) {
 
 func (v *visit) take() (sample.Sample, error) {
 	if v.request.Verify || v.request.Stalls == sample.DoesStall {
-		return sample.Survey(v.clock, v.plan(), v.launch, v.request.Stalls)
+		return sample.Survey(v.clock, v.traits().Plan, v.launch, v.request.Stalls)
 	}
-	return sample.Take(v.clock, v.plan(), v.launch)
+	return sample.Take(v.clock, v.traits().Plan, v.launch)
 }
 
-func (v *visit) plan() sample.Plan { return sample.PlanFor(v.device.Info().Backend) }
+func (v *visit) traits() backend.Traits { return backend.Named(v.device.Info().Backend) }
 
 // release frees the case, and returns the visit's error or else its own.
 func (v *visit) release(err error) error {
@@ -112,7 +113,7 @@ func (v *visit) prepare() error {
 	}
 	if v.rank != nil {
 		together := rank.Clock{Agreement: &v.rank.Agreement, Device: v.device, LeadIn: v.rank.LineUp}
-		if v.device.Info().Backend == device.CUDA {
+		if v.traits().OnGPU {
 			// A forced algorithm may rule out the allreduce that a barrier is.
 			if together.LeadIn = v.rank.Barrier; v.Tuning != (comm.Tuning{}) {
 				together.LeadIn = v.launch
@@ -130,15 +131,15 @@ func (v *visit) prepare() error {
 func (v *visit) burden() error {
 	// It is small beside a batch, and on a GPU long enough not to wait for the host.
 	size := int64(64 << 10)
-	if info := v.device.Info(); info.Backend == device.CUDA {
-		size = max(info.Cache/2, 256)
+	if v.traits().OnGPU {
+		size = max(v.device.Info().Cache/2, 256)
 	}
 	scratch, err := v.device.Alloc(size)
 	if err := v.agree(err); err != nil {
 		return skippable{err}
 	}
 	fill := func() error { return v.device.Fill(scratch, device.Float32, 1) }
-	v.launch, err = sample.Burden(v.clock, v.plan(), v.launch, fill, v.request.Burden)
+	v.launch, err = sample.Burden(v.clock, v.traits().Plan, v.launch, fill, v.request.Burden)
 	return err
 }
 
@@ -198,7 +199,7 @@ func (v *visit) room() (int64, error) {
 	if v.request.Twice {
 		onNode, sharers = 2*onNode, 2
 	}
-	if v.device.Info().Backend == device.CPU {
+	if v.traits().OnHost {
 		sharers, limit = onNode, v.request.Target.Memory
 	}
 	needs := func(bytes, times int64) string {
@@ -254,7 +255,7 @@ func (v *visit) setUp(free int64) (kernels []Kernel, buffers []device.Buffer, er
 // copies is how many copies of a case's data fill a GPU's cache three times. A
 // CPU's cases run warm: its cache's true size is unknown on a shared host.
 func copies(info device.Info, c Case, free int64) int64 {
-	if info.Backend != device.CUDA || c.Memory == 0 || c.HostMemory > 0 || c.Devices > 1 || c.SetupRank != nil {
+	if !backend.Named(info.Backend).OnGPU || c.Memory == 0 || c.HostMemory > 0 || c.Devices > 1 || c.SetupRank != nil {
 		return 1
 	}
 	const most = 256

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
 // replay prints the configuration, then runs a sub-benchmark for each case that

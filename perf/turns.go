@@ -3,19 +3,18 @@ package perf
 import (
 	"runtime/debug"
 
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 )
 
 // hold answers protocol.Prepare.
 func (v *visit) hold() (protocol.Reply, error) {
 	err := v.prepare()
 	if err == nil && v.request.Verify {
-		v.reply.Sample, err = sample.Survey(v.clock, v.plan(), v.launch, v.request.Stalls)
+		v.reply.Sample, err = sample.Survey(v.clock, v.traits().Plan, v.launch, v.request.Stalls)
 	} else if err == nil {
-		v.reply.Sample, err = sample.Estimate(v.clock, v.plan(), v.launch)
+		v.reply.Sample, err = sample.Estimate(v.clock, v.traits().Plan, v.launch)
 	}
 	if err != nil {
 		return v.reply, v.release(err)
@@ -36,7 +35,7 @@ func (v *visit) turn() (reply protocol.Reply, err error) {
 func (v *visit) finish() (reply protocol.Reply, err error) {
 	defer v.rest()
 	reply.Telemetry = v.observe(func() float64 {
-		if v.device.Info().Backend == device.CUDA { // idle clocks would say nothing
+		if v.traits().HasTelemetry { // idle clocks would say nothing
 			_, err = v.clock.Time(v.request.Slice.Launches, v.launch)
 		}
 		return v.reply.Sample.Nanoseconds

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/rank"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/snapshot"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/snapshot"
 )
 
 // A verification follows a kernel from before its first launch until after the timed ones.

@@ -11,22 +11,23 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/host"
-	"github.com/kernelgate/kernelgate/perf/internal/machine"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/rank"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
-	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
+	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
 )
 
 // Worker serves a run and exits, if this process was started as its worker.
 // Otherwise it returns at once. Main and cli.Main call it; a TestMain that has
 // slow or noisy things to do before Main can call it first.
 func Worker(families ...Family) {
-	host.Serve = func(in io.Reader, out io.Writer) error { return (&worker{families: families, out: out}).serve(in) }
+	process.Serve = func(in io.Reader, out io.Writer) error { return (&worker{families: families, out: out}).serve(in) }
 	version := os.Getenv(protocol.Variable)
 	if version == "" {
 		return
@@ -36,7 +37,7 @@ func Worker(families ...Family) {
 		err = fmt.Errorf("the command speaks protocol %s and this program %s; build both from one version of kernelgate", version, protocol.Version)
 	}
 	if err == nil {
-		err = host.Serve(os.Stdin, os.Stdout)
+		err = process.Serve(os.Stdin, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -50,7 +51,7 @@ type worker struct {
 	catalog  *catalog
 	device   sample.Device             // after Open
 	team     atomic.Pointer[rank.Team] // after Join
-	observer *telemetry.Observer       // of the GPU, if it has telemetry
+	observer *sensors.Observer         // of the GPU, if it has telemetry
 	visits   []visit                   // to the latest case: one for each rank, or one
 
 	writing sync.Mutex
@@ -146,23 +147,23 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 	}
 	if r.Op == protocol.Open || r.Op == protocol.Join {
 		if sensor := sensorOf(r.Target); sensor != nil {
-			w.observer = telemetry.NewObserver(sensor)
+			w.observer = sensors.NewObserver(sensor)
 		}
 	}
 	switch r.Op {
 	case protocol.Identify:
-		reply.Devices, err = backend.Identify(r.Target)
+		reply.Devices, err = connect.Identify(r.Target)
 	case protocol.Examine:
-		reply.Findings = backend.Examine(r.Target)
+		reply.Findings = connect.Examine(r.Target)
 	case protocol.Inspect:
 		if sensor := sensorOf(r.Target); sensor != nil {
-			err = telemetry.Fit(sensor)
+			err = sensors.Fit(sensor)
 		}
 	case protocol.List:
 		reply = w.catalog.list(r.Names)
-		reply.Build = backend.Build()
+		reply.Build = connect.Build()
 	case protocol.Open:
-		w.device, err = backend.Open(r.Target)
+		w.device, err = connect.Open(r.Target)
 	case protocol.Join:
 		if reply, err = w.join(r); err != nil {
 			err = skippable{err}
@@ -189,13 +190,13 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 // describeProcess adds what a case on the CPU has left in this process. On a GPU the
 // stored samples answer for its libraries, and a host's thread takes nothing from it.
 func describeProcess(r protocol.Request, reply *protocol.Reply) {
-	if r.Target.Backend != device.CPU || r.Conform {
+	if !backend.Named(r.Target.Backend).OnHost || r.Conform {
 		return
 	}
 	looks := 1
 	if reply.Verified != "" {
 		looks = 6
-		libraries := builds.SharedObjects()
+		libraries := builds.SharedObjects(result.SharedObject)
 		maps.Copy(libraries, reply.Libraries)
 		reply.Libraries = libraries
 	}
@@ -205,15 +206,15 @@ func describeProcess(r protocol.Request, reply *protocol.Reply) {
 
 // sensorOf returns nil without telemetry. The configuration says why.
 func sensorOf(t protocol.Target) telemetry.Sensor {
-	if t.Backend != device.CUDA || t.NoTelemetry {
+	if !backend.Named(t.Backend).HasTelemetry || t.NoTelemetry {
 		return nil
 	}
-	sensor, _ := telemetry.Find(t.Device)
+	sensor, _ := sensors.Find(t.Device)
 	return sensor
 }
 
 func (w *worker) join(r protocol.Request) (reply protocol.Reply, err error) {
-	carrier, err := backend.Carrier(r, w.relay)
+	carrier, err := connect.Carrier(r, w.relay)
 	if reply.Rank = r.Seat.Rank; err == nil {
 		w.team.Store(rank.NewTeam(carrier, r.Seat.Rank, r.Seat.Ranks, r.World.Ranks))
 		reply.Libraries, reply.Rank, err = w.team.Load().Join()

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 )
 
 func (a *app) ab() *cobra.Command {

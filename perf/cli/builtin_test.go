@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // builtIn builds the real command, and returns a function that runs it on two

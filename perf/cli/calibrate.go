@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/calibrate"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/policy"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/policy"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/calibrate"
 )
 
 func (a *app) calibrate() *cobra.Command {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
 func (a *app) check() *cobra.Command {
@@ -112,7 +112,7 @@ func (a *app) noteMeasured(set *result.Set) {
 	}
 	for _, c := range set.Cases {
 		if c.Skip != "" && len(c.Samples) > 0 {
-			a.log.Printf("%s was skipped after %s; measure it again when the device is free", c.Name, progress.Count(len(c.Samples), "sample"))
+			a.log.Printf("%s was skipped after %s; measure it again when the device is free", c.Name, plural.Count(len(c.Samples), "sample"))
 			a.code = cmp.Or(a.code, exitNoVerdict)
 		}
 	}

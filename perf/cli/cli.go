@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/output"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
 )
 
 // The exit codes.

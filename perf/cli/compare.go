@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 )
 
 func (a *app) compare() *cobra.Command {

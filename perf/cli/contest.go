@@ -11,14 +11,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/git"
-	"github.com/kernelgate/kernelgate/perf/internal/host"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
-	"github.com/kernelgate/kernelgate/perf/internal/variables"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/git"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 // A contest is what ab's command line says of its two sides.
@@ -54,7 +54,7 @@ func (c contest) check() error {
 // prepareSides builds into scratch what has to be built. It returns the options for
 // each side, and its name for the report.
 func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Settings, scratch string) (options [2]job.Options, names [2]string, err error) {
-	var here []host.Program // as this command line would choose them without sides
+	var here []process.Program // as this command line would choose them without sides
 	if len(c.packages) > 0 || c.base != "" {
 		a.log.Printf("building %s", cmp.Or(strings.Join(c.packages, " "), "the working tree"))
 		if here, err = runner.BuildPrograms(ctx, c.packages, scratch); err != nil {
@@ -68,7 +68,7 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 		switch {
 		case side.binary != "":
 			commit = builds.RevisionOf(side.binary)
-			o.Programs = []host.Program{{Name: side.binary, Args: []string{"-test.run=^$"}}}
+			o.Programs = []process.Program{{Name: side.binary, Args: []string{"-test.run=^$"}}}
 			o.Programs[0].Path, err = executable(side.binary)
 		case c.base != "" && i == 0:
 			var revision git.Revision
@@ -80,7 +80,7 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 		case c.base != "":
 			names[i] = "working tree"
 		case here == nil:
-			o.Programs = []host.Program{{}}
+			o.Programs = []process.Program{{}}
 			commit = job.CommitOfCommand(ctx, settings.Baselines)
 			err = runner.CheckCommand(ctx)
 		}
@@ -93,7 +93,7 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 		o.Labels = result.Config{result.Commit: commit}
 		options[i] = o
 		for _, variable := range side.env {
-			names[i] += " " + variables.Show(variable)
+			names[i] += " " + envvar.Show(variable)
 		}
 		names[i] = cmp.Or(strings.TrimSpace(names[i]), "no variables")
 	}
@@ -101,7 +101,7 @@ func (a *app) prepareSides(ctx context.Context, c *contest, settings job.Setting
 }
 
 // buildRevision builds in a copy of the revision's files.
-func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (programs []host.Program, revision git.Revision, err error) {
+func (a *app) buildRevision(ctx context.Context, c *contest, scratch string) (programs []process.Program, revision git.Revision, err error) {
 	revision, err = git.Find(ctx, ".", c.base)
 	if err != nil {
 		return nil, revision, err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
 func (a *app) convert() *cobra.Command {

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/kernelgate/kernelgate/perf/internal/lock"
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // shell runs a script in the folder, with tmp for its temporary files. It is bound by

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/backend"
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/lock"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) doctor() *cobra.Command {
 			fmt.Fprintf(table, "%s\t%s\n", topic, fmt.Sprintf(format, args...))
 		}
 		say("kernelgate", "%s", version())
-		if backend.CanMeasure {
+		if connect.CanMeasure {
 			err = a.withPrograms(cmd.Context(), settings, nil, func(o job.Options) error { return examine(cmd.Context(), o, say) })
 		} else {
 			say("backend", "none: this build lists and compares; to measure, build on Linux with gcc and CGO_ENABLED=1")
@@ -82,7 +82,7 @@ func examine(ctx context.Context, o job.Options, say func(topic, format string, 
 	if refusal := j.Refusal(); refusal != nil {
 		say("baseline", "%s", strings.Join(refusal.Obstacles, "; "))
 	} else {
-		say("baseline", "%s, with %s of the quick suite", j.Folder(), progress.Count(len(j.Expected.Cases), "case"))
+		say("baseline", "%s, with %s of the quick suite", j.Folder(), plural.Count(len(j.Expected.Cases), "case"))
 	}
 	release, err := j.Lock(ctx)
 	if err != nil {

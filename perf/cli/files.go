@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
 )
 
 // readFile takes - for standard input.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 func (a *app) fleet() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) fleet() *cobra.Command {
 		// One bad file among hundreds does not hide what the others say.
 		var damaged error
 		for _, problem := range problems {
-			if r.Obstruct(problem.Error()); !errors.Is(problem, result.ErrEmpty) {
+			if r.MarkIncomplete(problem.Error()); !errors.Is(problem, result.ErrEmpty) {
 				damaged = errors.Join(damaged, problem)
 			}
 		}
@@ -96,8 +96,10 @@ func (a *app) expected(ctx context.Context, settings job.Settings, class string,
 	if baseline.CheckClass(class) != nil {
 		return nil, nil
 	}
-	if settings.Class, settings.Target.Backend = class, device.CUDA; config[result.Backend] == device.CPU {
-		settings.Target.Backend = device.CPU
+	settings.Class = class
+	settings.Target.Backend = backend.CUDA.Name // whose suites stand for those of other tools
+	if traits := backend.Of(config); traits.Measures {
+		settings.Target.Backend = traits.Name
 	}
 	j, err := job.New(ctx, job.Options{Settings: settings, Log: a.log})
 	if err == nil {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 // gather reads on every core, and holds only a few parts' text at a time.

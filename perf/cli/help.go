@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
 )
 
 // version is the module's, which names the commit unless that has a tag, and what this build can do.
@@ -18,7 +18,7 @@ func version() string {
 		module = info.Main.Version
 	}
 	text := fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	if !backend.CanMeasure {
+	if !connect.CanMeasure {
 		text += " (does not measure)"
 	}
 	return text

@@ -6,11 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/plan"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/workload"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
 )
 
 // A predictor prices a report's changes in the time of a training step.
@@ -29,7 +30,7 @@ func (a *app) impactFlags(cmd *cobra.Command) *predictor {
 
 // check finds a mistyped step before the measuring.
 func (p *predictor) check() error {
-	if _, err := plan.ParseWorkload(p.step); err != nil && p.step != "" {
+	if _, err := workload.Parse(p.step); err != nil && p.step != "" {
 		return fmt.Errorf("--step is %q: %w", p.step, err)
 	}
 	return nil
@@ -43,12 +44,12 @@ func (p *predictor) predict(r *gate.Report, old []*result.Case, rules gate.Rules
 	} else if step == "" {
 		return nil
 	}
-	w, err := plan.ParseWorkload(step)
+	w, err := workload.Parse(step)
 	further, profileErr := p.readCosts(p.profiles, o)
 	if err := cmp.Or(err, profileErr); err != nil {
 		return &gate.Impact{Step: step, Obstacle: err.Error()}
 	}
-	return w.Impact(r.Cases, old, further)
+	return plan.Impact(w, r.Cases, old, further)
 }
 
 // predictUnruled serves a command whose verdict the policy has no part in.

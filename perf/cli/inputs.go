@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 )
 
 // readPair reads both sides. For a folder of several classes it takes the named

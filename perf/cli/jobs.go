@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 )
 
 // withPrograms calls do with the options for the named packages, or for the
@@ -108,7 +107,7 @@ func eachDevice(ctx context.Context, o job.Options, do func(*job.Job) error) err
 		return err
 	}
 	target := j.Runner().Target
-	if !all || j.Empty() || target.Backend != device.CUDA || target.World.Launched {
+	if !all || j.Empty() || !j.Runner().Traits().OnGPU || target.World.Launched {
 		return holding(ctx, j, do)
 	}
 	o.Narrow(func(id result.ID) bool { return comm.WorldOf(id.Name).Ranks == 0 })

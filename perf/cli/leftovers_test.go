@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 func TestWhatAWorkerStartedEndsWithIt(t *testing.T) {

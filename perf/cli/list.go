@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/backend"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 )
 
 func (a *app) list() *cobra.Command {
@@ -24,7 +24,7 @@ func (a *app) list() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if settings.Target.Backend == protocol.Auto && !backend.CanMeasure {
+		if settings.Target.Backend == protocol.Auto && !connect.CanMeasure {
 			settings.Target.Backend = device.CPU
 		}
 		ctx := cmd.Context()

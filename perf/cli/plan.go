@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/plan"
-	"github.com/kernelgate/kernelgate/perf/internal/plan/view"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/workload"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/plan/view"
 	"github.com/kernelgate/kernelgate/perf/mlp"
 )
 
@@ -31,13 +32,13 @@ The costs come from measured GEMM, Bandwidth and Collective results, or from Dis
 	flags := cmd.Flags()
 	readQuestion, readOptions := questionFlags(cmd), importFlags(cmd, "collective", "world")
 	paths := flags.StringArray("profile", nil, "`path` of results or of a class's baseline, which may be repeated; or distir, or distir-corrected")
-	var o plan.Options
+	var o workload.Options
 	flags.StringVar(&o.Impl, "impl", "", "`name` of the GEMMs' implementation; default cublas if the profile has it, else native")
 	flags.StringVar(&o.Dtype, "dtype", "", "`name` of the elements' type; default float32")
 	flags.Int64Var(&o.PerNode, "per-node", 0, "`number` of devices on a node; default as in the profile's results across nodes")
 	flags.Float64Var(&o.Memory, "memory", 0, "`GiB` that a device has; default that of the profile's class")
-	flags.StringVar(&o.Optimizer, "optimizer", plan.Optimizers[0], "`name` of the optimizer whose state takes memory: "+strings.Join(plan.Optimizers, ", "))
-	completeFrom(cmd, "optimizer", plan.Optimizers)
+	flags.StringVar(&o.Optimizer, "optimizer", workload.Optimizers[0], "`name` of the optimizer whose state takes memory: "+strings.Join(workload.Optimizers, ", "))
+	completeFrom(cmd, "optimizer", workload.Optimizers)
 	format := flags.String("format", view.Formats[0], "`name` of the format: "+strings.Join(view.Formats, ", "))
 	completeFrom(cmd, "format", view.Formats)
 	top := flags.Int("top", 0, "`number` of layouts to show; default all")
@@ -106,10 +107,10 @@ func questionFlags(cmd *cobra.Command) func() (plan.Question, error) {
 	}
 }
 
-func (a *app) readProfile(paths []string, o plan.Options, options formats.Options) (*plan.Profile, error) {
+func (a *app) readProfile(paths []string, o workload.Options, options formats.Options) (*plan.Profile, error) {
 	for _, path := range paths {
 		if builtin := plan.Builtin(path, o.Memory); builtin != nil {
-			if len(paths) > 1 || o != (plan.Options{Memory: o.Memory, Optimizer: o.Optimizer}) {
+			if len(paths) > 1 || o != (workload.Options{Memory: o.Memory, Optimizer: o.Optimizer}) {
 				return nil, fmt.Errorf("--profile %s has costs of its own, and takes no other --profile, --impl, --dtype or --per-node", path)
 			}
 			builtin.Optimizer = o.Optimizer

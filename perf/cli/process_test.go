@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // A place is a folder in which commands run in the background.

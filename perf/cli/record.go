@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/baseline"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 )
 
 func (a *app) record() *cobra.Command {
@@ -88,7 +88,7 @@ func (a *app) recordFile(ctx context.Context, path string, o formats.Options, se
 		return fmt.Errorf("--bench %q matches no case in %s", settings.Bench, path)
 	}
 	if forCheck {
-		if set = set.Filter(func(c *result.Case) bool { return !formats.IsBeyondUs(c) }); len(set.Cases) == 0 {
+		if set = set.Filter(func(c *result.Case) bool { return !formats.HasNoBuiltinCase(c) }); len(set.Cases) == 0 {
 			return fmt.Errorf("--for-check leaves no case of %s: all are in place or of size 0", path)
 		}
 	}
@@ -104,16 +104,16 @@ func (a *app) recordFile(ctx context.Context, path string, o formats.Options, se
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	set.Reclass(class)
-	change := baseline.Change{Record: set, Add: r.Add, AnyHardware: settings.Policy.AnyHardware, Stamp: job.ImportStamp(ctx, settings.Baselines)}
+	change := baseline.Change{Record: set, Add: r.Add, Stamp: job.ImportStamp(ctx, settings.Baselines)}
 	if r.Prune {
 		change.Drop = func(id result.ID) bool { return selected(&result.Case{ID: id}) && set.Find(id) == nil }
 		change.Forget = func(result.LostRow) bool { return settings.Bench.String() == "" && len(settings.Cases) == 0 }
 	}
-	if err := job.Store(ctx, filepath.Join(settings.Baselines, class), change, a.log); err != nil {
+	if err := job.Store(ctx, filepath.Join(settings.Baselines, class), change, settings.Policy, a.log); err != nil {
 		return err
 	}
 	a.warn(formats.Caveats(set))
-	if slices.ContainsFunc(set.Cases, formats.IsBeyondUs) {
+	if slices.ContainsFunc(set.Cases, formats.HasNoBuiltinCase) {
 		a.log.Printf("warning: check would call the rows in place and of size 0 missing; to leave them out, record with --for-check --prune")
 	}
 	a.noteFailures(set)

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/repeat"
-	"github.com/kernelgate/kernelgate/perf/internal/variables"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report/rerun"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 // narrowed returns a function that repeats this command for one case. Variables
@@ -31,9 +31,9 @@ func narrowed(cmd *cobra.Command, packages []string) func(gate.Case) string {
 		for _, value := range values {
 			switch {
 			case value == "" || slices.Contains([]string{"bench", "suite", "case", "format", "report", "save", "save-old", "init"}, f.Name):
-			case strings.HasSuffix(f.Name, "-env") && !variables.IsSetting(value):
+			case strings.HasSuffix(f.Name, "-env") && !envvar.IsSetting(value):
 				name, _, _ := strings.Cut(value, "=")
-				words = append(words, "--"+f.Name, repeat.FromShell(name, strings.TrimSuffix(f.Name, "env")+name))
+				words = append(words, "--"+f.Name, rerun.FromShell(name, strings.TrimSuffix(f.Name, "env")+name))
 			case f.NoOptDefVal == "":
 				words = append(words, "--"+f.Name, value)
 			case job.IsTrue(value):
@@ -41,11 +41,11 @@ func narrowed(cmd *cobra.Command, packages []string) func(gate.Case) string {
 			}
 		}
 	})
-	return func(c gate.Case) string { return repeat.Command(words, c, len(packages) == 0) }
+	return func(c gate.Case) string { return rerun.Command(words, c, len(packages) == 0) }
 }
 
 // measurement repeats a case that came from a file.
 func measurement(c gate.Case) string {
 	info, ok := debug.ReadBuildInfo()
-	return repeat.Measurement(c, ok && strings.HasPrefix(c.Pkg+"/", info.Main.Path+"/"))
+	return rerun.Measurement(c, ok && strings.HasPrefix(c.Pkg+"/", info.Main.Path+"/"))
 }

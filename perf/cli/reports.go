@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/output"
 	"github.com/kernelgate/kernelgate/perf/internal/report"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
 )
 
 // reportFlags adds --format and --report, and returns a function that reads them.

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/kernelgate/kernelgate/perf/internal/disk"
-	"github.com/kernelgate/kernelgate/perf/internal/output"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/storage"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
 )
 
 // rescue keeps samples elsewhere if there is an error, and adds to it where.
@@ -14,7 +14,7 @@ func (a *app) rescue(text []byte, err error) error {
 	if err == nil || len(text) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w\nthe samples are in %s", err, disk.Rescue(text, a.log.Printf))
+	return fmt.Errorf("%w\nthe samples are in %s", err, storage.Rescue(text, a.log.Printf))
 }
 
 // saveSamples writes what has been measured, or else rescues it.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelgate/kernelgate/perf"
-	"github.com/kernelgate/kernelgate/perf/internal/fake"
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/fake"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 func TestMain(m *testing.M) {

@@ -16,15 +16,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/output"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
-	"github.com/kernelgate/kernelgate/perf/internal/upgrade"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/upgrade"
 )
 
 // stageFlags adds what the two measuring stages of an upgrade share.
@@ -228,7 +228,7 @@ func skipAll(out *result.Writer, u upgrade.Unit, o job.Options, reason error) {
 func (a *app) measureUnit(ctx context.Context, o job.Options, u upgrade.Unit, out *result.Writer) error {
 	o.Full, o.Class, o.Target.Device = true, cmp.Or(o.Class, u.Config[result.Class]), ""
 	o.Target.Backend = cmp.Or(u.Config[result.Backend], protocol.Auto)
-	if o.Target.Backend == device.CUDA && launcher.Hosts() == nil {
+	if backend.Named(o.Target.Backend).OnGPU && launcher.Hosts() == nil {
 		o.Target.Device = u.DeviceID
 	}
 	for _, c := range u.Cases {

@@ -11,12 +11,12 @@ import (
 	"syscall"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/job"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/tuner"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
 // A sweep is what tune --measure covers. Empty lists mean the backend's defaults.
@@ -30,9 +30,9 @@ type sweep struct {
 }
 
 // configurations lists the sweep's rows, without their metrics, by case name.
-func (s sweep) configurations(t protocol.Target) map[string]tuner.Measurement {
-	largest, channels, possible := int64(1<<30), []int{0, 2, 4, 8, 16, 32}, tuner.Runnable
-	if t.Backend == device.CPU {
+func (s sweep) configurations(t protocol.Target) map[string]ncclsweep.Measurement {
+	largest, channels, possible := int64(1<<30), []int{0, 2, 4, 8, 16, 32}, ncclsweep.Runnable
+	if !backend.Named(t.Backend).UsesNCCL {
 		largest, channels = 16<<20, []int{1, 2, 4, 8}
 		possible = func(collective, algorithm, protocol string) bool {
 			hasTree := collective != "allgather" && collective != "reducescatter"
@@ -48,17 +48,17 @@ func (s sweep) configurations(t protocol.Target) map[string]tuner.Measurement {
 			sizes = append(sizes, bytes)
 		}
 	}
-	rows := map[string]tuner.Measurement{}
-	for _, collective := range tuner.Collectives {
-		for _, algorithm := range tuner.Algorithms {
-			for _, protocol := range tuner.Protocols {
+	rows := map[string]ncclsweep.Measurement{}
+	for _, collective := range ncclsweep.Collectives {
+		for _, algorithm := range ncclsweep.Algorithms {
+			for _, protocol := range ncclsweep.Protocols {
 				if protocol == "ll128" && !s.forceLL128 {
 					continue
 				}
 				for i := 0; i < len(sizes)*len(channels) && possible(collective, algorithm, protocol); i++ {
-					row := tuner.Measurement{
+					row := ncclsweep.Measurement{
 						Collective: collective, Bytes: sizes[i/len(channels)], Algorithm: algorithm, Protocol: protocol, Channels: channels[i%len(channels)],
-						Nodes: t.World.Nodes, Ranks: t.World.Ranks, PipeOps: -1, RegBuff: -1, OnCPU: t.Backend == device.CPU,
+						Nodes: t.World.Nodes, Ranks: t.World.Ranks, PipeOps: -1, RegBuff: -1, OnCPU: backend.Named(t.Backend).OnHost,
 					}
 					rows[caseOf(row, t.World)] = row
 				}
@@ -68,7 +68,7 @@ func (s sweep) configurations(t protocol.Target) map[string]tuner.Measurement {
 	return rows
 }
 
-func caseOf(m tuner.Measurement, w comm.World) string {
+func caseOf(m ncclsweep.Measurement, w comm.World) string {
 	return fmt.Sprintf("Collective/op=%s/bytes=%d/%s/algo=%s/proto=%s/channels=%d", m.Collective, m.Bytes, w, m.Algorithm, m.Protocol, m.Channels)
 }
 
@@ -96,7 +96,7 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	if j.Empty() {
 		return fmt.Errorf("--bench %q matches no case of the sweep, such as %s", settings.Bench, j.Settings.Cases[0])
 	}
-	if !s.forceLL128 && j.Runner().Target.Backend == device.CUDA {
+	if !s.forceLL128 && j.Runner().Traits().UsesNCCL {
 		a.log.Printf("ll128 is left out, since NCCL cannot be asked whether it is safe here; between GPUs on NVLink, add --force-ll128")
 	}
 	return holding(ctx, j, func(j *job.Job) error {
@@ -105,7 +105,7 @@ func (a *app) sweep(ctx context.Context, settings job.Settings, s sweep, path st
 	})
 }
 
-func (a *app) writeSweep(set *result.Set, configurations map[string]tuner.Measurement, path string) error {
+func (a *app) writeSweep(set *result.Set, configurations map[string]ncclsweep.Measurement, path string) error {
 	a.noteFailures(set)
 	rows := a.measurements(set, configurations)
 	if len(rows) == 0 {
@@ -116,7 +116,7 @@ func (a *app) writeSweep(set *result.Set, configurations map[string]tuner.Measur
 		return nil
 	}
 	var text bytes.Buffer
-	if err := tuner.Write(&text, rows); err != nil {
+	if err := ncclsweep.Write(&text, rows); err != nil {
 		return err
 	}
 	if path != "" {
@@ -130,7 +130,7 @@ func (a *app) writeSweep(set *result.Set, configurations map[string]tuner.Measur
 }
 
 // measurements logs the configurations that have none.
-func (a *app) measurements(set *result.Set, configurations map[string]tuner.Measurement) (rows []tuner.Measurement) {
+func (a *app) measurements(set *result.Set, configurations map[string]ncclsweep.Measurement) (rows []ncclsweep.Measurement) {
 	order := result.Order()
 	skipped := map[string]int{}
 	for _, c := range slices.SortedFunc(slices.Values(set.Cases), func(a, b *result.Case) int { return order(a.ID, b.ID) }) {
@@ -147,7 +147,7 @@ func (a *app) measurements(set *result.Set, configurations map[string]tuner.Meas
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		a.log.Printf("unsupported, in %s: %s", progress.Count(skipped[reason], "case"), reason)
+		a.log.Printf("unsupported, in %s: %s", plural.Count(skipped[reason], "case"), reason)
 	}
 	return rows
 }

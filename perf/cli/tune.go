@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/formats"
-	"github.com/kernelgate/kernelgate/perf/internal/tuner"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
+	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/tuner"
 )
 
 func (a *app) tune() *cobra.Command {
@@ -76,7 +77,7 @@ With --plugin, print the C source of the NCCL plugin that applies a conf.`,
 		if err != nil {
 			return err
 		}
-		if tuner.FromCPU(rows) && settings.Target.Backend != device.CPU {
+		if ncclsweep.FromCPU(rows) && !backend.Named(settings.Target.Backend).OnHost {
 			return fmt.Errorf("%s was measured on a CPU, and says nothing of NCCL; sweep on the GPUs, or add --backend cpu to try the command out", path)
 		}
 		if flags.Changed("conf") {
@@ -96,7 +97,7 @@ func (a *app) printPlugin(arguments int) error {
 }
 
 // readSweep refuses a run that went wrong: its rules might choose what is broken.
-func (a *app) readSweep(path string, o formats.Options) ([]tuner.Measurement, error) {
+func (a *app) readSweep(path string, o formats.Options) ([]ncclsweep.Measurement, error) {
 	file, err := a.open(path, o)
 	if err != nil {
 		return nil, err
@@ -111,7 +112,7 @@ func (a *app) readSweep(path string, o formats.Options) ([]tuner.Measurement, er
 	return rows, nil
 }
 
-func (a *app) generate(path string, rows []tuner.Measurement, o tuner.Options) error {
+func (a *app) generate(path string, rows []ncclsweep.Measurement, o tuner.Options) error {
 	conf, warnings, err := tuner.Generate(rows, o)
 	for _, warning := range warnings {
 		a.log.Printf("warning: %s: %s", path, warning)
@@ -123,7 +124,7 @@ func (a *app) generate(path string, rows []tuner.Measurement, o tuner.Options) e
 	return err
 }
 
-func (a *app) review(confPath, path string, rows []tuner.Measurement, o tuner.Options) error {
+func (a *app) review(confPath, path string, rows []ncclsweep.Measurement, o tuner.Options) error {
 	conf, err := readFile(a, confPath, tuner.ReadConf)
 	if err != nil {
 		return err

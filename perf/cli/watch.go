@@ -13,14 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/child"
-	"github.com/kernelgate/kernelgate/perf/internal/machine"
-	"github.com/kernelgate/kernelgate/perf/internal/output"
-	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
+	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/watch"
 )
 
-// A watch is one invocation of the command of that name.
-type watch struct {
+// A watcher is one invocation of the command of that name.
+type watcher struct {
 	*app
 	output, samples string
 	interval        time.Duration
@@ -36,7 +37,7 @@ func (a *app) watch() *cobra.Command {
 		Example: "  kernelgate watch --output $(hostname).csv -- python train.py\n  kernelgate watch --merge head.csv worker.csv",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	w := &watch{app: a}
+	w := &watcher{app: a}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVarP(&w.output, "output", "o", "", "`file` for the summary, which is brought up to date each minute; default standard output, at the end")
@@ -62,13 +63,13 @@ func (a *app) watch() *cobra.Command {
 	return cmd
 }
 
-func (w *watch) say(format string, args ...any) {
+func (w *watcher) say(format string, args ...any) {
 	w.logging.Lock()
 	defer w.logging.Unlock()
 	w.log.Printf("kernelgate: "+format, args...)
 }
 
-func (w *watch) write(summaries []telemetry.Summary) error {
+func (w *watcher) write(summaries []telemetry.Summary) error {
 	if w.output == "" {
 		return telemetry.Write(w.stdout, summaries)
 	}
@@ -77,7 +78,7 @@ func (w *watch) write(summaries []telemetry.Summary) error {
 	return output.Write(w.output, text.Bytes())
 }
 
-func (w *watch) merge(paths []string) error {
+func (w *watcher) merge(paths []string) error {
 	files, err := filesIn(paths)
 	if err != nil {
 		return err
@@ -102,8 +103,8 @@ func (w *watch) merge(paths []string) error {
 
 // around lets nothing that goes wrong with the telemetry end the command, or
 // hide its exit code.
-func (w *watch) around(command []string) error {
-	gpus, err := telemetry.All()
+func (w *watcher) around(command []string) error {
+	gpus, err := sensors.All()
 	if err != nil {
 		w.say("there is no telemetry, so no file is written: %v", err)
 	}
@@ -122,7 +123,7 @@ func (w *watch) around(command []string) error {
 	})
 	stop, stopped := make(chan struct{}), make(chan error, 1)
 	go func() { stopped <- w.poll(recorder, stop) }()
-	code, err := child.Run(command)
+	code, err := watch.Run(command)
 	if close(stop); err != nil {
 		w.say("%v", err)
 		w.code = code
@@ -144,7 +145,7 @@ func (w *watch) around(command []string) error {
 }
 
 // poll returns the first error in writing the raw samples.
-func (w *watch) poll(recorder *telemetry.Recorder, stop <-chan struct{}) (err error) {
+func (w *watcher) poll(recorder *telemetry.Recorder, stop <-chan struct{}) (err error) {
 	ticks, saves := time.Tick(w.interval), time.Tick(time.Minute)
 	for err = recorder.Poll(time.Now()); ; {
 		select {

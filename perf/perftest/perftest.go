@@ -10,11 +10,11 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/gpu"
-	"github.com/kernelgate/kernelgate/perf/internal/lock"
-	"github.com/kernelgate/kernelgate/perf/internal/processor"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cpudevice"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/lock"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // Each calls test with every device that this machine has or can imitate:
@@ -29,10 +29,10 @@ func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string)
 		keep(t, d, err)
 		test(t, d)
 	}
-	for _, isa := range processor.ISAs() {
+	for _, isa := range cpudevice.ISAs() {
 		for _, threads := range []int{1, 6} {
 			t.Run(fmt.Sprintf("%s-on-%d", isa, threads), func(t *testing.T) {
-				d, err := processor.Open(processor.Options{ISA: isa.String(), Threads: threads})
+				d, err := cpudevice.Open(cpudevice.Options{ISA: isa.String(), Threads: threads})
 				use(t, d, err)
 			})
 		}
@@ -40,13 +40,13 @@ func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string)
 	for reverse, name := range []string{"stand-in", "stand-in-reversed"} {
 		t.Run(name, func(t *testing.T) {
 			standin.Use(t, fmt.Sprintf("devices=2 reverse=%d", reverse), sources...)
-			d, err := gpu.Open("")
+			d, err := cudadevice.Open("")
 			use(t, d, err)
 		})
 	}
 	t.Run("gpu", func(t *testing.T) {
-		gpus, err := gpu.Identify("")
-		if errors.Is(err, gpu.ErrNoGPU) {
+		gpus, err := cudadevice.Identify("")
+		if errors.Is(err, cudadevice.ErrNoGPU) {
 			t.Skip(err)
 		}
 		if err != nil {
@@ -57,7 +57,7 @@ func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string)
 			t.Fatal(err)
 		}
 		t.Cleanup(release)
-		d, err := gpu.Open("")
+		d, err := cudadevice.Open("")
 		use(t, d, err)
 	})
 }
@@ -65,7 +65,7 @@ func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string)
 // CPU opens the processor until the test ends, on so many threads, or on all for 0.
 func CPU(t testing.TB, threads int) cpu.Device {
 	t.Helper()
-	d, err := processor.Open(processor.Options{Threads: threads})
+	d, err := cpudevice.Open(cpudevice.Options{Threads: threads})
 	keep(t, d, err)
 	return d
 }

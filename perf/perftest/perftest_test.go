@@ -12,13 +12,13 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/processor"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cpudevice"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
 
 func TestConformNoticesEachFault(t *testing.T) {
-	d, err := processor.Open(processor.Options{Threads: 1})
+	d, err := cpudevice.Open(cpudevice.Options{Threads: 1})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, d.Close()) })
 	conform := func(step, accepted int) error {

@@ -16,15 +16,15 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/gpu"
-	"github.com/kernelgate/kernelgate/perf/internal/host"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/processor"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/runner"
-	"github.com/kernelgate/kernelgate/perf/internal/standin"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cpudevice"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // ConformRanks makes Conform's checks of cases that run on several ranks. names
@@ -54,11 +54,11 @@ func conformOn(t *testing.T, threads []int, processes int, names func(perf.Targe
 		conform(t, names, runner.Options{Hosts: hosts, Target: onCPU})
 		return
 	}
-	for _, isa := range processor.ISAs() {
+	for _, isa := range cpudevice.ISAs() {
 		for _, ranks := range threads {
 			t.Run(fmt.Sprintf("%s-on-%d", isa, ranks), func(t *testing.T) {
 				onCPU.ISA = isa.String()
-				conform(t, names, runner.Options{Programs: []host.Program{{InPlace: true}}, Target: onCPU, Ranks: ranks})
+				conform(t, names, runner.Options{Programs: []process.Program{{InPlace: true}}, Target: onCPU, Ranks: ranks})
 			})
 		}
 	}
@@ -84,7 +84,7 @@ func conformOn(t *testing.T, threads []int, processes int, names func(perf.Targe
 		})
 	}
 	t.Run("gpu", func(t *testing.T) {
-		if _, err := gpu.Identify(""); errors.Is(err, gpu.ErrNoGPU) {
+		if _, err := cudadevice.Identify(""); errors.Is(err, cudadevice.ErrNoGPU) {
 			t.Skip(err)
 		}
 		conform(t, names, onGPUs)
@@ -100,7 +100,7 @@ func conform(t *testing.T, names func(perf.Target) []string, o runner.Options) {
 		}
 	}
 	if o.Programs == nil {
-		o.Programs = []host.Program{{Args: []string{"-test.run=^$"}}}
+		o.Programs = []process.Program{{Args: []string{"-test.run=^$"}}}
 	}
 	o.Conform, o.Echo, o.Timeout, o.Log = true, true, 2*time.Minute, progress.New(t.Output(), "")
 	r, err := runner.New(t.Context(), o)

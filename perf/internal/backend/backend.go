@@ -1,87 +1,100 @@
-//go:build linux && cgo
-
+// Package backend says what each backend is like. The rest of the program asks a backend's
+// Traits, and never tests its name.
+//
+// The folders below implement the backends. Package connect chooses one and opens it.
 package backend
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
-	"runtime"
-
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/builds"
-	"github.com/kernelgate/kernelgate/perf/internal/gpu"
-	"github.com/kernelgate/kernelgate/perf/internal/machine"
-	"github.com/kernelgate/kernelgate/perf/internal/processor"
-	"github.com/kernelgate/kernelgate/perf/internal/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
-	"github.com/kernelgate/kernelgate/perf/internal/sample"
-	"github.com/kernelgate/kernelgate/perf/internal/telemetry"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 )
 
-// CanMeasure reports whether this build has the backends.
-const CanMeasure = true
+// Traits are a backend's answers. Results that name no backend, such as those of an
+// ordinary Go benchmark, have neither OnHost nor OnGPU.
+type Traits struct {
+	// Name is the value of --backend, and of the configuration line "backend".
+	Name string
+	// Measures is false for a backend that is known only from other tools' results.
+	Measures bool
 
-// Identify describes the device that t chooses, then the other GPUs.
-func Identify(t protocol.Target) ([]device.Info, error) {
-	infos, err := identify(t)
-	if err != nil {
-		return nil, err
-	}
-	config := infos[0].Config
-	config[result.Kernel] = cmp.Or(machine.Kernel(), result.Unknown)
-	maps.Copy(config, Build())
-	if infos[0].Backend == device.CPU {
-		config[result.Driver], config[result.PowerLimit] = "none", result.Unknown
-		return infos, nil
-	}
-	if maps.Copy(config, telemetry.Settings(infos[0].ID)); t.NoTelemetry {
-		config[result.Telemetry] = result.NoTelemetry + ", as asked"
-	}
-	return infos, nil
+	// OnHost says that kernels run on the worker's own threads and in its memory. Other
+	// processes can take those cores, and the machine has one such device.
+	OnHost bool
+	// OnGPU says that a launch only queues work, on a device with its own memory and
+	// clock. A machine may have several, each with a unique ID, and a rank needs its own.
+	OnGPU bool
+	// HasTelemetry says that package sensors can read the device's clocks and settings.
+	HasTelemetry bool
+	// UsesNCCL says that NCCL does the collectives, so that a sweep of them can tune it.
+	UsesNCCL bool
+
+	// Margin is the slowdown that is tolerated unless a flag or the policy sets another.
+	Margin float64
+	// Plan says how long to spend on one sample.
+	Plan sample.Plan
 }
 
-// Build returns the configuration lines that describe the running program.
-func Build() map[string]string {
-	digest, _ := builds.Digest(builds.Running) // empty if it cannot be read
-	return map[string]string{
-		result.Binary:     cmp.Or(digest, result.Unknown),
-		result.Toolchain:  runtime.Version() + " cc " + processor.Compiler(),
-		result.BuildFlags: builds.Flags(),
+// The backends.
+var (
+	CUDA = Traits{
+		Name:         device.CUDA,
+		Measures:     true,
+		OnGPU:        true,
+		HasTelemetry: true,
+		UsesNCCL:     true,
+		Margin:       0.02,
+		Plan:         sample.GPUPlan,
 	}
-}
+	CPU = Traits{
+		Name:     device.CPU,
+		Measures: true,
+		OnHost:   true,
+		Margin:   0.05,
+		Plan:     sample.HostPlan,
+	}
+	rocm = Traits{
+		Name:   result.ROCm,
+		OnGPU:  true,
+		Margin: 0.02,
+	}
+)
 
-func identify(t protocol.Target) ([]device.Info, error) {
-	if t.Backend != device.CPU {
-		infos, err := gpu.Identify(t.Device)
-		if t.Backend == device.CUDA || !errors.Is(err, gpu.ErrNoGPU) {
-			return infos, err
+var all = []Traits{CUDA, CPU, rocm}
+
+// Named returns a backend's traits. An unknown name, or none, gets a CPU's margin and no other trait.
+func Named(name string) Traits {
+	for _, traits := range all {
+		if traits.Name == name {
+			return traits
 		}
-		if t.Device != "" {
-			return nil, fmt.Errorf("choose device %q: %w", t.Device, err)
+	}
+	return Traits{Name: name, Margin: CPU.Margin}
+}
+
+// Of returns the traits of the backend that a configuration names.
+func Of(config result.Config) Traits { return Named(config[result.Backend]) }
+
+// OfCase returns the traits of the backend that measured a case. Where its samples are of
+// several, a GPU's count, since they have the stricter margin.
+func OfCase(c *result.Case) Traits {
+	traits := Named("")
+	for _, name := range c.Settings(result.Backend) {
+		traits = Named(name)
+		if traits.OnGPU {
+			break
 		}
-		t.Backend = device.CPU
 	}
-	d, err := Open(t)
-	if err != nil {
-		return nil, err
-	}
-	return []device.Info{d.Info()}, d.Close()
+	return traits
 }
 
-// Open opens a device that has been identified.
-func Open(t protocol.Target) (sample.Device, error) {
-	if t.Backend == device.CUDA {
-		return opened(gpu.Open(t.Device))
+// Names lists the backends that measure, the preferred one first.
+func Names() []string {
+	var names []string
+	for _, traits := range all {
+		if traits.Measures {
+			names = append(names, traits.Name)
+		}
 	}
-	return opened(processor.Open(processor.Options{Threads: cmp.Or(t.Threads, machine.Cores()), ISA: t.ISA}))
-}
-
-// opened keeps a nil pointer out of the interface.
-func opened[D sample.Device](d D, err error) (sample.Device, error) {
-	if err != nil {
-		return nil, err
-	}
-	return d, nil
+	return names
 }

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/perf/benchstat" //nolint:staticcheck // deprecated, and the only library that prints this table
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // asBenchstat is the verdict, then benchstat's familiar table. That library

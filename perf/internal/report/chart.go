@@ -10,8 +10,9 @@ import (
 	"github.com/aclements/go-moremath/scale"
 	"golang.org/x/perf/benchunit"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // The edges of a chart's plotting area, in the template's view box.
@@ -152,7 +153,7 @@ func height(side, latest *result.Case, m result.Metric, wanted string) result.Va
 	if len(m.Values) == 0 {
 		return result.Value{}
 	}
-	own := gate.Median(m.Values)
+	own := stats.Median(m.Values)
 	if m.Unit != result.Time || wanted == result.Time {
 		return result.Value{Value: own, Unit: m.Unit}
 	}

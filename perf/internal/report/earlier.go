@@ -3,7 +3,7 @@ package report
 import (
 	"regexp"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // opening matches the start of a report in each format.
@@ -24,6 +24,6 @@ func IsReport(start []byte) bool { return opening.Match(start) }
 // Pending stands in the place of an earlier report while a run has no verdict.
 func Pending() *View {
 	r := &gate.Report{}
-	r.Obstruct("the latest run has not reached a verdict; if it has ended, its log says why")
+	r.MarkIncomplete("the latest run has not reached a verdict; if it has ended, its log says why")
 	return Of(r)
 }

@@ -6,7 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
 // plain keeps text from users' files on one line, and from steering a terminal.

@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 // OfFleet presents the outliers, and each class's matrix of cases by GPUs.
@@ -43,13 +43,13 @@ func OfFleet(r *fleet.Report) *View {
 	v.sections = []section{outliers, slower, missing, undecided}
 	var heard []string
 	if gpus > 0 {
-		heard = append(heard, "results of "+progress.Count(gpus, "device"))
+		heard = append(heard, "results of "+plural.Count(gpus, "device"))
 	}
 	if r.Watched > 0 {
-		heard = append(heard, "telemetry of "+progress.Count(r.Watched, "GPU"))
+		heard = append(heard, "telemetry of "+plural.Count(r.Watched, "GPU"))
 	}
 	v.scope = v.summary
-	v.summary = cmp.Or(strings.Join(heard, " and "), "no results") + ": " + progress.Count(len(r.Outliers), "outlier")
+	v.summary = cmp.Or(strings.Join(heard, " and "), "no results") + ": " + plural.Count(len(r.Outliers), "outlier")
 	if heard != nil {
 		v.summary += "; " + yardstick(r)
 	}
@@ -83,7 +83,7 @@ func yardstick(r *fleet.Report) string {
 		gaps = append(gaps, gate.Some(without, 3))
 	}
 	if unrecorded > 0 {
-		gaps = append(gaps, progress.Count(unrecorded, "case"))
+		gaps = append(gaps, plural.Count(unrecorded, "case"))
 	}
 	return "compared with each other and with the baseline" + around(", which does not cover ", strings.Join(gaps, " or "), "")
 }

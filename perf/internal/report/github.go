@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
 // GitHub drops a step's annotations of one kind after so many.

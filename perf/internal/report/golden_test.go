@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/upgrade"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/upgrade"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -21,7 +21,7 @@ func TestGolden(t *testing.T) {
 		Confounders: []upgrade.Confounder{{Key: "power-limit-w", Old: "700", New: "500", Blocks: true}},
 	}
 	unclear.Cases, unclear.Confounders[0].Places = unclear.Cases[4:], someFleet(4, 2).Classes[0].GPUs[:1]
-	unclear.Obstruct("there are confounders (power-limit-w)")
+	unclear.MarkIncomplete("there are confounders (power-limit-w)")
 	for name, v := range map[string]*View{"check": Of(pullRequest(t)), "upgrade": OfUpgrade(unclear), "fleet": OfFleet(someFleet(4, 2))} {
 		var got string
 		for _, format := range []string{"text", "markdown", "junit", "github"} {

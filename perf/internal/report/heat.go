@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 // A heatMap is a class's matrix for the page's script, which draws it.

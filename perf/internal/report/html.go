@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 var (
@@ -142,7 +143,7 @@ func (e entry) keys() map[string]float64 {
 	}
 	for key, m := range map[string]result.Metric{"old": e.Before, "new": e.After} {
 		if len(m.Values) > 0 {
-			keys[key] = gate.Median(m.Values)
+			keys[key] = stats.Median(m.Values)
 		}
 	}
 	speed, _ := rate(e.Latest, e.After)

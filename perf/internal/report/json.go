@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"math"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // Scripts depend on these fields: add to them, and never change one.
@@ -134,7 +135,7 @@ func side(m result.Metric) *jsonSide {
 	if len(m.Values) == 0 {
 		return nil
 	}
-	return &jsonSide{m.Unit, finite(gate.Median(m.Values)), m.Values}
+	return &jsonSide{m.Unit, finite(stats.Median(m.Values)), m.Values}
 }
 
 func finite(v float64) *float64 {

@@ -6,9 +6,9 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
 // GitHub refuses a comment of more than 65,536 characters. The rest is for
@@ -84,7 +84,7 @@ func (v *View) markdownCases(room int) (urgent, folded string) {
 	rows.verdict = func(entry) string { return "" } // the title has it
 	for _, verdict := range gate.Verdicts {
 		text, n := take(len(remaining), verdict)
-		folded += fold(capital(string(verdict))+": "+progress.Count(n, "case"), text)
+		folded += fold(capital(string(verdict))+": "+plural.Count(n, "case"), text)
 	}
 	return urgent, folded
 }

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 // badness orders cells by their mark, then by their change.
@@ -46,7 +46,7 @@ func scores(class fleet.Class) (byGPU, byCase []float64) {
 }
 
 func describeClass(class fleet.Class) string {
-	return fmt.Sprintf("%s: %s on %s", class.Name, progress.Count(len(class.GPUs), "device"), progress.Count(class.Hosts, "host"))
+	return fmt.Sprintf("%s: %s on %s", class.Name, plural.Count(len(class.GPUs), "device"), plural.Count(class.Hosts, "host"))
 }
 
 // matrix writes the worst corner of a class's cases by GPUs.

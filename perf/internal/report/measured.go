@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // A setup says where and what one side measured. A field is empty if it was not recorded,

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/kernelgate/kernelgate/perf/internal/escape"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
 // A Format writes a report.

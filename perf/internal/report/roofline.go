@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 )
 
 // A spot is a case under its roof. The rates are in GFLOP/s.
@@ -79,7 +79,7 @@ func roofs(spots []spot) (lines []series) {
 	}
 	left, right = left/2, right*2
 	if len(rates) > 0 {
-		bandwidth = gate.Median(rates)
+		bandwidth = stats.Median(rates)
 		end := top / bandwidth
 		if len(peaks) == 0 {
 			end = right
@@ -89,7 +89,7 @@ func roofs(spots []spot) (lines []series) {
 	}
 	for slices.Sort(peaks); len(peaks) > 0; {
 		n, _ := slices.BinarySearch(peaks, peaks[0]*tolerance)
-		peak := gate.Median(peaks[:n])
+		peak := stats.Median(peaks[:n])
 		line("roof peak", fmt.Sprintf("arithmetic, %s GFLOP/s", short(result.Round(peak, 3), 10)), point{X: left, Y: peak}, point{X: right, Y: peak})
 		peaks = peaks[n:]
 	}

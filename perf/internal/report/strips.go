@@ -6,7 +6,7 @@ import (
 
 	"github.com/aclements/go-moremath/scale"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // The plots in a table's rows are this wide, less some padding.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
-	"github.com/kernelgate/kernelgate/perf/internal/upgrade"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/upgrade"
 )
 
 // OfUpgrade presents the page for a change ticket.
@@ -15,7 +15,7 @@ func OfUpgrade(r *upgrade.Report) *View {
 	v := Of(&r.Report)
 	v.json, v.brief, v.word = func() any { return newJSONUpgrade(r) }, true, r.Decision()
 	v.sides = [2]string{cmp.Or(r.Sides[0], "before"), cmp.Or(r.Sides[1], "after")}
-	v.summary, v.scope = fmt.Sprintf("driver %s to %s, on %s of %s", r.From, r.To, progress.Count(r.GPUs, "device"), progress.Count(r.Hosts, "host")), v.summary
+	v.summary, v.scope = fmt.Sprintf("driver %s to %s, on %s of %s", r.From, r.To, plural.Count(r.GPUs, "device"), plural.Count(r.Hosts, "host")), v.summary
 	digest := func(title string, few int, verdicts ...gate.Verdict) section {
 		s := section{title: title, few: few, digest: true}
 		for _, e := range v.entries {
@@ -49,7 +49,7 @@ func attempt(a upgrade.Attempt, gpus int) string {
 	if gpus > 1 {
 		text += " on " + a.String()
 	}
-	text += fmt.Sprintf(", %s with driver %s: %s", progress.Count(a.Cases, "case"), a.Driver, a.Decision())
+	text += fmt.Sprintf(", %s with driver %s: %s", plural.Count(a.Cases, "case"), a.Driver, a.Decision())
 	return text + around(" (", a.Worst, ")") + around("; it does not count, as ", a.SetAside, "")
 }
 

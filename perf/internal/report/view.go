@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/fleet"
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/progress"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 // A View is what the formats show of any command's report. Its texts are as the
@@ -106,7 +106,7 @@ func counts(r *gate.Report) (line string) {
 			parts[len(parts)-1] += fmt.Sprintf(" (%d undecided)", n)
 		}
 	}
-	return join(" ", around(progress.Count(len(r.Cases), "case")+": ", strings.Join(parts, ", "), ""), around("(a subset: ", r.Subset, ")"))
+	return join(" ", around(plural.Count(len(r.Cases), "case")+": ", strings.Join(parts, ", "), ""), around("(a subset: ", r.Subset, ")"))
 }
 
 // promise is what a pass has shown. It is empty for another verdict, unless that has shown nothing.
@@ -130,7 +130,7 @@ func unrecorded(r *gate.Report) string {
 	if r.Unrecorded == 0 {
 		return ""
 	}
-	return "the baseline lacks " + progress.Count(r.Unrecorded, "case") + " of the quick suite, which nothing gates"
+	return "the baseline lacks " + plural.Count(r.Unrecorded, "case") + " of the quick suite, which nothing gates"
 }
 
 // worstFirst sorts by verdict, and slower cases by their change. It names a
@@ -212,9 +212,9 @@ func (v *View) editsLine() string {
 			kinds = append(kinds, fmt.Sprintf("%d %s", tally[kind], kind))
 		}
 	}
-	parts := around(progress.Count(len(v.edits), "baseline row")+" (", strings.Join(kinds, ", "), ")")
+	parts := around(plural.Count(len(v.edits), "baseline row")+" (", strings.Join(kinds, ", "), ")")
 	if len(edits.Others) > 0 {
-		parts = join(" and ", parts, progress.Count(len(edits.Others), "other edit"))
+		parts = join(" and ", parts, plural.Count(len(edits.Others), "other edit"))
 	}
 	return fmt.Sprintf("This change edits the baselines or the policy%s. The verdict uses those of %s", around(": ", parts, ""), edits.Base)
 }

@@ -8,8 +8,9 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/kernelgate/kernelgate/perf/internal/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
 // figures are a case's numbers in words. One that does not apply is empty.
@@ -83,7 +84,7 @@ func quantity(m result.Metric) string {
 	if len(m.Values) == 0 {
 		return ""
 	}
-	return scaled(gate.Median(m.Values), m.Unit)
+	return scaled(stats.Median(m.Values), m.Unit)
 }
 
 func scaled(v float64, unit string) string {
@@ -108,7 +109,7 @@ func rate(c *result.Case, m result.Metric) (result.Value, bool) {
 	if samples, ok := median(c, result.SampleRate); ok {
 		return result.Value{Value: samples, Unit: result.SampleRate}, true
 	}
-	if v, ok := c.Rate(gate.Median(m.Values)); ok {
+	if v, ok := c.Rate(stats.Median(m.Values)); ok {
 		return v, true
 	}
 	v, ok := median(c, "MB/s") // of testing.B's SetBytes
@@ -118,7 +119,7 @@ func rate(c *result.Case, m result.Metric) (result.Value, bool) {
 func median(c *result.Case, unit string) (float64, bool) {
 	if c != nil {
 		if values := c.Values(unit); len(values) > 0 {
-			return gate.Median(values), true
+			return stats.Median(values), true
 		}
 	}
 	return 0, false

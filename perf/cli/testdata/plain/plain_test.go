@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf"
-	"github.com/kernelgate/kernelgate/perf/internal/fake"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/fake"
 )
 
 func BenchmarkFake(b *testing.B) { perf.Bench(b, fake.Family()) }

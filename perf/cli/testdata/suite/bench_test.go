@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf"
-	"github.com/kernelgate/kernelgate/perf/internal/fake"
+	"github.com/kernelgate/kernelgate/perf/internal/testkit/fake"
 )
 
 func TestMain(m *testing.M) { perf.Main(m, fake.Family()) }

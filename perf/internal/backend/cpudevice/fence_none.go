@@ -1,0 +1,5 @@
+//go:build linux && cgo && !asan
+
+package cpudevice
+
+func fence(_, _ []byte) {}

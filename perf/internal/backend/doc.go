@@ -1,2 +1,0 @@
-// Package backend chooses between the CUDA and CPU backends.
-package backend

@@ -1,0 +1,84 @@
+package ncclsweep
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const header = "collective,size_bytes,algorithm,protocol,channels,nodes,ranks,pipeOps,regBuff,cost_metric,bandwidth_gbps,latency_us\n"
+
+func TestColumns(t *testing.T) {
+	const text = header + "AllReduce,1024,tree,ll,4,2,16,3,1,0.15,45.2,12.5\n"
+	rows, err := Read(strings.NewReader(text), "t")
+	require.NoError(t, err)
+	assert.Equal(t, []Measurement{{"AllReduce", 1024, "tree", "ll", 4, 2, 16, 3, 1, 0.15, 45.2, 12.5, false, 2}}, rows)
+	var out strings.Builder
+	require.NoError(t, Write(&out, rows))
+	assert.Equal(t, text, out.String())
+}
+
+func TestImpossibleRows(t *testing.T) {
+	for row, want := range map[string]string{
+		"reduce,-8,ring,ll,2,1,8,-1,-1,,,1":  "t:2: size_bytes -8 is negative",
+		"reduce,8K,ring,ll,2,1,8,-1,-1,,,1":  `t:2: size_bytes "8K" is not a number`,
+		"reduce,8,ring,ll,-2,1,8,-1,-1,,,1":  "t:2: channels -2 is out of range",
+		"reduce,8,ring,ll,2,0,8,-1,-1,,,1":   "t:2: nodes and ranks must be positive",
+		"reduce,8,ring,ll,2,1,,-1,-1,,,1":    "t:2: ranks is empty",
+		"reduce,8,ring,ll,2,1,8,-1,2,,,1":    "t:2: regBuff 2 is not 0, 1 or -1",
+		"reduce,8,ring,ll,2,1,8,-1,-1,,,1ms": `t:2: latency_us "1ms" is not a number`,
+	} {
+		_, err := Read(strings.NewReader(header+row), "t")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(header + "reduce,8,tree,ll,2,1,8,-1,-1,,,1\nreduce,8,ring,ll,-1,1,8,-1,-1,0.5,inf,2\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		rows, err := Read(strings.NewReader(text), "t")
+		if err != nil {
+			return
+		}
+		if conf, _, err := Generate(rows, usual); err == nil {
+			require.Zero(t, review(t, conf, rows).Stale)
+		}
+	})
+}
+
+func TestSharedSample(t *testing.T) {
+	shared := os.Getenv("KERNELGATE_SHARED")
+	if shared == "" {
+		t.Skip("KERNELGATE_SHARED does not name a folder of real result files")
+	}
+	load := func(path string) string {
+		data, err := os.ReadFile(filepath.Join(shared, path))
+		require.NoError(t, err)
+		return string(data)
+	}
+	for _, path := range []string{"tables/collective-tuning.txt", "corpus/tuner/sample_performance_data.csv"} {
+		rows, err := Read(strings.NewReader(load(path)), path)
+		require.NoError(t, err)
+		require.Len(t, rows, 23)
+		rules, warnings := generate(t, usual, rows)
+		assert.Equal(t, []string{
+			"allreduce,0,16896,ring,simple,4,1,8",
+			"allreduce,16897,540672,ring,ll128,8,1,8",
+			"allreduce,540673,max,nvls,simple,16,1,8",
+		}, rules[:3])
+		require.Len(t, warnings, 1)
+		assert.Contains(t, warnings[0], "NCCL cannot run tree/simple for broadcast")
+
+		conf, _, err := Generate(rows, usual)
+		require.NoError(t, err)
+		assert.Equal(t, Review{Current: 10}, review(t, conf, rows))
+
+		example := review(t, load("corpus/tuner/nccl_tuner.conf"), rows)
+		assert.Equal(t, 9, example.Unjudged)
+		assert.Equal(t, 4, strings.Count(strings.Join(example.Findings, "\n"), "channels -1"))
+	}
+}

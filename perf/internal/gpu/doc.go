@@ -1,2 +1,0 @@
-// Package gpu is the backend for NVIDIA GPUs, behind cuda.Device. It needs Linux and cgo.
-package gpu

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
+	"github.com/kernelgate/kernelgate/perf/internal/data/pattern"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+)
+
+func (t table) selector() (gate.Selector, error) {
+	bench, err := t.text("bench")
+	if err != nil {
+		return gate.Selector{}, err
+	}
+	if bench == "" {
+		return gate.Selector{}, t.errorf("bench", `it needs bench, a case's name or a pattern; "." is every case`)
+	}
+	s := gate.Selector{Line: t.line("bench")}
+	s.Bench, err = pattern.ParseRule(bench)
+	if err != nil {
+		return s, t.errorf("bench", "bench is %q: %w", bench, err)
+	}
+	s.Class, err = t.text("class")
+	if err != nil || s.Class == "" {
+		return s, err
+	}
+	if err := baseline.CheckClass(s.Class); err != nil {
+		return s, t.errorf("class", "%w", err)
+	}
+	return s, nil
+}
+
+func (t table) slowdown(key string, parse func(string) (float64, error)) (float64, error) {
+	switch t.values[key].(type) {
+	case nil:
+		return 0, t.errorf(key, `it needs a %s, as in %[1]s = "10%%"`, key)
+	case string, int64, float64:
+	default:
+		return 0, t.errorf(key, `%s has to be one slowdown, as in %[1]s = "10%%"`, key)
+	}
+	text := fmt.Sprint(t.values[key])
+	share, err := parse(text)
+	if err != nil {
+		return 0, t.errorf(key, "%s is %q: %w", key, text, err)
+	}
+	return share, nil
+}
+
+// addMargin adds the margin of a [[margin]], its bound, or both.
+func addMargin(rules *gate.Rules, t table) error {
+	if err := t.only("a [[margin]]", "bench", "class", "margin", "bound"); err != nil {
+		return err
+	}
+	selector, err := t.selector()
+	if err != nil {
+		return err
+	}
+	margin := gate.Margin{Selector: selector}
+	if t.has("margin") || !t.has("bound") {
+		margin.Margin, err = t.slowdown("margin", ParseMargin)
+		if err != nil {
+			return err
+		}
+		for _, earlier := range rules.Margins {
+			if earlier.Covers(selector) && earlier.Margin != margin.Margin {
+				return hidden(t, margin, earlier, earlier.Line)
+			}
+		}
+		rules.Margins = append(rules.Margins, margin)
+	}
+	if !t.has("bound") {
+		return nil
+	}
+	bound := gate.Bound{Selector: selector}
+	bound.Bound, err = t.slowdown("bound", ParseSlowdown)
+	if err != nil {
+		return err
+	}
+	if bound.Bound < margin.Margin {
+		return t.errorf("bound", "its bound of %s is below its margin of %s", gate.Percent(bound.Bound), gate.Percent(margin.Margin))
+	}
+	for _, earlier := range rules.Bounds {
+		if earlier.Covers(selector) && earlier.Bound != bound.Bound {
+			return hidden(t, bound, earlier, earlier.Line)
+		}
+	}
+	rules.Bounds = append(rules.Bounds, bound)
+	return nil
+}
+
+func addWaiver(rules *gate.Rules, t table) error {
+	if err := t.only("a [[waiver]]", "bench", "class", "reason", "ceiling", "expires"); err != nil {
+		return err
+	}
+	selector, err := t.selector()
+	if err != nil {
+		return err
+	}
+	reason, err := t.text("reason")
+	if err != nil {
+		return err
+	}
+	waiver := gate.Waiver{Selector: selector, Reason: result.OneLine(reason)}
+	if waiver.Reason == "" {
+		return t.errorf("reason", "a waiver needs a reason")
+	}
+	waiver.Expires, err = t.lastDay()
+	if err != nil {
+		return err
+	}
+	waiver.Ceiling, err = t.slowdown("ceiling", ParseSlowdown)
+	if err != nil {
+		return err
+	}
+	for _, earlier := range rules.Waivers {
+		if earlier.Covers(selector) && earlier.Ceiling != waiver.Ceiling && !earlier.Expires.Before(waiver.Expires) {
+			return hidden(t, waiver, earlier, earlier.Line)
+		}
+	}
+	rules.Waivers = append(rules.Waivers, waiver)
+	return nil
+}
+
+func (t table) lastDay() (time.Time, error) {
+	switch day := t.values["expires"].(type) {
+	case toml.LocalDate:
+		return day.AsTime(time.UTC), nil
+	case string:
+		if parsed, err := time.Parse(time.DateOnly, day); err == nil {
+			return parsed, nil
+		}
+	}
+	return time.Time{}, t.errorf("expires", "a waiver needs its last day, as in expires = 2030-01-31")
+}
+
+func hidden(t table, rule, earlier fmt.Stringer, line int) error {
+	return t.errorf("bench", "%s is hidden, since %s on line %d matches first; move it above that one, or remove it", rule, earlier, line)
+}

@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/workload"
+)
+
+var (
+	stepNumbers = []string{"dp", "hp", "pp", "microbatches", "layers", "width", "batch", "per_node", "memory"}
+	stepTexts   = []string{"impl", "dtype", "optimizer"}
+	// A value must not pass for further keys.
+	withoutSeparators = strings.NewReplacer("/", " ", ",", " ")
+)
+
+// readStep returns the [step] as --step takes it, or "" if there is none.
+func readStep(file table) (string, error) {
+	if !file.has("step") {
+		return "", nil
+	}
+	values, ok := file.values["step"].(map[string]any)
+	if !ok {
+		return "", file.errorf("step", "the training step stands under one heading [step], with one bracket")
+	}
+	t, err := file.child("step.", values)
+	if err != nil {
+		return "", err
+	}
+	keys := slices.Concat(stepNumbers, stepTexts)
+	if err := t.only("the [step]", keys...); err != nil {
+		return "", err
+	}
+	var fields []string
+	for _, key := range keys {
+		if !t.has(key) {
+			continue
+		}
+		value, err := stepValue(t, key)
+		if err != nil {
+			return "", err
+		}
+		fields = append(fields, key+"="+withoutSeparators.Replace(value))
+	}
+	w, err := workload.Parse(strings.Join(fields, "/"))
+	if err != nil {
+		return "", t.errorf(firstWord.FindString(err.Error()), "[step]: %w", err)
+	}
+	return w.String(), nil
+}
+
+// An error in a step starts with the key that it is about.
+var firstWord = regexp.MustCompile(`^\w+`)
+
+func stepValue(t table, key string) (string, error) {
+	if slices.Contains(stepTexts, key) {
+		return t.text(key)
+	}
+	switch number := t.values[key].(type) {
+	case int64, float64:
+		return fmt.Sprint(number), nil
+	}
+	return "", t.errorf(key, "%s has to be a number, without quotes", key)
+}
+
+func stepEdits(was, is string) []string {
+	switch {
+	case was == is:
+		return nil
+	case was == "":
+		return []string{"adds the training step " + is}
+	case is == "":
+		return []string{"removes the training step " + was}
+	}
+	return []string{"changes the training step from " + was + " to " + is}
+}

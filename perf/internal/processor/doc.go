@@ -1,3 +1,0 @@
-// Package processor is the backend for the host's processor, behind cpu.Device. It
-// needs Linux and cgo.
-package processor

@@ -1,5 +1,0 @@
-//go:build linux && cgo && !asan
-
-package processor
-
-func fence(_, _ []byte) {}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package process
+
+import (
+	"os"
+	"syscall"
+)
+
+// Here a worker only lists cases, and ends when its input does.
+func isolated() *syscall.SysProcAttr { return nil }
+
+func killGroup(p *os.Process) {
+	_ = p.Kill() // it may have ended by itself
+}
+
+func scheduleAsBatch() (restore func()) { return func() {} }

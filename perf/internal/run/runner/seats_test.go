@@ -1,0 +1,30 @@
+package runner
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+)
+
+type node struct {
+	process.Local
+	name string
+}
+
+func (n node) Name() string { return n.name }
+
+func TestNodesAreCountedByTheirNames(t *testing.T) {
+	seats, world := launchedSeats([]process.Host{node{name: "a"}, node{name: "b"}, node{name: "a"}})
+	assert.Equal(t, comm.World{Ranks: 3, Nodes: 2, Launched: true}, world)
+	assert.Equal(t, []int{2, 1, 2}, []int{seats[0].OnNode, seats[1].OnNode, seats[2].OnNode})
+	assert.Equal(t, "rank 1 on b", seats[1].String())
+
+	r := &Runner{launched: seats}
+	r.Target.World = world
+	for name, want := range map[string]bool{"F/ranks=3/nodes=2": true, "F/ranks=3/nodes=3": false, "F/ranks=3/nodes=1": false, "F/n=1": false} {
+		assert.Equal(t, want, r.Runs(name), name)
+	}
+}

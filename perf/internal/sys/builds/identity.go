@@ -1,0 +1,127 @@
+// Package builds identifies programs, and keeps those that recorded a baseline so
+// that a later check can measure beside them.
+package builds
+
+import (
+	"crypto/sha256"
+	"debug/buildinfo"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+)
+
+// Running is the file of the running program, even if a newer build has replaced it.
+const Running = "/proc/self/exe"
+
+// Digest identifies a file by its contents.
+func Digest(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, f); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%.8x", digest.Sum(nil)), nil
+}
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+// IsDigest reports whether text, which may come from a user's file, is one that Digest gives.
+func IsDigest(text string) bool { return digestPattern.MatchString(text) }
+
+// codeSettings are the build settings that change the code which a source compiles to.
+var codeSettings = []string{
+	"-gcflags", "-asmflags", "-tags", "-race", "-asan", "-msan", "-cover", "-pgo",
+	"CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS", "GOAMD64", "GOARM64", "GOEXPERIMENT",
+}
+
+// Flags is a digest of the flags that the running program was built with. The flags
+// themselves may hold paths or secrets.
+func Flags() string {
+	digest := sha256.New()
+	for _, s := range settings() {
+		if s.Value != "" && slices.Contains(codeSettings, s.Key) {
+			digest.Write([]byte(s.Key + "=" + s.Value + "\n"))
+		}
+	}
+	return fmt.Sprintf("%.4x", digest.Sum(nil))
+}
+
+// Revision is the commit that the running program was built from, or empty if unknown.
+func Revision() string {
+	for _, s := range settings() {
+		if s.Key == "vcs.revision" {
+			return s.Value
+		}
+	}
+	return ""
+}
+
+// RevisionOf is the commit that the program in a file was built from, or empty if it does not say.
+func RevisionOf(path string) string {
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	var commit, edits string
+	for _, s := range info.Settings {
+		if s.Key == "vcs.revision" {
+			commit = fmt.Sprintf("%.12s", s.Value)
+		}
+		if s.Key == "vcs.modified" && s.Value == "true" {
+			edits = "-dirty"
+		}
+	}
+	return commit + edits
+}
+
+func settings() []debug.BuildSetting {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Settings
+	}
+	return nil
+}
+
+// Package is the import path of the running program's main package, or of the one under test.
+func Package() (path string, isTest bool) {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "", false
+	}
+	return strings.CutSuffix(info.Path, ".test")
+}
+
+var (
+	sharedObject = regexp.MustCompile(`(?m) (/.*\.so(\.[\d.]+)?)$`)
+	systemFolder = regexp.MustCompile(`^(/usr)?/lib(64)?/`)
+	notInKey     = regexp.MustCompile(`[^a-z0-9._-]`)
+)
+
+// SharedObjects returns a configuration line for each shared library that this process
+// has loaded from outside the system's folders. A team's own kernels may be in one, and
+// can then change while the program's digest does not.
+// Each key is the library's name after prefix.
+func SharedObjects(prefix string) map[string]string {
+	mappings, _ := os.ReadFile("/proc/self/maps") // without it there is nothing to tell
+	lines := map[string]string{}
+	for _, match := range sharedObject.FindAllSubmatch(mappings, -1) {
+		path := string(match[1])
+		name, _, _ := strings.Cut(filepath.Base(path), ".so")
+		key := prefix + notInKey.ReplaceAllString(strings.ToLower(name), "-")
+		if systemFolder.MatchString(path) || lines[key] != "" {
+			continue
+		}
+		if digest, err := Digest(path); err == nil {
+			lines[key] = digest
+		}
+	}
+	return lines
+}

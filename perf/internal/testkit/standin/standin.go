@@ -1,0 +1,82 @@
+// Package standin builds a strict imitation of libcuda, cuBLAS, NCCL and NVML
+// for tests. It runs .cu files on the host, and its times mean nothing.
+//
+// KERNELGATE_STANDIN holds its settings, as key=value separated by spaces:
+//
+//	devices=N     how many there are; first=N is the first one's physical number
+//	peers=0       they cannot reach each other
+//	reach=STATUS  they seem to, and the attempt gives this
+//	ipc=1         other processes can map their memory, which -asan then cannot watch
+//	memory=BYTES  the size of each; taken=BYTES of it look free and are not
+//	capability=N  the compute capability, such as 75
+//	version=N     the driver's CUDA version, such as 12020
+//	nccl=N        NCCL's, such as 22105; below 0 it fails to start
+//	isa=X.Y       the newest PTX that loads
+//	init=STATUS   what cuInit returns
+//	backward=1    CUDA counts the devices in the opposite order to NVML
+//	mig=1         each device is a MIG instance
+//	registers=N   what the JIT gives every kernel
+//	reverse=1     threads run last to first, which exposes a missing barrier
+//	slow=FACTOR   scales the clock
+//	print=1       cuInit writes to standard output
+//	hang=KERNEL   it never ends; fault= gives a sticky error, drop= does nothing
+//	status=N      that error, if not 700
+//	gone=FILE     while it exists the GPU is lost: CUDA gives 999, and NVML 15. fault= makes it, and gives 719
+//	full=KERNEL   its launch is out of memory; it may also be cuMemAllocHost or cublasCreate
+//	only=N        slow=, gone= and those with a KERNEL affect device N alone
+//
+// A KERNEL may also be an NCCL function, or cublasGemmEx for either product.
+//
+// NVML has these too, and only= limits all but the first:
+//
+//	nvml=STATUS    what its start returns; refuse=STATUS is what readings do
+//	clock=MHZ      the SM clock; events=BITS are the reasons for it
+//	others=N       further processes; busy=PERCENT is the utilisation
+//	errors=1       ECC errors keep coming
+//	limit=WATTS    and celsius=, lanes=, vbios=, ecc=, persistence=
+//
+// The subfolder "old" has an NVML that lacks newer functions.
+package standin
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kernelgate/kernelgate/perf/internal/backend/ptx"
+)
+
+// Use makes the stand-in the driver of this test and of the processes that it
+// starts. Each of kernels is a .cu file with its .ptx beside it. Without g++ or
+// those files the test is skipped.
+func Use(t *testing.T, settings string, kernels ...string) {
+	t.Helper()
+	t.Setenv("KERNELGATE_LIBRARY_PATH", Folder(t, kernels...))
+	t.Setenv("KERNELGATE_STANDIN", settings)
+	t.Setenv("KERNELGATE_DEVICE", "")
+}
+
+// Folder builds the stand-in, or finds an earlier build, and returns its folder.
+func Folder(t *testing.T, kernels ...string) string {
+	t.Helper()
+	for _, kernel := range kernels {
+		if _, err := os.Stat(kernel); err != nil {
+			t.Skipf("the stand-in driver needs the source tree: %v", err)
+		}
+		// The stand-in runs the source, and a GPU the PTX.
+		path, _ := filepath.Abs(strings.TrimSuffix(kernel, ".cu") + ".ptx") // the working directory exists
+		if err := ptx.CheckStamp(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := exec.LookPath("g++"); err != nil {
+		t.Skip("the stand-in driver needs g++")
+	}
+	folder, err := build(kernels)
+	if err != nil {
+		t.Fatalf("build the stand-in driver: %v", err)
+	}
+	return folder
+}
