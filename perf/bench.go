@@ -32,12 +32,12 @@ import (
 
 // testRun is what Main and Bench share. go test runs benchmarks one at a time.
 var testRun struct {
-	families []string
-	benched  []string
-	failed   bool
-	backend  string // of the first job, so that a GPU which is lost does not give way to the CPU
-	idle     bool   // under a launcher, with no case of several ranks
-	scratch  string // the folder of a rebuilt binary, if there is one
+	families []string    // that were given to Main
+	benched  []string    // those whose Benchmark function has run
+	failed   bool        // any benchmark has
+	backend  string      // of the first job, so that a GPU which is lost does not give way to the CPU
+	idle     bool        // this is under a launcher, and the package has no case of several ranks
+	scratch  job.Scratch // holds the test binary, if that had to be built again
 }
 
 // Main is the whole of a TestMain. It names every family that the package's
@@ -48,17 +48,17 @@ func Main(m *testing.M, families ...Family) {
 	for _, f := range families {
 		testRun.families = append(testRun.families, f.Name)
 	}
-	if launcher.Present() {
-		if testRun.idle = !slices.ContainsFunc(families, Family.hasRanks); !testRun.idle {
-			if err := launcher.Join(); err != nil {
-				progress.New(os.Stderr, "").Printf("%v", err)
-				launcher.Exit(2)
-			}
+	testRun.idle = launcher.Present() && !slices.ContainsFunc(families, Family.hasRanks)
+	if launcher.Present() && !testRun.idle {
+		if err := launcher.Join(); err != nil {
+			progress.New(os.Stderr, "").Printf("%v", err)
+			launcher.Exit(2)
 		}
 	}
 	code := m.Run()
-	if code == 0 && testFlag("bench") != "" && testFlag("list") == "" && connect.CanMeasure && !testRun.idle {
-		if err := checkLeftovers(); err != nil {
+	ranBenchmarks := testFlag("bench") != "" && testFlag("list") == ""
+	if code == 0 && ranBenchmarks && connect.CanMeasure && !testRun.idle {
+		if err := checkUnbenchedFamilies(); err != nil {
 			testLog().Printf("%v", err)
 			testRun.failed = true
 		}
@@ -68,15 +68,24 @@ func Main(m *testing.M, families ...Family) {
 		fmt.Println("FAIL")
 		code = 1
 	}
-	os.RemoveAll(testRun.scratch)
+	_ = testRun.scratch.Remove() // it is only temporary
 	launcher.Exit(code)
 }
 
+// hasRanks reports whether the family has a case of several ranks, on any backend.
 func (f Family) hasRanks() bool {
-	return f.Cases != nil && slices.ContainsFunc(backend.Names(), func(name string) bool {
-		cases := f.Cases(Target{Backend: name, World: comm.World{Ranks: 2, Nodes: 1, Launched: true}})
-		return slices.ContainsFunc(cases, func(c Case) bool { return c.SetupRank != nil })
-	})
+	if f.Cases == nil {
+		return false
+	}
+	world := comm.World{Ranks: 2, Nodes: 1, Launched: true}
+	for _, name := range backend.Names() {
+		for _, c := range f.Cases(Target{Backend: name, World: world}) {
+			if c.SetupRank != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Bench is the whole of a family's Benchmark function. It measures the cases
@@ -102,53 +111,53 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 	if b.Name() != "Benchmark"+family {
 		return false, fmt.Errorf("family %s belongs in a function named Benchmark%[1]s, not %s", family, b.Name())
 	}
-	if testRun.benched = append(testRun.benched, family); testRun.idle {
+	testRun.benched = append(testRun.benched, family)
+	if testRun.idle {
 		return false, nil
 	}
 	gated, err := isGated()
 	if err != nil {
 		return false, err
 	}
-	j, err := openJob(b.Context(), gated, func(name string) bool { return name == family })
-	if err != nil || j.Empty() {
-		return false, err
-	}
-	if gated && j.HasBaseline() && j.Refusal() != nil {
-		return false, conclude(j.Refusal())
-	}
-	release, err := j.Lock(b.Context())
+	o, err := jobOptions(b.Context(), gated, func(name string) bool { return name == family })
 	if err != nil {
 		return false, err
 	}
-	defer release()
-	if gated && j.HasBaseline() {
-		return check(b, j)
+
+	checked, err := job.OpenAndCheck(b.Context(), o, job.CheckPlan{
+		Rounds:         linesWanted(),
+		Advice:         "run it again while the machine is quieter, or with a larger KERNELGATE_BUDGET; or widen KERNELGATE_BOUND; or record again",
+		MeasureAnyway:  true,
+		IgnoreBaseline: !gated,
+	})
+	defer checked.Close()
+	if checked.Job != nil {
+		testRun.backend = checked.Job.Runner().Target.Backend
 	}
-	set, err := j.Run(b.Context(), linesWanted(), nil)
-	ran = replay(b, j, set)
-	if err != nil {
+	if checked.Samples != nil {
+		ran = replay(b, checked.Job, checked.Samples)
+	}
+	switch {
+	case err != nil:
 		return ran, err
-	}
-	if !gated {
+	case checked.Verdict != nil:
+		return ran, conclude(checked.Verdict)
+	case checked.Samples == nil: // no case of this family is selected
+		return false, nil
+	case !gated:
 		testLog().Printf("nothing was gated, as %s is off", gateVariable)
 		return ran, nil
 	}
+	return ran, conclude(noBaselineVerdict(checked.Job, family))
+}
+
+func noBaselineVerdict(j *job.Job, family string) *gate.Report {
+	const reason = `nothing was gated, as %s has no baseline of %s; record one with "kernelgate record %s", or set %s=off for the numbers alone`
 	pkg, _ := builds.Package()
 	verdict := &gate.Report{}
 	verdict.Configs[1] = []result.Config{j.Runner().Config()}
-	verdict.MarkIncomplete(fmt.Sprintf("nothing was gated, as %s has no baseline of %s; record one with \"kernelgate record %s\", or set %s=off for the numbers alone",
-		j.Folder(), family, pkg, gateVariable))
-	return ran, conclude(verdict)
-}
-
-func check(b *testing.B, j *job.Job) (ran bool, err error) {
-	verdict, set, err := j.Check(b.Context(), linesWanted())
-	ran = replay(b, j, set)
-	if err != nil {
-		return ran, err
-	}
-	verdict.Advise("run it again while the machine is quieter, or with a larger KERNELGATE_BUDGET; or widen KERNELGATE_BOUND; or record again")
-	return ran, conclude(verdict)
+	verdict.MarkIncomplete(fmt.Sprintf(reason, j.Folder(), family, pkg, gateVariable))
+	return verdict
 }
 
 const gateVariable = "KERNELGATE_GATE"
@@ -165,62 +174,72 @@ func isGated() (bool, error) {
 	}
 }
 
-// checkLeftovers fails if the baseline expects cases of this package that no
+// checkUnbenchedFamilies fails if the baseline expects cases of this package that no
 // Benchmark function ran.
-func checkLeftovers() error {
+func checkUnbenchedFamilies() error {
 	gated, err := isGated()
 	if err != nil || !gated {
 		return err
 	}
-	j, err := openJob(context.Background(), gated, func(name string) bool { return !slices.Contains(testRun.benched, name) })
+	ctx := context.Background()
+	o, err := jobOptions(ctx, gated, func(name string) bool { return !slices.Contains(testRun.benched, name) })
+	if err != nil {
+		return err
+	}
+	j, err := job.OpenWithBaseline(ctx, o)
 	if err != nil || len(j.Expected.Cases)+len(j.Expected.Lost) == 0 {
 		return err
 	}
 	return conclude(gate.Judge(j.Expected, &result.Set{}, j.Policy))
 }
 
-// openJob selects among this package's cases of some families. Unless gated, it reads
-// neither the baseline nor the policy.
-func openJob(ctx context.Context, gated bool, wanted func(family string) bool) (*job.Job, error) {
-	settings, err := job.ReadSettings(nil)
+// jobOptions selects among this package's cases of some families.
+func jobOptions(ctx context.Context, gated bool, wanted func(family string) bool) (job.Options, error) {
+	settings, err := readSettings(gated)
 	if err != nil {
-		return nil, err
-	}
-	if os.Getenv("KERNELGATE_BASELINES") != "" && !filepath.IsAbs(settings.Baselines) {
-		settings.Baselines = filepath.Join(job.ModuleRoot(), settings.Baselines) // go test runs in each package's folder
-	}
-	if gated {
-		settings.NamedBaselines = false // it fails all the same, after printing the results
-		if err := settings.LoadPolicy(); err != nil {
-			return nil, err
-		}
-	}
-	if settings.Bench, err = pattern.Parse(testFlag("bench")); err != nil {
-		return nil, err
-	}
-	if settings.Skip, err = pattern.Parse(testFlag("skip")); err != nil {
-		return nil, err
+		return job.Options{}, err
 	}
 	programs, err := currentPrograms()
 	if err != nil {
-		return nil, err
+		return job.Options{}, err
 	}
 	pkg, _ := builds.Package()
-	settings.Target.Backend = cmp.Or(testRun.backend, settings.Target.Backend)
-	j, err := job.Open(ctx, job.Options{
-		Settings: settings, Programs: programs, Log: testLog(), OnePackage: true,
-		Labels: result.Config{result.Commit: job.Commit(ctx, settings.Baselines)},
-		Scope:  func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
-	}, gated)
-	if err == nil {
-		testRun.backend = j.Runner().Target.Backend
-	}
-	return j, err
+	return job.Options{
+		Settings:   settings,
+		Programs:   programs,
+		Scope:      func(id result.ID) bool { return id.Pkg == pkg && wanted(id.Family()) },
+		OnePackage: true,
+		Log:        testLog(),
+		Labels:     result.Config{result.Commit: job.Commit(ctx, settings.Baselines)},
+	}, nil
 }
 
-// currentPrograms is nil if this binary has the code as it is written. Go's build cache
-// misses an edit to a header outside a package's folder, so where there are such headers
-// a binary that is built anew does the measuring.
+// readSettings reads the variables and go test's flags. If gated, it reads the policy too.
+func readSettings(gated bool) (job.Settings, error) {
+	settings, err := job.ReadSettings(nil)
+	if err != nil {
+		return settings, err
+	}
+	settings.Target.Backend = cmp.Or(testRun.backend, settings.Target.Backend)
+	if settings.NamedBaselines && !filepath.IsAbs(settings.Baselines) {
+		settings.Baselines = filepath.Join(job.ModuleRoot(), settings.Baselines) // go test runs in each package's folder
+	}
+	if gated {
+		settings.NamedBaselines = false // without the folder the run still fails, but prints its results first
+		if err := settings.LoadPolicy(); err != nil {
+			return settings, err
+		}
+	}
+	settings.Bench, err = pattern.Parse(testFlag("bench"))
+	if err != nil {
+		return settings, err
+	}
+	settings.Skip, err = pattern.Parse(testFlag("skip"))
+	return settings, err
+}
+
+// currentPrograms returns a fresh build of this test binary if the running one may be out of
+// date, and else nil. Go's build cache misses an edit to a header outside a package's folder.
 var currentPrograms = sync.OnceValues(func() ([]process.Program, error) {
 	// Only go test sets this flag. A binary that is run by hand may be older on purpose.
 	if testFlag("paniconexit0") != "true" {
@@ -234,17 +253,18 @@ var currentPrograms = sync.OnceValues(func() ([]process.Program, error) {
 	if launcher.Hosts() != nil {
 		return nil, errors.New("the build cache does not watch all of this package's headers; launch a binary from go test -c -a")
 	}
-	testRun.scratch, err = job.Scratch()
+	folder, err := testRun.scratch.NewFolder()
 	if err != nil {
 		return nil, err
 	}
 	testLog().Printf("building the package again, since Go's build cache does not watch all of its headers")
-	return runner.RebuildTest(ctx, testRun.scratch)
+	return runner.RebuildTest(ctx, folder)
 })
 
 // testLog indents, so that no line of it reads as a result or a configuration.
 func testLog() *progress.Log { return progress.New(os.Stdout, "  ") }
 
+// conclude prints a verdict, and returns an error unless it is a pass.
 func conclude(r *gate.Report) error {
 	var text strings.Builder
 	if err := report.Text(&text, r); err != nil {
@@ -257,6 +277,7 @@ func conclude(r *gate.Report) error {
 	return nil
 }
 
+// testFlag is the value of one of go test's flags, or empty.
 func testFlag(name string) string {
 	if f := flag.Lookup("test." + name); f != nil {
 		return f.Value.String()
@@ -267,5 +288,6 @@ func testFlag(name string) string {
 // linesWanted is how many times go test runs each sub-benchmark.
 func linesWanted() int {
 	count, _ := strconv.Atoi(testFlag("count")) // the flag is a number
-	return max(count, 1) * (strings.Count(testFlag("cpu"), ",") + 1)
+	cpuSettings := strings.Count(testFlag("cpu"), ",") + 1
+	return max(count, 1) * cpuSettings
 }

@@ -3,17 +3,17 @@ package perf
 import (
 	"maps"
 	"os"
-	"strings"
 	"testing"
 
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// replay prints the configuration, then runs a sub-benchmark for each case that
-// reports the samples which the workers took. It reports whether it ran any.
+// replay hands the workers' samples to go test. It prints the configuration, then runs a
+// sub-benchmark for each case that only reports them. It returns whether it ran any.
 func replay(b *testing.B, j *job.Job, set *result.Set) (ran bool) {
 	config := maps.Clone(j.Runner().Config())
 	for _, key := range []string{"goos", "goarch", result.CPU} {
@@ -28,8 +28,7 @@ func replay(b *testing.B, j *job.Job, set *result.Set) (ran bool) {
 			out.Outcome(c) // go test shows a skip only with -v
 			continue
 		}
-		_, name, _ := strings.Cut(c.Name, "/")
-		b.Run(name, reporter(c))
+		b.Run(casename.Name(c.Name).WithinFamily(), reporter(c))
 		ran = true
 	}
 	return ran
@@ -46,7 +45,8 @@ func reporter(c *result.Case) func(*testing.B) {
 			b.Fatal(escape.Log(c.Failure))
 		}
 		if b != current {
-			current, line = b, line+1
+			current = b
+			line++
 		}
 		// With no time on the host's clock, go test soon stops raising b.N.
 		b.StopTimer()

@@ -18,7 +18,8 @@ import (
 // builtIn builds the real command, and returns a function that runs it on two
 // stand-in GPUs with further settings. The command has to succeed.
 func builtIn(t *testing.T, settings string) func(input, line string) (stdout, stderr string) {
-	folder, driver := t.TempDir(), standin.Folder(t, "../../kernels/optimizer/optimizer.cu")
+	folder := t.TempDir()
+	driver := standin.Folder(t, "../../kernels/optimizer/optimizer.cu")
 	command := filepath.Join(folder, "command")
 	output, err := exec.Command("go", "build", "-o", command, "../../ci/kernelgate").CombinedOutput()
 	require.NoError(t, err, "%s", output)

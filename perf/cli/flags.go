@@ -6,66 +6,145 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
 	"github.com/kernelgate/kernelgate/perf/internal/data/pattern"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/input"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
 )
 
 // Groups of job.AllSettings.
 var (
 	deviceFlags  = []string{"backend", "device", "threads", "isa", "baselines", "class"}
-	measureFlags = slices.Concat(deviceFlags, []string{"ranks", "memory", "suite", "case", "model", "timeout", "pause", "no-telemetry"})
+	measureFlags = with(deviceFlags, "ranks", "memory", "suite", "case", "model", "timeout", "pause", "no-telemetry")
 	policyFlags  = []string{"margin", "bound", "strict", "any-hardware"}
+	checkFlags   = slices.Concat(measureFlags, policyFlags, []string{"budget"})
 )
 
-// settingFlags adds --bench and the named settings to a command, and returns a
-// function that reads them.
-func settingFlags(cmd *cobra.Command, names ...string) func() (job.Settings, error) {
+func with(names []string, more ...string) []string { return slices.Concat(names, more) }
+
+func without(names []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}
+
+// settingFlags are --bench, and those of job.AllSettings that a command has.
+type settingFlags struct {
+	flags *pflag.FlagSet
+	names []string
+	bench *string
+}
+
+func addSettingFlags(cmd *cobra.Command, names []string) settingFlags {
 	flags := cmd.Flags()
-	bench := flags.String("bench", "", "`pattern` that selects cases, as go test reads it")
-	var cases *[]string
 	for _, s := range job.AllSettings {
+		if !slices.Contains(names, s.Flag) {
+			continue
+		}
 		usage := s.Usage + " [$" + s.Variable() + "]"
 		switch {
-		case !slices.Contains(names, s.Flag):
 		case s.IsSwitch():
 			flags.Bool(s.Flag, false, usage)
 		case s.Flag == "case":
-			cases = flags.StringSlice(s.Flag, nil, usage)
+			flags.StringSlice(s.Flag, nil, usage)
 		default:
 			flags.String(s.Flag, s.Default, usage)
-			if choices := job.Choices[s.Flag]; choices != nil {
-				completeFrom(cmd, s.Flag, choices)
-			}
+		}
+		if choices := job.Choices[s.Flag]; choices != nil {
+			completeFrom(cmd, s.Flag, choices)
 		}
 	}
-	return func() (job.Settings, error) {
-		given := map[string]string{}
-		for _, name := range names {
-			if flags.Changed(name) {
-				given[name] = flags.Lookup(name).Value.String()
-			}
-		}
-		if flags.Changed("case") {
-			given["case"] = strings.Join(*cases, ",")
-		}
-		settings, err := job.ReadSettings(given, names...)
-		if err == nil {
-			settings.Bench, err = pattern.Parse(*bench)
-		}
-		return settings, err
-	}
+	bench := flags.String("bench", "", "`pattern` that selects cases, as go test reads it")
+	return settingFlags{flags: flags, names: names, bench: bench}
 }
 
-// checkGiven refuses an empty value, such as a script's unset variable, where that
+func (f settingFlags) read() (job.Settings, error) {
+	given := map[string]string{}
+	for _, name := range f.names {
+		if f.flags.Changed(name) {
+			given[name] = strings.Join(valuesOf(f.flags.Lookup(name)), ",")
+		}
+	}
+	settings, err := job.ReadSettings(given, f.names...)
+	if err != nil {
+		return settings, err
+	}
+	settings.Bench, err = pattern.Parse(*f.bench)
+	return settings, err
+}
+
+// importFlags give what other tools' files may not say.
+type importFlags struct {
+	options formats.Options
+	world   string
+}
+
+func addImportFlags(cmd *cobra.Command, names ...string) *importFlags {
+	f := &importFlags{}
+	flags := cmd.Flags()
+	for _, name := range names {
+		switch name {
+		case "collective":
+			flags.StringSliceVar(&f.options.Collectives, name, nil,
+				"`name` of the collective in an nccl-tests log that has none, or one for each of its tests")
+		case "world":
+			flags.StringVar(&f.world, name, "", "`ranks=R/nodes=N` of a table that does not say")
+		case "node":
+			flags.StringVar(&f.options.Node, name, "", "`name` of the node that an nvidia-smi log is from")
+		case "gpus":
+			flags.IntVar(&f.options.GPUs, name, 0, "`number` of GPUs in an nvidia-smi log that has no index")
+		}
+	}
+	return f
+}
+
+// read returns a reader that applies the flags.
+func (f *importFlags) read(a *app) (input.Reader, error) {
+	in := a.input()
+	o := f.options
+	for i, name := range o.Collectives {
+		collective, err := formats.ParseCollective(name)
+		if err != nil {
+			return in, fmt.Errorf("--collective: %w", err)
+		}
+		o.Collectives[i] = collective
+	}
+	o.World = comm.WorldOf(f.world)
+	if f.world != "" && (o.World.Ranks == 0 || o.World.String() != f.world) {
+		return in, fmt.Errorf("--world is %q: expected such as ranks=16/nodes=2, with at least 2 ranks", f.world)
+	}
+	if o.GPUs < 0 {
+		return in, fmt.Errorf("--gpus is %d: expected a number of GPUs", o.GPUs)
+	}
+	in.Options = o
+	return in, nil
+}
+
+func addImpactFlags(cmd *cobra.Command) *plan.Predictor {
+	p := &plan.Predictor{}
+	cmd.Flags().StringVar(&p.Step, "step", "",
+		"training `step` whose change in time to predict, as dp=N/hp=N/pp=N/microbatches=N/layers=N/width=N/batch=N; default the policy's")
+	cmd.Flags().StringArrayVar(&p.Profiles, "profile", nil, "`path` of results with further costs for that prediction; may be repeated")
+	return p
+}
+
+// checkNotEmpty refuses an empty value, such as a script's unset variable, where that
 // would quietly mean something else.
-func checkGiven(cmd *cobra.Command, names ...string) error {
+func checkNotEmpty(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {
 		if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
+	}
+	return nil
+}
+
+func checkChoice(flag, value string, choices []string) error {
+	if !slices.Contains(choices, value) {
+		return fmt.Errorf("--%s is %q: expected one of %s", flag, value, strings.Join(choices, ", "))
 	}
 	return nil
 }
@@ -78,35 +157,20 @@ func checkRounds(rounds int) error {
 	return nil
 }
 
-// importFlags adds the named flags, which give what other tools' files may not say,
-// and returns a function that reads them.
-func importFlags(cmd *cobra.Command, names ...string) func() (formats.Options, error) {
-	var o formats.Options
-	var world string
-	for _, name := range names {
-		switch flags := cmd.Flags(); name {
-		case "collective":
-			flags.StringSliceVar(&o.Collectives, name, nil, "`name` of the collective in an nccl-tests log that has none, or one for each of its tests")
-		case "world":
-			flags.StringVar(&world, name, "", "`ranks=R/nodes=N` of a table that does not say")
-		case "node":
-			flags.StringVar(&o.Node, name, "", "`name` of the node that an nvidia-smi log is from")
-		case "gpus":
-			flags.IntVar(&o.GPUs, name, 0, "`number` of GPUs in an nvidia-smi log that has no index")
-		}
+func checkNoLauncher(cmd *cobra.Command) error {
+	if launcher.Present() {
+		return fmt.Errorf("%s cannot run under a launcher, whose ranks hold one program each; without one it uses every GPU of the node", cmd.Name())
 	}
-	return func() (_ formats.Options, err error) {
-		for i, name := range o.Collectives {
-			if o.Collectives[i], err = formats.ParseCollective(name); err != nil {
-				return o, fmt.Errorf("--collective: %w", err)
-			}
-		}
-		if o.World = comm.WorldOf(world); world != "" && (o.World.Ranks == 0 || o.World.String() != world) {
-			return o, fmt.Errorf("--world is %q: expected such as ranks=16/nodes=2, with at least 2 ranks", world)
-		}
-		if o.GPUs < 0 {
-			return o, fmt.Errorf("--gpus is %d: expected a number of GPUs", o.GPUs)
-		}
-		return o, nil
+	return nil
+}
+
+// valuesOf lists a flag's values, or its only one. It is empty for a nil flag.
+func valuesOf(f *pflag.Flag) []string {
+	if f == nil {
+		return nil
 	}
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{f.Value.String()}
 }

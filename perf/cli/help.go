@@ -11,7 +11,8 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
 )
 
-// version is the module's, which names the commit unless that has a tag, and what this build can do.
+// version gives the module's version, which is a tag or else names the commit, and says what
+// this build is for.
 func version() string {
 	module := "unknown"
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -24,8 +25,8 @@ func version() string {
 	return text
 }
 
-// addHelp adds cobra's own commands. Like the rest they have examples, and refuse what
-// they do not know.
+// addHelp adds help, completion and version. Like the other commands they have examples, and
+// refuse arguments that they do not know.
 func addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
@@ -46,7 +47,10 @@ func addHelp(root *cobra.Command) {
 		}
 	}
 	root.AddCommand(&cobra.Command{
-		Use: "version", Short: "Print what --version does", Example: "  kernelgate version", Args: cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print what --version does",
+		Example: "  kernelgate version",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), root.Name(), "version", root.Version)
 			return err
@@ -55,7 +59,7 @@ func addHelp(root *cobra.Command) {
 	addUsageToErrors(root)
 }
 
-// addUsageToErrors has a complaint about a command's arguments say what it takes.
+// addUsageToErrors adds the usage line to each error about a command's arguments.
 func addUsageToErrors(cmd *cobra.Command) {
 	if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -72,5 +76,6 @@ func addUsageToErrors(cmd *cobra.Command) {
 
 // completeFrom has the shell offer only these values for a flag.
 func completeFrom(cmd *cobra.Command, flag string, values []string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	complete := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // the flag exists
 }

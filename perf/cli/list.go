@@ -18,37 +18,30 @@ func (a *app) list() *cobra.Command {
 		Short:   "Print the names of the cases, one a line",
 		Example: "  kernelgate list --suite full --backend cuda",
 	}
-	readSettings := settingFlags(cmd, measureFlags...)
+	settingFlags := addSettingFlags(cmd, measureFlags)
+
 	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
-		settings, err := readSettings()
+		settings, err := settingFlags.read()
 		if err != nil {
 			return err
 		}
-		if settings.Target.Backend == protocol.Auto && !connect.CanMeasure {
+		if settings.Target.Backend == protocol.Auto && !connect.CanMeasure { // this build cannot look for a GPU
 			settings.Target.Backend = device.CPU
 		}
-		ctx := cmd.Context()
-		return a.withPrograms(ctx, settings, packages, func(o job.Options) error {
-			j, err := job.New(ctx, o)
-			if err == nil && settings.Target.Backend == protocol.Auto { // a named backend need not be present
-				err = j.Runner().Identify(ctx)
-			}
-			if err == nil {
-				err = j.Select(ctx)
-			}
-			if err != nil {
-				return err
-			}
-			if j.Empty() {
-				return j.NothingMatches()
-			}
-			var names strings.Builder
-			for _, c := range j.Cases {
-				names.WriteString(c.Name + "\n")
-			}
-			_, err = fmt.Fprint(a.stdout, names.String())
+		o := a.jobOptions(settings)
+		if err := o.ChoosePrograms(cmd.Context(), packages); err != nil {
 			return err
-		})
+		}
+		cases, err := job.List(cmd.Context(), o)
+		if err != nil {
+			return err
+		}
+		var names strings.Builder
+		for _, c := range cases {
+			names.WriteString(c.Name + "\n")
+		}
+		_, err = fmt.Fprint(a.stdout, names.String())
+		return err
 	}
 	return cmd
 }

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"os"
-	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,37 +15,52 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
-// narrowed returns a function that repeats this command for one case. Variables
-// become flags, because the reader's shell does not have them.
-func narrowed(cmd *cobra.Command, packages []string) func(gate.Case) string {
+// notRepeated are the flags that choose cases or write files.
+var notRepeated = []string{"bench", "suite", "case", "format", "report", "save", "save-old", "init"}
+
+// suggestRepeats gives each bad case of a verdict this command line, narrowed to that case.
+func suggestRepeats(verdict *gate.Report, cmd *cobra.Command, packages []string) {
 	words := strings.Fields(cmd.CommandPath())
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		var values []string
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		} else if f.Changed {
-			values = []string{f.Value.String()}
-		} else if i := slices.IndexFunc(job.AllSettings, func(s job.Setting) bool { return s.Flag == f.Name }); i >= 0 {
-			values = []string{os.Getenv(job.AllSettings[i].Variable())}
-		}
-		for _, value := range values {
-			switch {
-			case value == "" || slices.Contains([]string{"bench", "suite", "case", "format", "report", "save", "save-old", "init"}, f.Name):
-			case strings.HasSuffix(f.Name, "-env") && !envvar.IsSetting(value):
-				name, _, _ := strings.Cut(value, "=")
-				words = append(words, "--"+f.Name, rerun.FromShell(name, strings.TrimSuffix(f.Name, "env")+name))
-			case f.NoOptDefVal == "":
-				words = append(words, "--"+f.Name, value)
-			case job.IsTrue(value):
-				words = append(words, "--"+f.Name)
-			}
+		if !slices.Contains(notRepeated, f.Name) {
+			words = append(words, wordsOf(f)...)
 		}
 	})
-	return func(c gate.Case) string { return rerun.Command(words, c, len(packages) == 0) }
+	builtIn := len(packages) == 0
+	verdict.Suggest(func(c gate.Case) string { return rerun.Command(words, c, builtIn) })
 }
 
-// measurement repeats a case that came from a file.
-func measurement(c gate.Case) string {
-	info, ok := debug.ReadBuildInfo()
-	return rerun.Measurement(c, ok && strings.HasPrefix(c.Pkg+"/", info.Main.Path+"/"))
+// wordsOf returns the words that give a flag the same values again.
+func wordsOf(f *pflag.Flag) []string {
+	var words []string
+	for _, value := range givenValues(f) {
+		if value == "" {
+			continue
+		}
+		isOn, _ := strconv.ParseBool(value)
+		switch {
+		case strings.HasSuffix(f.Name, "-env") && !envvar.IsSetting(value): // it may be a secret
+			name, _, _ := strings.Cut(value, "=")
+			variable := strings.TrimSuffix(f.Name, "env") + name
+			words = append(words, "--"+f.Name, rerun.FromShell(name, variable))
+		case f.NoOptDefVal == "": // the flag takes a value
+			words = append(words, "--"+f.Name, value)
+		case isOn:
+			words = append(words, "--"+f.Name)
+		}
+	}
+	return words
+}
+
+// givenValues includes a value from the flag's variable, which the reader's shell will not have.
+func givenValues(f *pflag.Flag) []string {
+	if f.Changed {
+		return valuesOf(f)
+	}
+	for _, setting := range job.AllSettings {
+		if setting.Flag == f.Name {
+			return []string{os.Getenv(setting.Variable())}
+		}
+	}
+	return nil
 }

@@ -2,20 +2,27 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
-	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
 	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
+	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/input"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/tuner"
 )
+
+// sweepSettings are the settings that only tune --measure has a use for.
+var sweepSettings = []string{"device", "isa", "ranks", "memory", "timeout", "pause"}
 
 func (a *app) tune() *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,67 +32,84 @@ func (a *app) tune() *cobra.Command {
 With --conf, say which rules of an existing one are no longer the best.
 With --measure, sweep algorithms, protocols and channels, and write that CSV to a new FILE or standard output.
 With --plugin, print the C source of the NCCL plugin that applies a conf.`,
-		Example: "  kernelgate tune --measure > sweep.csv\n  kernelgate tune sweep.csv > nccl_tuner.conf\n  kernelgate tune sweep.csv --conf nccl_tuner.conf",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  kernelgate tune --measure > sweep.csv\n  kernelgate tune sweep.csv > nccl_tuner.conf\n" +
+			"  kernelgate tune sweep.csv --conf nccl_tuner.conf",
+		Args: cobra.MaximumNArgs(1),
 	}
-	sweepFlags := []string{"device", "isa", "ranks", "memory", "timeout", "pause"}
-	readSettings := settingFlags(cmd, append(slices.Clone(sweepFlags), "backend", "margin")...)
+	settingFlags := addSettingFlags(cmd, with(sweepSettings, "backend", "margin"))
+	importFlags := addImportFlags(cmd, "collective")
 	flags := cmd.Flags()
-	by := flags.String("by", tuner.Metrics[0], "`metric` that chooses the winners: "+strings.Join(tuner.Metrics, ", "))
+	ranking := tuner.Options{Margin: 0.02}
+	flags.StringVar(&ranking.Metric, "by", tuner.Metrics[0], "`metric` that chooses the winners: "+strings.Join(tuner.Metrics, ", "))
 	conf := flags.String("conf", "", "`file` of existing rules to judge")
 	measure := flags.Bool("measure", false, "sweep, and write the CSV")
 	plugin := flags.Bool("plugin", false, "print the C source of the plugin")
-	readOptions := importFlags(cmd, "collective")
-	var s sweep
-	flags.IntVar(&s.rounds, "rounds", 5, "`number` of samples of each configuration")
-	flags.Int64SliceVar(&s.sizes, "sizes", nil, "`bytes` to sweep; default 1 KiB to 1 GiB in steps of 4, and on the CPU to 16 MiB")
-	flags.IntSliceVar(&s.channels, "channels", nil, "`numbers` of channels to sweep; default 0 (NCCL's choice),2,4,8,16,32, and on the CPU 1,2,4,8")
-	flags.BoolVar(&s.forceLL128, "force-ll128", false, "also sweep ll128, even where NCCL would not allow it; it can corrupt data between GPUs without NVLink")
+	var sweep tuner.Sweep
+	flags.IntVar(&sweep.Rounds, "rounds", 5, "`number` of samples of each configuration")
+	flags.Int64SliceVar(&sweep.Sizes, "sizes", nil, "`bytes` to sweep; default 1 KiB to 1 GiB in steps of 4, and on the CPU to 16 MiB")
+	flags.IntSliceVar(&sweep.Channels, "channels", nil,
+		"`numbers` of channels to sweep; default 0 (NCCL's choice),2,4,8,16,32, and on the CPU 1,2,4,8")
+	flags.BoolVar(&sweep.ForceLL128, "force-ll128", false,
+		"also sweep ll128, even where NCCL would not allow it; it can corrupt data between GPUs without NVLink")
+
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if *plugin {
 			return a.printPlugin(flags.NFlag() + len(paths))
 		}
-		settings, err := readSettings()
+		settings, err := settingFlags.read()
 		if err != nil {
 			return err
 		}
-		misplaced, mode := append(slices.Clone(sweepFlags), "bench", "rounds", "sizes", "channels", "force-ll128"), "needs"
+		if err := checkTuneMode(flags, *measure); err != nil {
+			return err
+		}
+		path := cmp.Or(paths...) // there is one at most
 		if *measure {
-			misplaced, mode = []string{"by", "conf", "margin", "collective"}, "judges a file, and does not go with"
+			return a.sweep(cmd.Context(), sweep, settings, path)
 		}
-		if i := slices.IndexFunc(misplaced, flags.Changed); i >= 0 {
-			return fmt.Errorf("--%s %s --measure", misplaced[i], mode)
-		}
-		path := cmp.Or(paths...)
-		switch {
-		case *measure:
-			return a.sweep(cmd.Context(), settings, s, path)
-		case path == "":
+
+		if path == "" {
 			return errors.New("name a CSV of measurements, or make one with --measure")
-		case !slices.Contains(tuner.Metrics, *by):
-			return fmt.Errorf("--by is %q: expected one of %s", *by, strings.Join(tuner.Metrics, ", "))
 		}
-		o := tuner.Options{Metric: *by, Margin: 0.02}
+		if err := checkChoice("by", ranking.Metric, tuner.Metrics); err != nil {
+			return err
+		}
 		if settings.Policy.Margin != nil {
-			o.Margin = *settings.Policy.Margin
+			ranking.Margin = *settings.Policy.Margin
 		}
-		options, err := readOptions()
+		in, err := importFlags.read(a)
 		if err != nil {
 			return err
 		}
-		rows, err := a.readSweep(path, options)
+		rows, outcome, err := in.Sweep(path)
 		if err != nil {
+			a.code = exitCodeOf(outcome)
 			return err
 		}
 		if ncclsweep.FromCPU(rows) && !backend.Named(settings.Target.Backend).OnHost {
-			return fmt.Errorf("%s was measured on a CPU, and says nothing of NCCL; sweep on the GPUs, or add --backend cpu to try the command out", path)
+			return fmt.Errorf("%s was measured on a CPU, and says nothing of NCCL; "+
+				"sweep on the GPUs, or add --backend cpu to try the command out", path)
 		}
 		if flags.Changed("conf") {
-			return a.review(*conf, path, rows, o)
+			return a.printReview(*conf, path, rows, ranking)
 		}
-		return a.generate(path, rows, o)
+		return a.printRules(path, rows, ranking)
 	}
 	return cmd
+}
+
+// checkTuneMode refuses a flag for measuring when a file is judged, and the other way round.
+func checkTuneMode(flags *pflag.FlagSet, measure bool) error {
+	misplaced := with(sweepSettings, "bench", "rounds", "sizes", "channels", "force-ll128")
+	complaint := "needs --measure"
+	if measure {
+		misplaced = []string{"by", "conf", "margin", "collective"}
+		complaint = "judges a file, and does not go with --measure"
+	}
+	if i := slices.IndexFunc(misplaced, flags.Changed); i >= 0 {
+		return fmt.Errorf("--%s %s", misplaced[i], complaint)
+	}
+	return nil
 }
 
 func (a *app) printPlugin(arguments int) error {
@@ -96,23 +120,23 @@ func (a *app) printPlugin(arguments int) error {
 	return err
 }
 
-// readSweep refuses a run that went wrong: its rules might choose what is broken.
-func (a *app) readSweep(path string, o formats.Options) ([]ncclsweep.Measurement, error) {
-	file, err := a.open(path, o)
-	if err != nil {
-		return nil, err
+func (a *app) sweep(ctx context.Context, sweep tuner.Sweep, settings job.Settings, path string) error {
+	if path == "-" {
+		path = ""
 	}
-	if a.noteOutcome(file); a.code != 0 {
-		return nil, fmt.Errorf("%s: no rules are made or judged by a run that failed or broke off", file.Name)
+	// Without --measure the same argument is read, so a slip must not replace it.
+	if _, err := os.Stat(path); err == nil {
+		return fmt.Errorf("%s exists; name a new file for the sweep", path)
 	}
-	rows, warnings, err := file.Sweep()
-	if a.warn(warnings); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	if err := errors.Join(checkRounds(sweep.Rounds), a.outputs.Add(path)); err != nil {
+		return err
 	}
-	return rows, nil
+	outcome, err := sweep.Run(ctx, a.jobOptions(settings), path, a.stdout)
+	a.code = exitCodeOf(outcome)
+	return err
 }
 
-func (a *app) generate(path string, rows []ncclsweep.Measurement, o tuner.Options) error {
+func (a *app) printRules(path string, rows []ncclsweep.Measurement, o tuner.Options) error {
 	conf, warnings, err := tuner.Generate(rows, o)
 	for _, warning := range warnings {
 		a.log.Printf("warning: %s: %s", path, warning)
@@ -124,8 +148,8 @@ func (a *app) generate(path string, rows []ncclsweep.Measurement, o tuner.Option
 	return err
 }
 
-func (a *app) review(confPath, path string, rows []ncclsweep.Measurement, o tuner.Options) error {
-	conf, err := readFile(a, confPath, tuner.ReadConf)
+func (a *app) printReview(confPath, path string, rows []ncclsweep.Measurement, o tuner.Options) error {
+	conf, err := input.Parse(a.input(), confPath, tuner.ReadConf)
 	if err != nil {
 		return err
 	}
@@ -139,6 +163,7 @@ func (a *app) review(confPath, path string, rows []ncclsweep.Measurement, o tune
 		a.code = exitNoVerdict
 	}
 	headline := fmt.Sprintf("rules of %s by %s: %d stale, %d still the best, %d not judged", confPath, o.Metric, r.Stale, r.Current, r.Unjudged)
-	_, err = fmt.Fprintln(a.stdout, escape.Log(strings.Join(append([]string{headline}, r.Findings...), "\n")))
+	lines := append([]string{headline}, r.Findings...)
+	_, err = fmt.Fprintln(a.stdout, escape.Log(strings.Join(lines, "\n")))
 	return err
 }

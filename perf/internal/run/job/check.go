@@ -2,115 +2,168 @@ package job
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
 )
 
-// Refusal returns the report of a check that cannot give a verdict whatever it
-// measures, or nil.
-func (j *Job) Refusal() *gate.Report {
-	r := j.newRefusal()
-	if !j.HasBaseline() {
-		reason := fmt.Sprintf("no baseline for these cases in %s; record one with kernelgate record, or check --init", j.Folder())
-		if j.Origin != "" {
-			reason = fmt.Sprintf("no baseline for these cases in %s/%s; record one with kernelgate record, and commit it there", j.Origin, j.runner.Class)
+// A CheckPlan has what differs between the check command and go test.
+type CheckPlan struct {
+	// Rounds is the least number of samples of each case. The gate may take more.
+	Rounds int
+	// Advice tells the user what to do about a case that stays undecided.
+	Advice string
+	// Init first records a baseline, if there is none.
+	Init bool
+	// MeasureAnyway takes the samples even if there is no baseline. There is then no verdict.
+	MeasureAnyway bool
+	// IgnoreBaseline acts as if there were none.
+	IgnoreBaseline bool
+}
+
+// Checked is as much of a check as was done. A field is nil if its step was not reached.
+type Checked struct {
+	Job     *Job
+	Samples *result.Set
+	Verdict *gate.Report
+	// InitFailed says that a case failed while CheckPlan.Init recorded it.
+	InitFailed bool
+
+	release func()
+}
+
+// Close releases the devices.
+func (c *Checked) Close() {
+	if c.release != nil {
+		c.release()
+	}
+}
+
+// OpenAndCheck is the whole of a check, for the command and for go test alike. It opens the
+// device, locks it, refuses one that the baseline cannot judge, measures, and judges.
+//
+// The result is never nil, even with an error. The caller reports it, and then closes it.
+func OpenAndCheck(ctx context.Context, o Options, plan CheckPlan) (*Checked, error) {
+	c := &Checked{}
+	open := OpenWithBaseline
+	if plan.IgnoreBaseline {
+		open = Open
+	}
+	j, err := open(ctx, o)
+	if err != nil {
+		return c, err
+	}
+	c.Job = j
+	if j.Empty() && o.OnePackage { // the pattern may be meant for another package
+		return c, nil
+	}
+	c.release, err = j.Lock(ctx)
+	if err != nil {
+		return c, err
+	}
+
+	c.Verdict = j.FallbackRefusal(ctx)
+	if c.Verdict != nil {
+		return c, nil
+	}
+	if plan.Init {
+		recorded, err := j.recordIfAbsent(ctx)
+		c.InitFailed = HasFailure(recorded)
+		if err != nil {
+			return c, err
 		}
-		if others := slices.DeleteFunc(baseline.Classes(j.Baselines), func(c string) bool { return c == j.runner.Class }); len(others) > 0 {
-			reason += "; --class chooses among " + strings.Join(others, ", ")
-		}
-		r.MarkIncomplete(reason)
-		return r
 	}
-	var differences []string
-	for _, c := range j.Expected.Cases {
-		differences = append(differences, gate.Hardware(c, j.here())...)
+	if plan.MeasureAnyway && !j.HasBaseline() {
+		c.Samples, err = j.Run(ctx, plan.Rounds, nil)
+		return c, err
 	}
-	if len(differences) == 0 || j.Policy.AnyHardware {
-		return nil
+	c.Verdict = j.Refusal()
+	if c.Verdict != nil {
+		return c, nil
 	}
-	for _, c := range j.Expected.Cases {
-		r.Cases = append(r.Cases, gate.Case{ID: c.ID, Verdict: gate.Missing, Reason: "recorded on other hardware", Earlier: c})
+
+	c.Verdict, c.Samples, err = j.checkWithTurns(ctx, plan.Rounds)
+	if err != nil {
+		return c, err
 	}
-	r.MarkIncomplete(gate.OtherHardware(differences))
-	return r
+	c.Verdict.Advise(plan.Advice)
+	return c, nil
 }
 
-func (j *Job) newRefusal() *gate.Report {
-	r := &gate.Report{Subset: j.subset()}
-	r.Configs[1] = []result.Config{j.runner.Config()}
-	return r
+// recordIfAbsent records a baseline unless there is one, and returns what it measured.
+func (j *Job) recordIfAbsent(ctx context.Context) (*result.Set, error) {
+	if j.HasBaseline() {
+		return nil, nil
+	}
+	// Another run may have recorded one while this run waited for the device.
+	if err := j.Reload(ctx); err != nil {
+		return nil, err
+	}
+	if j.HasBaseline() {
+		return nil, nil
+	}
+	j.Log.Printf("no baseline in %s: recording a first one, then checking an independent run against it", j.Folder())
+	set, err := j.Record(ctx, Recording{Rounds: RecordRounds})
+	if err != nil {
+		return set, err
+	}
+	if HasFailure(set) {
+		return set, errors.New("a case failed while the baseline was recorded")
+	}
+	return set, j.Reload(ctx)
 }
 
-// here stands for any case that the job will measure.
-func (j *Job) here() *result.Case {
-	return &result.Case{Samples: []result.Sample{{Config: j.runner.Config()}}}
-}
-
-// Check measures the cases, at least rounds times each, and judges them. Where the
-// stored samples leave doubt, it takes turns with the builds that recorded them. A run
-// that breaks off is judged as far as it got; only one that is cancelled, or
-// that measured nothing, is an error.
-func (j *Job) Check(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
-	old := &oldBuilds{job: j, ctx: ctx, workshop: workshop{job: j}}
-	defer old.workshop.close()
-	report, set, err := j.check(ctx, rounds, old)
+// checkWithTurns is CheckStored, but where the stored samples leave doubt it takes turns
+// with the builds that recorded them.
+func (j *Job) checkWithTurns(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
+	old := &oldBuilds{job: j, ctx: ctx, rebuilder: newRebuilder(j)}
+	defer old.rebuilder.close()
+	verdict, set, err := j.check(ctx, rounds, old)
 	if err == nil && old.pairer != nil {
-		old.pairer.remark(report)
+		old.pairer.noteLimits(verdict)
 	}
-	return report, set, err
+	return verdict, set, err
 }
 
-// CheckStored is Check by the stored samples alone.
+// CheckStored measures the cases, at least rounds times each, and judges them by the
+// baseline's stored samples. A run that breaks off is judged as far as it got; only one
+// that is cancelled, or that measured nothing, is an error.
 func (j *Job) CheckStored(ctx context.Context, rounds int) (*gate.Report, *result.Set, error) {
 	return j.check(ctx, rounds, nil)
 }
 
-// CheckAsAnotherBuild is Check as it would go if the program had changed. It takes
-// its turns with itself.
+// CheckAsAnotherBuild checks as if the program had changed since the baseline was recorded.
+// Where that calls for turns, the program takes them with itself.
 func (j *Job) CheckAsAnotherBuild(ctx context.Context) (*gate.Report, error) {
-	report, _, err := j.check(ctx, 0, &oldBuilds{job: j, ctx: ctx, itself: true})
-	return report, err
+	verdict, _, err := j.check(ctx, 0, &oldBuilds{job: j, ctx: ctx, itself: true})
+	return verdict, err
 }
 
 func (j *Job) check(ctx context.Context, rounds int, old gate.OldBuilds) (*gate.Report, *result.Set, error) {
 	j.runner.Recall(j.Expected)
 	m := j.newMeasurer(ctx, nil)
-	report, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m, old)
+	verdict, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m, old)
 	m.finish(err)
-	if err != nil && (ctx.Err() != nil || !hasOutcome(m.set)) {
+	if err != nil && (ctx.Err() != nil || !hasSampleOrFailure(m.set)) {
 		return nil, m.set, err
 	}
-	report.Subset = j.subset()
-	report.Configs[1] = []result.Config{j.runner.Config()}
-	report.JustRecorded = j.hasRecorded
-	report.Notes = slices.Concat(report.Notes, j.notes, j.reviewPolicy())
-	for _, c := range report.Cases {
+	verdict.Subset = j.subset()
+	verdict.Configs[1] = []result.Config{j.runner.Config()}
+	verdict.JustRecorded = j.hasRecorded
+	verdict.Notes = slices.Concat(verdict.Notes, j.notes, j.reviewPolicy())
+	for _, c := range verdict.Cases {
 		if c.Verdict == gate.New && j.known[c.ID].Quick {
-			report.Unrecorded++
+			verdict.Unrecorded++
 		}
 	}
-	return report, m.set, nil
+	return verdict, m.set, nil
 }
 
-func hasOutcome(s *result.Set) bool {
-	return slices.ContainsFunc(s.Cases, func(c *result.Case) bool { return len(c.Samples) > 0 || c.Failure != "" })
-}
-
-// reviewPolicy notes the rules that do nothing.
+// reviewPolicy returns a note for each rule that does nothing.
 func (j *Job) reviewPolicy() []string {
-	return j.Policy.Review(j.names(), j.runner.Class, baseline.Classes(j.Baselines))
-}
-
-// names lists all cases of the programs and of the baseline, whatever is selected.
-func (j *Job) names() []string {
-	names := j.baseline.Names()
-	for id := range j.known {
-		names = append(names, id.Name)
-	}
-	return names
+	return j.Policy.Review(j.allNames(), j.runner.Class, baseline.Classes(j.Baselines))
 }

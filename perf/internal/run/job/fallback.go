@@ -14,11 +14,11 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 )
 
-// FallbackRefusal returns the report of a review that needs a GPU, where the backend auto
-// has found none. A runner that has lost its driver would pass any change to a GPU's
-// kernel. Otherwise it returns nil.
+// FallbackRefusal returns a report without a verdict if a change under review needs a GPU,
+// and the backend auto has fallen back to the CPU. Without it, a CI machine that has lost
+// its driver would pass any change to a GPU's kernel. In all other cases it returns nil.
 func (j *Job) FallbackRefusal(ctx context.Context) *gate.Report {
-	if j.Base == nil || j.Target.Backend != protocol.Auto || !j.runner.Traits().OnHost {
+	if j.base == nil || j.Target.Backend != protocol.Auto || !j.runner.Traits().OnHost {
 		return nil
 	}
 	need := j.needForGPU(ctx)
@@ -37,24 +37,24 @@ func (j *Job) needForGPU(ctx context.Context) string {
 		if err != nil {
 			return "the baseline of " + class + ", which may be a GPU's, cannot be read"
 		}
-		if slices.ContainsFunc(set.Cases, isOfOurGPUs) {
+		if slices.ContainsFunc(set.Cases, isFromUsableGPU) {
 			return "the baseline of " + class + " is a GPU's"
 		}
 	}
-	changed, err := j.Base.Changed(ctx)
+	changed, err := j.base.revision.Changed(ctx)
 	if err != nil {
 		return "the change cannot be searched for a GPU's kernels (" + result.OneLine(err.Error()) + ")"
 	}
 	for _, path := range changed {
-		if isForGPU(filepath.Join(j.Base.Root, path)) {
+		if isForGPU(filepath.Join(j.base.revision.Root, path)) {
 			return "the change to " + path + " is to a GPU's kernel"
 		}
 	}
 	return ""
 }
 
-// isOfOurGPUs reports whether a case was measured on a kind of GPU that a check could use.
-func isOfOurGPUs(c *result.Case) bool {
+// isFromUsableGPU reports whether a case was measured on a kind of GPU that a check could use.
+func isFromUsableGPU(c *result.Case) bool {
 	traits := backend.OfCase(c)
 	return traits.OnGPU && traits.Measures
 }
@@ -70,7 +70,8 @@ func isForGPU(path string) bool {
 		isKernel := func(entry os.DirEntry) bool {
 			return slices.Contains([]string{".cu", ".ptx"}, filepath.Ext(entry.Name()))
 		}
-		return strings.Contains(string(text), `/kernelgate/perf/cuda"`) || slices.ContainsFunc(siblings, isKernel)
+		importsCUDA := strings.Contains(string(text), `/kernelgate/perf/cuda"`)
+		return importsCUDA || slices.ContainsFunc(siblings, isKernel)
 	}
 	return false
 }

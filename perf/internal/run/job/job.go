@@ -1,16 +1,23 @@
 // Package job is what the commands and go test both do: choose the cases, take
 // rounds of samples, and check or record them.
+//
+// Settings come from flags and variables. Options add the programs that have the cases.
+// A Job is those cases on one device. OpenAndCheck goes the whole way from Options to a
+// verdict, and is the place to start reading.
 package job
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
@@ -23,7 +30,7 @@ type Options struct {
 	Programs []process.Program // default: the running binary
 	// Scope, if not nil, limits the cases and baseline rows that concern the job.
 	Scope func(result.ID) bool
-	// OnePackage says that go test may have further packages.
+	// OnePackage says that this is one package of a go test, which may have others.
 	OnePackage bool
 	Log        *progress.Log
 	Echo       bool // pass on what native libraries print
@@ -31,6 +38,8 @@ type Options struct {
 	Save string
 	// Labels are further configuration lines for the results.
 	Labels result.Config
+	// Scratch holds the programs that have to be built. The caller removes it.
+	Scratch *Scratch
 }
 
 // Narrow limits the scope further.
@@ -39,14 +48,43 @@ func (o *Options) Narrow(keep func(result.ID) bool) {
 	o.Scope = func(id result.ID) bool { return keep(id) && (scope == nil || scope(id)) }
 }
 
+// ChoosePrograms builds the test binaries of the packages that the patterns name. Without
+// patterns the cases are those of the running program. Either way it starts the Labels.
+func (o *Options) ChoosePrograms(ctx context.Context, patterns []string) error {
+	if len(patterns) == 0 {
+		o.Labels = result.Config{result.Commit: CommitOfCommand(ctx, o.Baselines)}
+		return runner.CheckCommand(ctx)
+	}
+	if launcher.Hosts() != nil {
+		return errors.New("the ranks of a launcher run only their own program's cases; " +
+			"launch the package's test binary, or a command that gives its families to cli.Main")
+	}
+	o.Labels = result.Config{result.Commit: Commit(ctx, o.Baselines)}
+	folder, err := o.Scratch.NewFolder()
+	if err != nil {
+		return err
+	}
+	o.Log.Printf("building %s", strings.Join(patterns, " "))
+	packages, err := runner.Build(ctx, patterns, folder)
+	if err != nil && !strings.Contains(patterns[0], ".") {
+		return fmt.Errorf("%w\narguments are Go packages; to choose cases, use --bench %s", err, patterns[0])
+	}
+	if err != nil {
+		return err
+	}
+	o.Programs = packages.Programs
+	o.Scope = func(id result.ID) bool { return packages.Covers(id.Pkg) }
+	return nil
+}
+
 // A Job is a selection of cases on one device.
 type Job struct {
 	Options
 	runner    *runner.Runner
-	known     map[result.ID]runner.Case
-	baseline  *result.Set // empty if there is none, or until Reload
-	lastRound time.Time   // when it began
-	// wasQuick has the cases that the quick suite had at another revision.
+	known     map[result.ID]runner.Case // all that the programs have, selected or not
+	baseline  *result.Set               // empty if there is none, or until Reload
+	lastRound time.Time                 // when the latest round began
+	// wasQuick has the cases that were in the quick suite at the base revision.
 	wasQuick    map[result.ID]bool
 	notes       []string // for the report
 	hasRecorded bool
@@ -62,12 +100,22 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		o.Programs = []process.Program{{}}
 	}
 	r, err := runner.New(ctx, runner.Options{
-		Programs: o.Programs, Hosts: launcher.Hosts(), Target: o.Target, Ranks: o.Ranks, Class: o.Class,
-		Timeout: o.Timeout, Log: o.Log, Echo: o.Echo, Labels: o.Labels,
+		Programs: o.Programs,
+		Hosts:    launcher.Hosts(),
+		Target:   o.Target,
+		Ranks:    o.Ranks,
+		Class:    o.Class,
+		Timeout:  o.Timeout,
+		Log:      o.Log,
+		Echo:     o.Echo,
+		Labels:   o.Labels,
 	})
 	launcher.Watch(o.Timeout)
+	if err != nil {
+		return nil, err
+	}
 	o.Narrow(func(id result.ID) bool { return r.Runs(id.Name) })
-	return &Job{Options: o, runner: r, baseline: &result.Set{}, Expected: &result.Set{}}, err
+	return &Job{Options: o, runner: r, baseline: &result.Set{}, Expected: &result.Set{}}, nil
 }
 
 // OnDevice is New, and finds the device too. Select, Reload or Expect comes next.
@@ -79,19 +127,46 @@ func OnDevice(ctx context.Context, o Options) (*Job, error) {
 	return j, j.runner.Identify(ctx)
 }
 
-// Open returns a job that is ready to measure, with its baseline if asked.
-func Open(ctx context.Context, o Options, withBaseline bool) (*Job, error) {
+// Open returns a job that has its device and its cases. It reads no baseline.
+func Open(ctx context.Context, o Options) (*Job, error) {
 	j, err := OnDevice(ctx, o)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case withBaseline:
-		return j, j.Reload(ctx)
 	}
 	return j, j.Select(ctx)
 }
 
-// Runner is the job's device.
+// OpenWithBaseline is Open, and reads the baseline of the device's class if there is one.
+func OpenWithBaseline(ctx context.Context, o Options) (*Job, error) {
+	j, err := OnDevice(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return j, j.Reload(ctx)
+}
+
+// List returns the selected cases. It looks for a device only if the backend is auto, so
+// a machine without a GPU can list a GPU's cases.
+func List(ctx context.Context, o Options) ([]runner.Case, error) {
+	j, err := New(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Target.Backend == protocol.Auto {
+		if err := j.runner.Identify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.Select(ctx); err != nil {
+		return nil, err
+	}
+	if j.Empty() {
+		return nil, j.nothingMatches()
+	}
+	return j.Cases, nil
+}
+
+// Runner is what starts the job's workers, and knows its device.
 func (j *Job) Runner() *runner.Runner { return j.runner }
 
 // Folder is where the class's baseline is, or would be.
@@ -102,19 +177,21 @@ func (j *Job) Folder() string { return filepath.Join(j.Baselines, j.runner.Class
 func (j *Job) Reload(ctx context.Context) error {
 	set, err := baseline.Load(j.Folder())
 	if errors.Is(err, baseline.ErrAbsent) {
-		set, err = &result.Set{}, nil
-	}
-	if err != nil {
+		set = &result.Set{}
+	} else if err != nil {
 		return err
 	}
 	set.Reclass(j.runner.Class)
-	if err := j.Expect(ctx, set); err != nil || j.Base == nil {
+	if err := j.Expect(ctx, set); err != nil {
 		return err
 	}
-	return j.expectQuickSuiteOf(ctx, *j.Base)
+	if j.base == nil {
+		return nil
+	}
+	return j.expectQuickSuiteOf(ctx, j.base.revision)
 }
 
-// Baseline is all of it, whatever is selected.
+// Baseline returns every row of the baseline, selected or not.
 func (j *Job) Baseline() *result.Set { return j.baseline }
 
 // Expect makes a set the baseline, and selects again.
@@ -125,10 +202,22 @@ func (j *Job) Expect(ctx context.Context, set *result.Set) error {
 
 // HasBaseline reports whether any row is in the job's scope.
 func (j *Job) HasBaseline() bool {
-	return len(j.Expected.Lost) > 0 || slices.ContainsFunc(j.baseline.Cases, func(c *result.Case) bool { return j.Scope(c.ID) })
+	inScope := func(c *result.Case) bool { return j.Scope(c.ID) }
+	return len(j.Expected.Lost) > 0 || slices.ContainsFunc(j.baseline.Cases, inScope)
 }
 
-// Lock waits for the devices. The caller holds them for as long as it measures.
+// Lock waits for the devices that the selected cases need. The caller holds them for as
+// long as it measures. An empty selection is an error.
 func (j *Job) Lock(ctx context.Context) (release func(), err error) {
+	if j.Empty() {
+		return nil, j.nothingMatches()
+	}
 	return j.runner.Lock(ctx, j.Cases)
+}
+
+// note adds a remark to the job's report, once.
+func (j *Job) note(text string) {
+	if !slices.Contains(j.notes, text) {
+		j.notes = append(j.notes, text)
+	}
 }

@@ -17,15 +17,15 @@ import (
 type oldBuilds struct {
 	job      *Job
 	ctx      context.Context
-	workshop workshop
+	rebuilder *rebuilder
 	itself   bool    // the job's own programs stand for the old ones
 	pairer   *pairer // nil until there are turns
 }
 
 // An oldBuild is one program, and the cases that it recorded.
 type oldBuild struct {
-	recording result.Config
-	successor process.Program // which has those cases today
+	recording result.Config // the configuration of the samples that it recorded
+	successor process.Program // the program that has those cases now
 	ids       []result.ID
 
 	program process.Program
@@ -36,11 +36,14 @@ func (o *oldBuilds) recordingOf(id result.ID) result.Config {
 	return gate.Recording(o.job.baseline.Find(id))
 }
 
+// IsRunning reports whether the very binary that recorded a case is the one that measures it now.
 func (o *oldBuilds) IsRunning(id result.ID) bool {
 	c, known := o.job.known[id]
 	return !o.itself && known && o.recordingOf(id)[result.Binary] == o.job.runner.ConfigOf(c)[result.Binary]
 }
 
+// Pair prepares turns between the job and the builds that recorded some cases. For a case
+// whose build cannot be had, the result gives the reason.
 func (o *oldBuilds) Pair(ids []result.ID) (gate.Pairing, error) {
 	pairing := gate.Pairing{Before: &result.Set{}, Absent: map[result.ID]string{}}
 	refuse := func(ids []result.ID, reason string) {
@@ -83,7 +86,7 @@ func (o *oldBuilds) Pair(ids []result.ID) (gate.Pairing, error) {
 				continue
 			}
 			p.matches = append(p.matches, match)
-			p.Sets[0].Case(id)
+			p.Sets[0].Case(id) // adds it, without samples so far
 		}
 	}
 	if p.matches != nil {
@@ -96,13 +99,14 @@ func (o *oldBuilds) Pair(ids []result.ID) (gate.Pairing, error) {
 	return pairing, nil
 }
 
-// group sorts cases by the build that recorded them last.
+// group divides cases by the build that recorded them last.
 func (o *oldBuilds) group(ids []result.ID) (groups []*oldBuild) {
 	for _, id := range ids {
 		recording := o.recordingOf(id)
 		successor := o.job.runner.ProgramOf(o.job.known[id])
 		i := slices.IndexFunc(groups, func(b *oldBuild) bool {
-			return b.successor.Path == successor.Path && b.recording[result.Binary] == recording[result.Binary] &&
+			return b.successor.Path == successor.Path &&
+				b.recording[result.Binary] == recording[result.Binary] &&
 				b.recording[result.Commit] == recording[result.Commit]
 		})
 		if i < 0 {
@@ -122,9 +126,9 @@ func (o *oldBuilds) obtain(b *oldBuild) error {
 	}
 	path, notCached := findKept(b.recording[result.Binary])
 	if notCached != nil {
-		recipe, err := o.workshop.recipeOf(o.ctx, b.recording, b.successor)
+		recipe, err := o.rebuilder.recipeOf(o.ctx, b.recording, b.successor)
 		if err == nil {
-			path, err = o.workshop.build(o.ctx, recipe)
+			path, err = o.rebuilder.build(o.ctx, recipe)
 		}
 		if err != nil {
 			return fmt.Errorf("the build that recorded the baseline cannot be had: %w, and %w; "+
@@ -132,7 +136,7 @@ func (o *oldBuilds) obtain(b *oldBuild) error {
 		}
 		b.recipe = &recipe
 	}
-	b.program = standIn(b.successor, path)
+	b.program = oldBuildOf(b.successor, path)
 	return nil
 }
 
@@ -144,13 +148,19 @@ func findKept(digest string) (string, error) {
 	return cache.Find(digest)
 }
 
-// standIn returns a program that runs as another does, from another file.
-func standIn(p process.Program, path string) process.Program {
-	// The flag keeps a test binary that is no worker from running its tests.
-	return process.Program{Name: "the old build of " + p.String(), Path: path, Args: []string{"-test.run=^$"}, Env: p.Env, Dir: p.Dir}
+// oldBuildOf returns the program at path, set up to run in the same way as p.
+func oldBuildOf(p process.Program, path string) process.Program {
+	return process.Program{
+		Name: "the old build of " + p.String(),
+		Path: path,
+		Args: []string{"-test.run=^$"}, // or a test binary that is no worker would run its tests
+		Env:  p.Env,
+		Dir:  p.Dir,
+	}
 }
 
-// listBeside returns a runner of other programs, and their cases with those of ids among them.
+// listBeside returns a runner of other programs on the job's device, and lists their cases.
+// The list includes those of ids that the programs can parse.
 func (j *Job) listBeside(ctx context.Context, programs []process.Program, ids []result.ID) (*runner.Runner, []runner.Case, error) {
 	other, err := j.runner.Beside(ctx, programs)
 	if err != nil {
@@ -164,7 +174,8 @@ func (j *Job) listBeside(ctx context.Context, programs []process.Program, ids []
 	return other, cases, err
 }
 
-// match finds a case in its old build. A rebuilt one must have been built as the recording's was.
+// match finds a case in its old build. A build that was made again must have the same
+// toolchain and flags as the one that made the recording.
 func (o *oldBuilds) match(b *oldBuild, id result.ID, old *runner.Runner, cases []runner.Case) (runner.Match, error) {
 	i := slices.IndexFunc(cases, func(c runner.Case) bool { return c.ID() == id && old.ProgramOf(c).Path == b.program.Path })
 	if i < 0 {
@@ -173,20 +184,16 @@ func (o *oldBuilds) match(b *oldBuild, id result.ID, old *runner.Runner, cases [
 	if b.recipe != nil {
 		built := old.ConfigOf(cases[i])
 		for _, key := range []string{result.Toolchain, result.BuildFlags} {
-			if was := b.recording[key]; was != "" && built[key] != "" && built[key] != was {
-				return runner.Match{}, fmt.Errorf("the old build is not in the cache, and built again its %s is %q, not %q; record again", key, built[key], was)
+			was, is := b.recording[key], built[key]
+			if was != "" && is != "" && is != was {
+				return runner.Match{}, fmt.Errorf("the old build is not in the cache, and built again its %s is %q, not %q; record again",
+					key, is, was)
 			}
 		}
-		o.workshop.keep(*b.recipe, b.program.Path)
+		o.rebuilder.keep(*b.recipe, b.program.Path)
 		if b.recording[result.Toolchain] == "" {
 			o.job.note("the baseline does not name its toolchain, so the turns cannot see a change of Go or of the C compiler; record again")
 		}
 	}
 	return runner.Match{cases[i], o.job.known[id]}, nil
-}
-
-func (j *Job) note(text string) {
-	if !slices.Contains(j.notes, text) {
-		j.notes = append(j.notes, text)
-	}
 }

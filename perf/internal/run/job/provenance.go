@@ -15,10 +15,11 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
 )
 
-// dirty follows the commit of a working tree that has edits.
+// dirty is the suffix of a commit whose working tree has edits.
 const dirty = "-dirty"
 
-// ImportStamp is the stamp of results that were not measured from this working tree.
+// ImportStamp says where results came from that were not measured from this working tree.
+// A stamp is the configuration lines that a baseline adds to what it records.
 func ImportStamp(ctx context.Context, baselines string) result.Config {
 	return result.Config{result.Commit: cmp.Or(Commit(ctx, baselines), result.Unknown), result.FromCommit: "no"}
 }
@@ -26,23 +27,30 @@ func ImportStamp(ctx context.Context, baselines string) result.Config {
 // provenance is the stamp by which a later check can build the job's programs again.
 func (j *Job) provenance(ctx context.Context) result.Config {
 	stamp := result.Config{result.Commit: cmp.Or(Commit(ctx, j.Baselines), result.Unknown)}
-	built := builds.Revision()
-	if j.Programs[0].Path == "" && built != "" && !strings.HasPrefix(built, strings.TrimSuffix(stamp[result.Commit], dirty)) {
+	isRunningProgram := j.Programs[0].Path == ""
+	if isRunningProgram && builtAtAnotherCommit(stamp[result.Commit]) {
 		stamp[result.FromCommit] = "no"
 	}
 	return stamp
 }
 
-// CommitOfCommand is Commit for the built-in suites, which are those of the running
-// program's own commit if that is another.
+// builtAtAnotherCommit reports whether the running program is known not to be from a commit.
+func builtAtAnotherCommit(commit string) bool {
+	built := builds.Revision()
+	if built == "" {
+		return false
+	}
+	return commit == "" || !strings.HasPrefix(built, strings.TrimSuffix(commit, dirty))
+}
+
+// CommitOfCommand is Commit for the built-in suites. If the running program was built at
+// another commit, it names that one, since the suites' code comes from there.
 func CommitOfCommand(ctx context.Context, baselines string) string {
 	here := Commit(ctx, baselines)
-	built := builds.Revision()
-	isHere := here != "" && strings.HasPrefix(built, strings.TrimSuffix(here, dirty))
-	if built == "" || isHere || os.Getenv(commitVariable) != "" {
-		return here
+	if builtAtAnotherCommit(here) && os.Getenv(commitVariable) == "" {
+		return builds.RevisionOf(builds.Running)
 	}
-	return builds.RevisionOf(builds.Running)
+	return here
 }
 
 const commitVariable = "KERNELGATE_COMMIT"
@@ -56,21 +64,29 @@ func (j *Job) keepBuilds(set *result.Set) {
 			paths = append(paths, path)
 		}
 	}
-	cache, err := builds.OpenCache()
-	for _, path := range paths {
-		if err == nil {
-			err = cache.Keep(path)
-		}
-	}
-	if err != nil {
+	if err := keepInCache(paths); err != nil {
 		j.Log.Printf("warning: this build cannot be kept, so a check that needs it will have to build it from its commit - %v", err)
 	}
 }
 
-// warnOfEdits is for a baseline that will be shared, and whose build exists only here.
+func keepInCache(paths []string) error {
+	cache, err := builds.OpenCache()
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := cache.Keep(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warnOfEdits warns if a baseline will be shared, and the build that recorded it exists only here.
 func (j *Job) warnOfEdits(stamp result.Config) {
 	if strings.HasSuffix(stamp[result.Commit], dirty) && j.runner.Class != runner.LocalClass {
-		j.Log.Printf("warning: the working tree has uncommitted edits, so no other machine can build this program again to take turns with it; commit first")
+		j.Log.Printf("warning: the working tree has uncommitted edits, " +
+			"so no other machine can build this program again to take turns with it; commit first")
 	}
 }
 
@@ -80,27 +96,42 @@ func Commit(ctx context.Context, baselines string) string {
 	if named := result.OneLine(os.Getenv(commitVariable)); named != "" {
 		return named
 	}
-	// Not describe --dirty: it rewrites the index, and on a full disk leaves it locked.
-	git := func(args ...string) string {
-		output, _ := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output() // empty outside a checkout
-		return strings.TrimSpace(string(output))
-	}
-	revision := git("rev-parse", "--verify", "--short=12", "HEAD")
+	revision := askGit(ctx, "rev-parse", "--verify", "--short=12", "HEAD")
 	if revision == "" {
 		return ""
 	}
-	edited := []string{"status", "--porcelain", "--untracked-files=no", "--", ":/"}
-	whole, _ := filepath.Abs(baselines) // the working directory exists
-	below, err := filepath.Rel(git("rev-parse", "--show-toplevel"), whole)
-	if err == nil && filepath.IsLocal(below) && below != "." {
-		edited = append(edited, ":(top,exclude,literal)"+filepath.ToSlash(below))
-	}
-	added := []string{"ls-files", "--others", "--exclude-standard", "--"}
-	for _, extension := range sources.Extensions { // a build reads them, even if git does not know of them yet
-		added = append(added, ":/*"+extension)
-	}
-	if git(edited...)+git(added...) != "" {
-		revision += dirty
+	if hasEditedFiles(ctx, baselines) || hasUntrackedSources(ctx) {
+		return revision + dirty
 	}
 	return revision
+}
+
+// hasEditedFiles reports whether a tracked file outside the baselines has changed. It avoids
+// git describe --dirty, which rewrites the index, and on a full disk leaves it locked.
+func hasEditedFiles(ctx context.Context, baselines string) bool {
+	args := []string{"status", "--porcelain", "--untracked-files=no", "--", ":/"}
+	root := askGit(ctx, "rev-parse", "--show-toplevel")
+	absolute, _ := filepath.Abs(baselines) // the working directory exists
+	below, err := filepath.Rel(root, absolute)
+	if err == nil && filepath.IsLocal(below) && below != "." {
+		args = append(args, ":(top,exclude,literal)"+filepath.ToSlash(below))
+	}
+	return askGit(ctx, args...) != ""
+}
+
+// hasUntrackedSources reports whether there are files that a build reads, and that git does
+// not know of yet.
+func hasUntrackedSources(ctx context.Context) bool {
+	args := []string{"ls-files", "--others", "--exclude-standard", "--"}
+	for _, extension := range sources.Extensions {
+		args = append(args, ":/*"+extension)
+	}
+	return askGit(ctx, args...) != ""
+}
+
+// askGit returns what git prints, which is nothing outside a checkout.
+func askGit(ctx context.Context, args ...string) string {
+	args = append([]string{"--no-optional-locks"}, args...)
+	printed, _ := exec.CommandContext(ctx, "git", args...).Output()
+	return strings.TrimSpace(string(printed))
 }

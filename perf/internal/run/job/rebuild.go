@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,15 +15,20 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sys/git"
 )
 
-// A workshop builds a job's programs as they were at other commits.
-type workshop struct {
+// A rebuilder builds a job's programs as they were at other commits.
+type rebuilder struct {
 	job     *Job
-	scratch string                 // empty until something is built
-	copies  map[string]runner.Copy // by commit
+	scratch Scratch
+	copies  map[string]runner.Copy // of the source tree, by commit
 	fresh   map[string]bool        // the paths of the builds that are not in the cache yet
 }
 
-// The command stands in a Recipe where a test binary's package does.
+func newRebuilder(j *Job) *rebuilder {
+	return &rebuilder{job: j, copies: map[string]runner.Copy{}, fresh: map[string]bool{}}
+}
+
+// command is the Program in a recipe for the kernelgate command. In a recipe for a test
+// binary, that field is the package.
 const command = "the command"
 
 // sourceOf names what to build for a program: a package's tests, or the command.
@@ -41,9 +45,10 @@ func sourceOf(p process.Program) string {
 
 var commitPattern = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
-// recipeOf says how to build again the program that made a recording. A baseline is a
-// user's file, so its commit counts only as a hash, and never as a branch of that name.
-func (w *workshop) recipeOf(ctx context.Context, recording result.Config, successor process.Program) (builds.Recipe, error) {
+// recipeOf says how to build again the program that made a recording. The successor is the
+// program that has its cases now. Anyone can edit a baseline, so its commit counts only as a
+// hash, and never as a branch of that name.
+func (b *rebuilder) recipeOf(ctx context.Context, recording result.Config, successor process.Program) (builds.Recipe, error) {
 	commit := recording[result.Commit]
 	switch {
 	case strings.HasSuffix(commit, dirty):
@@ -58,28 +63,28 @@ func (w *workshop) recipeOf(ctx context.Context, recording result.Config, succes
 	return builds.Recipe{
 		Commit:    revision.Commit,
 		Program:   sourceOf(successor),
-		Toolchain: w.job.runner.Config()[result.Toolchain],
+		Toolchain: b.job.runner.Config()[result.Toolchain],
 		Flags:     recording[result.BuildFlags],
 	}, nil
 }
 
-// build returns the path of a program, which lasts until close.
-func (w *workshop) build(ctx context.Context, r builds.Recipe) (string, error) {
+// build returns the path of a program, from the cache or newly built. It lasts until close.
+func (b *rebuilder) build(ctx context.Context, r builds.Recipe) (string, error) {
 	cache, err := builds.OpenCache()
 	if err == nil {
 		if path, err := cache.FindRebuilt(r); err == nil {
 			return path, nil
 		}
 	}
-	path, err := w.compile(ctx, r)
+	path, err := b.compile(ctx, r)
 	if err != nil {
 		return "", fmt.Errorf("commit %.12s does not build (%w)", r.Commit, err)
 	}
-	w.fresh[path] = true
+	b.fresh[path] = true
 	return path, nil
 }
 
-func (w *workshop) compile(ctx context.Context, r builds.Recipe) (string, error) {
+func (b *rebuilder) compile(ctx context.Context, r builds.Recipe) (string, error) {
 	patterns := []string{r.Program}
 	if r.Program == command {
 		patterns = nil
@@ -87,15 +92,15 @@ func (w *workshop) compile(ctx context.Context, r builds.Recipe) (string, error)
 			return "", err
 		}
 	}
-	tree, err := w.copyOf(ctx, r.Commit)
+	tree, err := b.copyOf(ctx, r.Commit)
 	if err != nil {
 		return "", err
 	}
-	folder, err := os.MkdirTemp(w.scratch, "build")
+	folder, err := b.scratch.NewFolder()
 	if err != nil {
 		return "", err
 	}
-	w.job.Log.Printf("building %s at %.12s", r.Program, r.Commit)
+	b.job.Log.Printf("building %s at %.12s", r.Program, r.Commit)
 	programs, err := tree.BuildPrograms(ctx, patterns, folder)
 	if err != nil {
 		return "", err
@@ -103,61 +108,43 @@ func (w *workshop) compile(ctx context.Context, r builds.Recipe) (string, error)
 	return programs[0].Path, nil
 }
 
-func (w *workshop) copyOf(ctx context.Context, commit string) (runner.Copy, error) {
-	if tree, ok := w.copies[commit]; ok {
+// copyOf returns the source tree of a commit, which it exports only once.
+func (b *rebuilder) copyOf(ctx context.Context, commit string) (runner.Copy, error) {
+	if tree, ok := b.copies[commit]; ok {
 		return tree, nil
 	}
-	if w.scratch == "" {
-		scratch, err := Scratch()
-		if err != nil {
-			return runner.Copy{}, err
-		}
-		w.scratch = scratch
-		w.copies = map[string]runner.Copy{}
-		w.fresh = map[string]bool{}
+	scratch, err := b.scratch.NewFolder()
+	if err != nil {
+		return runner.Copy{}, err
 	}
 	revision, err := git.Find(ctx, ".", commit)
 	if err != nil {
 		return runner.Copy{}, err
 	}
-	tree, err := runner.Export(ctx, revision, filepath.Join(w.scratch, commit))
+	tree, err := runner.Export(ctx, revision, filepath.Join(scratch, commit))
 	if err != nil {
 		return tree, err
 	}
 	tree.Exact = true
-	w.copies[commit] = tree
+	b.copies[commit] = tree
 	return tree, nil
 }
 
-// keep puts a build that has proved sound into the cache. A run can do without that.
-func (w *workshop) keep(r builds.Recipe, path string) {
-	if !w.fresh[path] {
+// keep puts a build into the cache, once it has been seen to work. A failure is only a warning.
+func (b *rebuilder) keep(r builds.Recipe, path string) {
+	if !b.fresh[path] {
 		return
 	}
-	delete(w.fresh, path)
+	delete(b.fresh, path)
 	cache, err := builds.OpenCache()
 	if err == nil {
 		_, err = cache.KeepRebuilt(r, path)
 	}
 	if err != nil {
-		w.job.Log.Printf("warning: the next check will have to build it again - %v", err)
+		b.job.Log.Printf("warning: the next check will have to build it again - %v", err)
 	}
 }
 
-func (w *workshop) close() {
-	if w.scratch != "" {
-		_ = os.RemoveAll(w.scratch) // it is only temporary
-	}
-}
-
-// Scratch makes a temporary folder, which the caller removes.
-func Scratch() (string, error) {
-	folder, err := filepath.Abs(os.TempDir()) // builds and workers run in other folders
-	if err == nil {
-		folder, err = os.MkdirTemp(folder, "kernelgate")
-	}
-	if err != nil {
-		return "", fmt.Errorf("make a temporary folder: %w; set TMPDIR to a folder that takes one", err)
-	}
-	return folder, nil
+func (b *rebuilder) close() {
+	_ = b.scratch.Remove() // it is only temporary
 }

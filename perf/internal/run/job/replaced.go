@@ -20,7 +20,7 @@ type replacement struct {
 	change        float64 // in cost, so positive is worse
 }
 
-// describeReplaced is a table of the recorded rows that the baseline had before, worst
+// describeReplaced is a table of the recorded rows that the baseline had before, the worst change
 // first. It is empty if there are none.
 func describeReplaced(before, after, recorded *result.Set) string {
 	var rows []replacement
@@ -50,14 +50,14 @@ func describeReplaced(before, after, recorded *result.Set) string {
 func replacementOf(before, after *result.Set, id result.ID) replacement {
 	was, _ := before.Metric(before.Find(id)) // every row of a baseline has one
 	is, _ := after.Metric(after.Find(id))
-	r := replacement{name: id.Name, was: median(was), is: median(is), change: math.NaN()}
+	r := replacement{name: id.Name, was: formatMedian(was), is: formatMedian(is), change: math.NaN()}
 	if was.Unit == is.Unit && result.SameWork(before.Find(id), after.Find(id)) == nil {
 		r.change = stats.Median(is.Costs())/stats.Median(was.Costs()) - 1
 	}
 	return r
 }
 
-func median(m result.Metric) string {
+func formatMedian(m result.Metric) string {
 	if m.Unit == result.Time {
 		return benchunit.Scale(stats.Median(m.Values)/1e9, benchunit.Decimal) + "s"
 	}

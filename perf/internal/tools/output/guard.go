@@ -15,18 +15,18 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sys/storage"
 )
 
-// A Guard knows the files of one command. It is told of all inputs before the first output.
-// The zero value knows none.
+// A Guard refuses an output that would replace one of the command's other files. It has to be
+// told of all inputs before the first output. The zero value is ready to use.
 type Guard struct {
 	inputs  []os.FileInfo
 	folders []folder
 	outputs []string
 }
 
-// A folder is one whose files the command reads.
+// A folder is one in which the command reads files.
 type folder struct {
 	info  os.FileInfo
-	reads func(path string) bool
+	reads func(path string) bool // which files
 }
 
 // Reads adds files to the inputs. A path that is no file is passed over.
@@ -53,8 +53,22 @@ func (g *Guard) ReadsBelow(path string, reads func(path string) bool) {
 	}
 }
 
-// Add returns an error unless the command may write a file, and can. That finds a mistyped
-// path, or a folder that is read-only or full, before the measuring. An empty path is no file.
+// ReadsBaselines adds the policy and the classes' files in a folder of baselines. Add refuses
+// those by their names anyway, but any of them may be a link to a file elsewhere.
+func (g *Guard) ReadsBaselines(root string) {
+	g.Reads(filepath.Join(root, policy.File))
+	for _, class := range baseline.Classes(root) {
+		entries, _ := os.ReadDir(filepath.Join(root, class)) // the command reports an error
+		for _, entry := range entries {
+			if entry.Type()&os.ModeSymlink != 0 {
+				g.Reads(filepath.Join(root, class, entry.Name()))
+			}
+		}
+	}
+}
+
+// Add adds an output. It returns an error unless the command may write that file, and can. So a
+// mistyped path, or a read-only or full folder, is found before the measuring. An empty path is no file.
 func (g *Guard) Add(path string) error {
 	if path == "" {
 		return nil
@@ -89,6 +103,7 @@ func (g *Guard) refusal(path string) error {
 	return nil
 }
 
+// holds reports whether a path lies below the folder, and is not hidden there.
 func (f folder) holds(path string) bool {
 	for path != filepath.Dir(path) {
 		if strings.HasPrefix(filepath.Base(path), ".") { // no command reads what is hidden
@@ -107,7 +122,7 @@ func absolute(path string) string {
 	return whole
 }
 
-// withoutLinks is the one name of a file, which need not exist.
+// withoutLinks returns the absolute path with all links resolved. The file need not exist.
 func withoutLinks(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return absolute(resolved)

@@ -13,15 +13,16 @@ import (
 
 // Write replaces a file wholly or not at all.
 func Write(path string, text []byte) error {
-	_, absent := os.Stat(path)
+	_, statErr := os.Stat(path)
+	isNew := statErr != nil
 	err := atomic.WriteFile(path, bytes.NewReader(text))
-	if err == nil && absent != nil {
-		err = os.Chmod(path, 0o644) // a temporary file is private
+	if err == nil && isNew {
+		err = os.Chmod(path, 0o644) // it began as a temporary file, which is private
 	}
 	if err == nil {
 		return nil
 	}
-	// atomic's errors keep only the words of their cause.
+	// Package atomic does not wrap its errors. A probe finds the cause again, and adds the remedy.
 	if cause := storage.Probe(filepath.Dir(path), int64(len(text))); cause != nil {
 		err = cause
 	}

@@ -4,7 +4,7 @@ package watch
 
 import "os"
 
-var passed = []os.Signal{os.Interrupt}
+var forwardedSignals = []os.Signal{os.Interrupt}
 
 // fromTerminal is true: the console interrupts all of its processes.
 func fromTerminal(os.Signal) bool { return true }

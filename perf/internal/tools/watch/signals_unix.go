@@ -9,10 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var passed = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM}
+var forwardedSignals = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
+}
 
-// fromTerminal reports whether a key has presumably sent the command this signal
-// already. Many programs take a second Ctrl-C as an order to skip cleaning up.
+// fromTerminal reports whether a signal presumably came from a key such as Ctrl-C. The terminal
+// has then sent it to the command too, and many programs take a second one as an order to skip
+// cleaning up.
 func fromTerminal(s os.Signal) bool {
 	if s != syscall.SIGINT && s != syscall.SIGQUIT {
 		return false
