@@ -72,7 +72,8 @@ func declarations(o types.Object) (lines []string) {
 			lines = append(lines, o.Name()+"."+m.Name()+" "+spell(m.Type()))
 		}
 	}
-	kind, receiver := spell(o.Type().Underlying()), types.Type(types.NewPointer(o.Type()))
+	kind := spell(o.Type().Underlying())
+	receiver := types.Type(types.NewPointer(o.Type()))
 	switch u := o.Type().Underlying().(type) {
 	case *types.Struct:
 		kind = "struct"
@@ -80,7 +81,8 @@ func declarations(o types.Object) (lines []string) {
 			member(field)
 		}
 	case *types.Interface:
-		kind, receiver = "interface", o.Type()
+		kind = "interface"
+		receiver = o.Type()
 	}
 	for method := range types.NewMethodSet(receiver).Methods() {
 		member(method.Obj())

@@ -18,11 +18,19 @@ import (
 // tool returns a path below the folder that install-tools.sh fills.
 func tool(t *testing.T, path string) string {
 	t.Helper()
+	skipIfShort(t)
 	tools := os.Getenv("KERNELGATE_TOOLS")
 	if tools == "" {
 		t.Skip(`this needs NVIDIA's tools: eval "$(ci/install-tools.sh)"`)
 	}
 	return filepath.Join(tools, path)
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs compilers, which takes long")
+	}
 }
 
 const toolkit, nvml = "cuda/targets/x86_64-linux/", "nvml/targets/x86_64-linux/"
@@ -59,10 +67,15 @@ func modules(t *testing.T) []string {
 
 func TestCommittedPTXIsWhatNVRTCGenerates(t *testing.T) {
 	t.Setenv("KERNELGATE_LIBRARY_PATH", tool(t, "nvrtc/lib"))
+	command := []string{"run", "./ptx"}
+	twins := map[string]string{}
 	for _, stem := range modules(t) {
-		twin := filepath.Join(t.TempDir(), filepath.Base(stem))
-		require.NoError(t, os.WriteFile(twin+".cu", []byte(read(t, stem+".cu")), 0o600))
-		run(t, "go", "run", "./ptx", twin+".cu")
+		twins[stem] = filepath.Join(t.TempDir(), filepath.Base(stem))
+		require.NoError(t, os.WriteFile(twins[stem]+".cu", []byte(read(t, stem+".cu")), 0o600))
+		command = append(command, twins[stem]+".cu")
+	}
+	run(t, "go", command...)
+	for stem, twin := range twins {
 		if committed := read(t, stem+".ptx"); committed != read(t, twin+".ptx") || !strings.Contains(committed, "\n.version 8.0\n.target sm_75\n") {
 			t.Errorf("%s.ptx is out of date; run make ptx", stem)
 		}
@@ -113,7 +126,8 @@ func TestLoadsAre16BytesWide(t *testing.T) {
 	for _, stem := range modules(t) {
 		for _, function := range sass(t, stem) {
 			for name, allowed := range narrow {
-				if wide := len(regexp.MustCompile(`LDG\.E\S*\.128`).FindAllString(function, -1)); name.MatchString(function) {
+				if name.MatchString(function) {
+					wide := len(regexp.MustCompile(`LDG\.E\S*\.128`).FindAllString(function, -1))
 					checked++
 					assert.Positive(t, wide, strings.Fields(function)[0])
 					assert.LessOrEqual(t, strings.Count(function, "LDG.")-wide, allowed, strings.Fields(function)[0])

@@ -31,11 +31,14 @@ var wordsOfTheReadme = []string{
 }
 
 func TestTheExampleGatesItsOwnKernels(t *testing.T) {
+	skipIfShort(t)
 	root, err := filepath.Abs("..")
 	require.NoError(t, err)
 	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -ldflags=-s") // links faster
 	folder := t.TempDir()
-	kernelgate, unchanged, slowed := filepath.Join(folder, "kernelgate"), filepath.Join(folder, "unchanged"), filepath.Join(folder, "slowed")
+	kernelgate := filepath.Join(folder, "kernelgate")
+	unchanged := filepath.Join(folder, "unchanged")
+	slowed := filepath.Join(folder, "slowed")
 	run(t, "go", "build", "-o", kernelgate, "./kernelgate")
 	for _, module := range []string{unchanged, slowed} {
 		require.NoError(t, os.CopyFS(module, os.DirFS("example")))
@@ -87,6 +90,7 @@ func TestTheExampleGatesItsOwnKernels(t *testing.T) {
 }
 
 func TestWhatRunsIsWhatWasWritten(t *testing.T) {
+	skipIfShort(t)
 	root, err := filepath.Abs("..")
 	require.NoError(t, err)
 	module := t.TempDir()

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -17,7 +17,10 @@ import (
 // and does nothing else. Any other work there is easy to miss.
 func TestNoWorkHidesInAHeader(t *testing.T) {
 	files := token.NewFileSet()
-	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != ".." && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
 		if err != nil || filepath.Ext(path) != ".go" {
 			return err
 		}
@@ -26,7 +29,9 @@ func TestNoWorkHidesInAHeader(t *testing.T) {
 			return err
 		}
 		for node := range ast.Preorder(file) {
-			assert.True(t, hasPlainHeader(node), "%v: move the header's statement to a line of its own", files.Position(node.Pos()))
+			if !hasPlainHeader(node) {
+				t.Errorf("%v: move the header's statement to a line of its own", files.Position(node.Pos()))
+			}
 		}
 		return nil
 	})

@@ -13,6 +13,7 @@ go test -c -ldflags=-s -o "$bundle/tests/" ./kernels/... ./perf/perftest >/dev/n
 rm "$bundle/tests/kit.test" # it runs no kernel
 go build -ldflags=-s -o "$bundle/figures" ./ci/figures
 go build -ldflags='-s -randlayout=1' -o "$bundle/figures-rebuilt" ./ci/figures
+ci/dist/notices.sh "$bundle"/{kernelgate,figures} "$bundle"/tests/* >"$bundle/THIRD-PARTY-NOTICES.txt"
 git describe --always --dirty --abbrev=12 --exclude='*' >"$bundle/commit" 2>/dev/null || echo unknown >"$bundle/commit"
 tar -czf "$bundle.tar.gz" -C .build kernelgate-bundle
 

@@ -48,8 +48,15 @@ for target in linux-amd64 linux-arm64 darwin-arm64 darwin-amd64 windows-amd64; d
   for script in kernelgate.bash _kernelgate kernelgate.fish kernelgate.ps1; do
     shows 'completion (V2 )?for kernelgate' cat "$folder/completions/$script" >/dev/null
   done
+  notices=("Go's runtime and standard library: LICENSE" 'github.com/spf13/cobra@\S+: LICENSE' 'Apache License')
   cgo=0
-  [[ $target != linux-* ]] || cgo=1
+  if [[ $target == linux-* ]]; then
+    cgo=1
+    notices+=('U.S. Government End Users')
+  fi
+  for notice in "${notices[@]}"; do
+    shows "$notice" cat "$folder/THIRD-PARTY-NOTICES.txt" >/dev/null
+  done
   for setting in "GOOS=${target%-*}" "GOARCH=${target#*-}" "CGO_ENABLED=$cgo"; do
     shows "$setting\$" go version -m "$folder/kernelgate$(GOOS=${target%-*} go env GOEXE)" >/dev/null
   done

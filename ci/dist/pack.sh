@@ -88,6 +88,7 @@ for target in $(printf '%s\n' "$@" | sort -u); do
   else
     build "$target" "$command"
   fi
+  ci/dist/notices.sh "$command" >"$work/$name/THIRD-PARTY-NOTICES.txt"
 
   # Order, owners, modes and dates are fixed, so that a commit always gives the same bytes.
   chmod -R u=rwX,go=rX,a-s "$work/$name"

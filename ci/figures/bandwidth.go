@@ -63,8 +63,10 @@ func fastestOfLikwid(stem string, bytes int) (fastest string, err error) {
 	for _, stores := range []string{"", "_mem"} {
 		for _, isa := range []string{"_avx", "_avx_fma", "_avx512", "_avx512_fma", "_sve", "_sve_fma"} {
 			rate, failure := likwidBench(stem+stores+isa, bytes)
-			if err = cmp.Or(err, failure); rate > best {
-				fastest, best = stem+stores+isa, rate
+			err = cmp.Or(err, failure)
+			if rate > best {
+				fastest = stem + stores + isa
+				best = rate
 			}
 		}
 	}

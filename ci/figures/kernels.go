@@ -45,8 +45,11 @@ func besideGEMM(library, pattern string) error {
 			if !strings.Contains(name, "impl=native/dtype="+dtype+"/") {
 				continue
 			}
-			a, b := t[name]["GFLOP/s"], t[strings.Replace(name, "native", library, 1)]["GFLOP/s"]
-			ours, theirs, leads = append(ours, median(a)), append(theirs, median(b)), append(leads, ratio(a, b))
+			ourRates := t[name]["GFLOP/s"]
+			theirRates := t[strings.Replace(name, "native", library, 1)]["GFLOP/s"]
+			ours = append(ours, median(ourRates))
+			theirs = append(theirs, median(theirRates))
+			leads = append(leads, ratio(ourRates, theirRates))
 			if shares := t[name]["%roofline"]; shares != nil {
 				roofline = append(roofline, median(shares))
 			}

@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestAShapeIsMeasuredBesideALibrary(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it measures")
+	}
 	t.Setenv("KERNELGATE_BACKEND", "cpu")
 	printed, err := os.Create(t.TempDir() + "/table")
 	require.NoError(t, err)

@@ -43,11 +43,14 @@ func plain() error {
 	margins := []float64{0, 0.05}
 	red, caught := make([]int, len(margins)), make([]int, len(margins))
 	before, err := side("", names...)
-	for i := 0; i < len(names) && err == nil; i++ {
+	if err != nil {
+		return err
+	}
+	for i := range names {
 		after, afterErr := side("", names...)
 		slower, slowerErr := side(slowed(names[i], smallSlowdown), names[i])
-		if err = errors.Join(afterErr, slowerErr); err != nil {
-			break
+		if err := errors.Join(afterErr, slowerErr); err != nil {
+			return err
 		}
 		for m, margin := range margins {
 			if slices.ContainsFunc(names, func(name string) bool { return flagged(before[name], after[name], margin) }) {
@@ -58,9 +61,6 @@ func plain() error {
 			}
 		}
 		before = after
-	}
-	if err != nil {
-		return err
 	}
 	fmt.Println("| Red if p < 0.05 and a case is slower by over | Unchanged runs that were red | Caught at 10% |\n| --- | --- | --- |")
 	for m, margin := range margins {

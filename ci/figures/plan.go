@@ -70,22 +70,30 @@ func training() error {
 	if err != nil {
 		return err
 	}
-	t, rounds, all := table{}, 0, slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps, exact, suite))))
-	for start := time.Now(); rounds < *runs && time.Since(start) < 2*time.Minute; rounds = len(t[steps[0]]["sec/op"]) {
-		if err := t.measure("--backend", "cpu", "--threads", "1", "--rounds", fmt.Sprint(min(*runs-rounds, 5)), "--case", strings.Join(all, ",")); err != nil {
+	all := slices.Concat(steps, exact, suite)
+	slices.Sort(all)
+	selection := strings.Join(slices.Compact(all), ",")
+	t := table{}
+	rounds := 0
+	for start := time.Now(); rounds < *runs && time.Since(start) < 2*time.Minute; {
+		more := min(*runs-rounds, 5)
+		if err := t.measure("--backend", "cpu", "--threads", "1", "--rounds", fmt.Sprint(more), "--case", selection); err != nil {
 			return err
 		}
+		rounds = len(t[steps[0]]["sec/op"])
 	}
 	var predicted [2]map[string][]float64
 	for i, cases := range [][]string{exact, suite} {
-		if predicted[i], err = predictRounds(t, cases, rounds); err != nil {
+		predicted[i], err = predictRounds(t, cases, rounds)
+		if err != nil {
 			return err
 		}
 	}
 	fmt.Println("| Layout | Measured, ms | Error from its own shapes | Error from the suite's sizes |\n| --- | --- | --- | --- |")
 	disturbed := 0
 	for _, name := range steps {
-		layout, measured := layoutOf(name), t[name]["sec/op"]
+		layout := layoutOf(name)
+		measured := t[name]["sec/op"]
 		disturbed += len(t[name]["%preempted"])
 		fmt.Printf("| %s | %.2f | %+.1f%% | %+.1f%% |\n", layout, 1e3*median(measured),
 			100*ratio(predicted[0][layout], measured)-100, 100*ratio(predicted[1][layout], measured)-100)

@@ -64,7 +64,8 @@ func schedules() error {
 	}
 	fmt.Println("| Schedule | ms a step | Bus GB/s | Times as fast as baseline | Lowest round |\n| --- | --- | --- | --- | --- |")
 	for i, name := range names {
-		rates, first := t[name]["busbw-GB/s"], t[names[0]]["busbw-GB/s"]
+		rates := t[name]["busbw-GB/s"]
+		first := t[names[0]]["busbw-GB/s"]
 		fmt.Printf("| %s | %.1f | %.2f | %.2f | %.2f |\n", all[i], 1e3*median(t[name]["sec/op"]), median(rates), ratio(rates, first), slices.Min(ratios(rates, first)))
 	}
 	return nil

@@ -50,8 +50,10 @@ func slowCase(c perf.Case, share float64, onGPU bool) perf.Case {
 			for end := time.Duration(float64(time.Since(start)) * (1 + share)); !onGPU && time.Since(start) < end; {
 			}
 			if onGPU && verified {
-				if owed += share; owed >= 1 {
-					owed, err = owed-1, errors.Join(err, launch())
+				owed += share
+				if owed >= 1 {
+					owed--
+					err = errors.Join(err, launch())
 				}
 			}
 			verified = true

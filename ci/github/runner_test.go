@@ -6,6 +6,7 @@ package github
 import (
 	"fmt"
 	"maps"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,10 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 		return
+	}
+	flag.Parse()
+	if testing.Short() {
+		return // every test needs the command, and building it takes long
 	}
 	folder, err := os.MkdirTemp("", "kernelgate")
 	if err != nil {

@@ -47,7 +47,8 @@ func compile(path string) (string, error) {
 	if err := dl.Bind(library, &nvrtc, C.KG_NVRTC_NAMES); err != nil {
 		return "", err
 	}
-	source, name := C.CString(string(text)), C.CString(filepath.Base(path))
+	source := C.CString(string(text))
+	name := C.CString(filepath.Base(path))
 	defer C.free(unsafe.Pointer(source))
 	defer C.free(unsafe.Pointer(name))
 	var output *C.char
