@@ -14,6 +14,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/connect"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"

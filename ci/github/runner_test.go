@@ -4,9 +4,9 @@
 package github
 
 import (
+	"flag"
 	"fmt"
 	"maps"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"

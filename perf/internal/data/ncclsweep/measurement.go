@@ -31,9 +31,11 @@ type Measurement struct {
 	Line                     int  // in the file that it was read from, or 0
 }
 
+// CountColumns are the columns that hold whole numbers besides the size.
+var CountColumns = []string{"channels", "nodes", "ranks", "pipeOps", "regBuff"}
+
 var (
-	countColumns  = []string{"channels", "nodes", "ranks", "pipeOps", "regBuff"}
-	keyColumns    = append([]string{"collective", "size_bytes", "algorithm", "protocol"}, countColumns...)
+	keyColumns    = append([]string{"collective", "size_bytes", "algorithm", "protocol"}, CountColumns...)
 	metricColumns = []string{"cost_metric", "bandwidth_gbps", "latency_us"}
 )
 
@@ -56,11 +58,11 @@ func (m *Measurement) counts() []*int {
 
 func (m *Measurement) metrics() []*float64 { return []*float64{&m.Cost, &m.Bandwidth, &m.Latency} }
 
-// check refuses numbers that no call can have.
-func (m *Measurement) check() error {
+// Check refuses numbers that no call can have.
+func (m *Measurement) Check() error {
 	for i, n := range m.counts() {
 		if *n < Any || *n > math.MaxInt32 {
-			return fmt.Errorf("%s %d is out of range", countColumns[i], *n)
+			return fmt.Errorf("%s %d is out of range", CountColumns[i], *n)
 		}
 	}
 	switch {
@@ -98,7 +100,7 @@ func (m *Measurement) fill(row tables.Row) (err error) {
 		return err
 	}
 	for i, field := range m.counts() {
-		n, err := row.Int(countColumns[i])
+		n, err := row.Int(CountColumns[i])
 		if err != nil {
 			return err
 		}
@@ -109,7 +111,7 @@ func (m *Measurement) fill(row tables.Row) (err error) {
 			return err
 		}
 	}
-	if err := m.check(); err != nil {
+	if err := m.Check(); err != nil {
 		return row.Errorf("%w", err)
 	}
 	return nil

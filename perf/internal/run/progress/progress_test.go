@@ -13,7 +13,7 @@ func stage(terminal bool) string {
 	now := time.Unix(0, 0)
 	l := New(&out, "  ")
 	l.now, l.terminal = func() time.Time { return now }, terminal
-	l.Begin(10, "measuring %s", Count(2, "case"))
+	l.Begin(10, "measuring %s", "2 cases")
 	for range 10 {
 		now = now.Add(3 * time.Second)
 		l.Step(1)

@@ -115,7 +115,7 @@ func setup(d device.Device, n int, size int64) (k perf.Kernel, err error) {
 	}
 	once := func() error { return d.Fill(b, device.Float32, 1) }
 	if gpu, ok := d.(*cudadevice.Device); ok {
-		once = func() error { return cudadevice.Copy(b.Slice(size, size), b.Slice(0, size)) }
+		once = func() error { return gpu.Copy(b.Slice(size, size), b.Slice(0, size)) }
 	}
 	twice := func() error { return errors.Join(once(), once()) }
 	k = perf.Kernel{Launch: once, Verify: func() error { return nil }}

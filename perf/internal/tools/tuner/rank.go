@@ -96,7 +96,7 @@ func rank(rows []ncclsweep.Measurement, o Options) (all []series, warnings []str
 	groups := map[scope]map[uint64]repeats{}
 	skipped := map[string][]ncclsweep.Measurement{}
 	for i, m := range rows {
-		if err := m.check(); err != nil {
+		if err := m.Check(); err != nil {
 			return nil, nil, fmt.Errorf("measurement %d: %w", i+1, err)
 		}
 		s := scope{ncclsweep.Canonical(m.Collective, ncclsweep.Collectives), [4]int{m.Nodes, m.Ranks, m.PipeOps, m.RegBuff}}

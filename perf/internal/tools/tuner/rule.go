@@ -65,7 +65,7 @@ func (s scope) String() string {
 	words := []string{s.collective}
 	for i, n := range s.where {
 		if n != wildcard {
-			words = append(words, fmt.Sprintf("%s=%d", countColumns[i+1], n))
+			words = append(words, fmt.Sprintf("%s=%d", ncclsweep.CountColumns[i+1], n))
 		}
 	}
 	return strings.Join(words, " ")
