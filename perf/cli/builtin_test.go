@@ -15,14 +15,21 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
-// builtIn builds the real command, and returns a function that runs it on two
-// stand-in GPUs with further settings. The command has to succeed.
-func builtIn(t *testing.T, settings string) func(input, line string) (stdout, stderr string) {
+// TestTheRealCommand has the built-in families. Its parts share one build.
+func TestTheRealCommand(t *testing.T) {
+	slow(t)
+	command := filepath.Join(t.TempDir(), "command")
+	output, err := exec.Command("go", "build", "-ldflags=-s", "-o", command, "../../ci/kernelgate").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	t.Run("CasesThatTheGPUsCannotRunSayWhy", func(t *testing.T) { testUnsupportedCasesSayWhy(t, command) })
+	t.Run("SweepsGiveRules", func(t *testing.T) { testSweepsGiveRules(t, command) })
+}
+
+// onTwoGPUs returns a function that runs a command on two stand-in GPUs with further
+// settings. The command has to succeed.
+func onTwoGPUs(t *testing.T, command, settings string) func(input, line string) (stdout, stderr string) {
 	folder := t.TempDir()
 	driver := standin.Folder(t, "../../kernels/optimizer/optimizer.cu")
-	command := filepath.Join(folder, "command")
-	output, err := exec.Command("go", "build", "-o", command, "../../ci/kernelgate").CombinedOutput()
-	require.NoError(t, err, "%s", output)
 	return func(input, line string) (stdout, stderr string) {
 		var log strings.Builder
 		cmd := exec.Command(command, strings.Fields(line)...)
@@ -34,17 +41,17 @@ func builtIn(t *testing.T, settings string) func(input, line string) (stdout, st
 	}
 }
 
-func TestBuiltInCasesThatTheGPUsCannotRunSayWhy(t *testing.T) {
+func testUnsupportedCasesSayWhy(t *testing.T, command string) {
 	const step = "Optimizer/op=adam/schedule=%s/dtype=float32/n=1024/ranks=2/nodes=1"
-	results, _ := builtIn(t, "ipc=1 peers=0 nccl=22105")("", fmt.Sprintf("run --rounds 1 --case "+step+","+step+
+	results, _ := onTwoGPUs(t, command, "ipc=1 peers=0 nccl=22105")("", fmt.Sprintf("run --rounds 1 --case "+step+","+step+
 		",Collective/op=reduce/bytes=1024/ranks=2/nodes=1/algo=ring/proto=ll/channels=2", "fused", "overlap"))
 	assert.Regexp(t, `SKIP: \S+schedule=fused\S+\n.*PEER_ACCESS_UNSUPPORTED.*schedule=overlap is for`, results)
 	assert.Regexp(t, `(?m)^Benchmark\S+schedule=overlap.* busbw-GB/s.*\t32 optimizer_adam-registers`, results)
 	assert.Regexp(t, `SKIP: \S+algo=ring\S+\n.*NCCL 2.21.5 uses a ring`, results)
 }
 
-func TestBuiltInSweepsGiveRules(t *testing.T) {
-	run := builtIn(t, "")
+func testSweepsGiveRules(t *testing.T, command string) {
+	run := onTwoGPUs(t, command, "")
 	sweep, _ := run("", "tune --measure --backend cpu --rounds 1 --sizes 4096 --channels 2")
 	assert.True(t, strings.HasPrefix(sweep, "collective,size_bytes,algorithm,protocol,channels,nodes,ranks,pipeOps,regBuff,cost_metric,bandwidth_gbps,latency_us,backend\n"))
 	assert.Equal(t, 5, strings.Count(sweep, ",4096,ring,simple,2,1,2,-1,-1,"))

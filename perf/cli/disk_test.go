@@ -113,7 +113,7 @@ func TestSamplesOutliveAFolderThatFailsMeanwhile(t *testing.T) {
 
 func TestTwoRecordsShareAClass(t *testing.T) {
 	p := newPlace(t)
-	p.succeed("mkdir baselines; ln -s baselines alias")
+	p.succeed("ln -s baselines alias")
 	// As from three containers: neither the folder's path nor that of the locks is the same.
 	record := func(name string, args ...string) *exec.Cmd {
 		env := []string{"KERNELGATE_STANDIN=devices=2", "FAKE=1=wait 2=wait 3=wait", "KERNELGATE_LOCK_DIR=" + p.path(name), "TMPDIR=" + p.folder}

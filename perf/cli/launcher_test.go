@@ -27,6 +27,7 @@ type cluster struct {
 }
 
 func eachLauncher(t *testing.T, test func(cluster)) {
+	slow(t)
 	for _, implementation := range standin.MPIs {
 		t.Run(implementation, func(t *testing.T) {
 			t.Parallel()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
-	"github.com/kernelgate/kernelgate/perf/internal/tools/plan/view"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/reportfile"
 )
 

@@ -34,6 +34,14 @@ func environment(driver, folder string) []string {
 	}
 }
 
+// slow skips a test under -short.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this builds programs, or starts hundreds of processes")
+	}
+}
+
 func TestScripts(t *testing.T) {
 	driver := standin.Folder(t)
 	here, err := os.Getwd()
@@ -47,6 +55,7 @@ func TestScripts(t *testing.T) {
 			for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
 				e.Setenv(name, strings.Split(string(goSettings), "\n")[i])
 			}
+			e.Setenv("GOFLAGS", e.Getenv("GOFLAGS")+" -ldflags=-s") // without symbols, linking is quicker
 			e.Setenv("CLI", here)
 			module, err := filepath.Rel(filepath.Join(e.WorkDir, "repo"), filepath.Join(here, "../.."))
 			e.Setenv("MODULE_FROM_REPO", module)

@@ -8,7 +8,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
 )
 
 // A CheckPlan has what differs between the check command and go test.

@@ -15,16 +15,16 @@ import (
 
 // oldBuilds finds the programs that recorded a job's baseline. It implements gate.OldBuilds.
 type oldBuilds struct {
-	job      *Job
-	ctx      context.Context
+	job       *Job
+	ctx       context.Context
 	rebuilder *rebuilder
-	itself   bool    // the job's own programs stand for the old ones
-	pairer   *pairer // nil until there are turns
+	itself    bool    // the job's own programs stand for the old ones
+	pairer    *pairer // nil until there are turns
 }
 
 // An oldBuild is one program, and the cases that it recorded.
 type oldBuild struct {
-	recording result.Config // the configuration of the samples that it recorded
+	recording result.Config   // the configuration of the samples that it recorded
 	successor process.Program // the program that has those cases now
 	ids       []result.ID
 

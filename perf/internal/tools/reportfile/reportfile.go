@@ -14,7 +14,6 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
-	"github.com/kernelgate/kernelgate/perf/internal/tools/plan/view"
 )
 
 // A File is where to write a report, and in which format.

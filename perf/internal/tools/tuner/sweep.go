@@ -14,7 +14,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
-	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
