@@ -68,6 +68,7 @@ func (p place) rescued(message string) string {
 }
 
 func TestAnUnwritableFolderIsFoundBeforeMeasuring(t *testing.T) {
+	slow(t)
 	for obstacle, want := range map[string]string{
 		"chmod -R a-w baselines": "permission denied; make the folder writable",
 		"ulimit -f 1":            "file too large; make room",
@@ -91,6 +92,7 @@ func TestAnUnwritableFolderIsFoundBeforeMeasuring(t *testing.T) {
 }
 
 func TestSamplesOutliveAFolderThatFailsMeanwhile(t *testing.T) {
+	slow(t)
 	for command, samples := range map[string]int{
 		"record --class c --rounds 3 --baselines out": 3, "upgrade before --rounds 3 --dir out": 3, "upgrade after --dir out": 20,
 		"check --save out/x": 5, "ab --new-env A=1 --save out/x": 6,
@@ -112,6 +114,7 @@ func TestSamplesOutliveAFolderThatFailsMeanwhile(t *testing.T) {
 }
 
 func TestTwoRecordsShareAClass(t *testing.T) {
+	slow(t)
 	p := newPlace(t)
 	p.succeed("ln -s baselines alias")
 	// As from three containers: neither the folder's path nor that of the locks is the same.

@@ -29,6 +29,7 @@ func TestWhatAWorkerStartedEndsWithIt(t *testing.T) {
 }
 
 func TestAClosedPipeHidesNoVerdictAndLeavesNothing(t *testing.T) {
+	slow(t)
 	p := newPlace(t)
 	p.succeed("kernelgate record --rounds 8 --bench Fake/n=1; mkfifo pipe")
 	for _, c := range []struct {
@@ -57,6 +58,7 @@ func TestAClosedPipeHidesNoVerdictAndLeavesNothing(t *testing.T) {
 }
 
 func TestAFloodOfOutputIsNotKept(t *testing.T) {
+	slow(t)
 	peak := func(fault string) int64 {
 		cmd := newPlace(t).start("run", []string{"FAKE=1=" + fault}, "run", "--rounds", "1", "--bench", "Fake/n=1")
 		require.Zero(t, exitCode(cmd))
@@ -67,6 +69,7 @@ func TestAFloodOfOutputIsNotKept(t *testing.T) {
 
 // The run is this process, so that its goroutines can be counted.
 func TestAThousandCasesLeakNothing(t *testing.T) {
+	slow(t)
 	p := newPlace(t)
 	for _, variable := range append(environment(standin.Folder(t), p.folder), "FAKE_CENSUS="+p.path("census"), "KERNELGATE_STANDIN=", "KERNELGATE_DEVICE=") {
 		name, value, _ := strings.Cut(variable, "=")

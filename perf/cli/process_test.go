@@ -68,6 +68,7 @@ func alive(pid string) bool {
 }
 
 func TestASignalLeavesNoWorkerAndTheOldBaseline(t *testing.T) {
+	slow(t)
 	codes := map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGKILL: -1}
 	if !signal.Ignored(syscall.SIGHUP) { // under nohup the command ignores it too
 		codes[syscall.SIGHUP] = 129

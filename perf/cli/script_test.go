@@ -38,8 +38,23 @@ func environment(driver, folder string) []string {
 func slow(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("this builds programs, or starts hundreds of processes")
+		t.Skip("this builds programs, or starts many processes")
 	}
+}
+
+// quickScripts take a second or less each. Only they run under -short.
+var quickScripts = []string{"commit", "compare", "garbage", "impact", "names", "plan", "reports", "tune", "usage"}
+
+func scriptFiles(t *testing.T) []string {
+	files, err := filepath.Glob("testdata/script/*.txtar")
+	require.NoError(t, err)
+	if testing.Short() {
+		files = nil
+		for _, name := range quickScripts {
+			files = append(files, "testdata/script/"+name+".txtar")
+		}
+	}
+	return files
 }
 
 func TestScripts(t *testing.T) {
@@ -49,7 +64,7 @@ func TestScripts(t *testing.T) {
 	goSettings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
 	require.NoError(t, err)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", RequireExplicitExec: true,
+		Files: scriptFiles(t), RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			e.Vars = append(e.Vars, environment(driver, e.WorkDir)...)
 			for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
