@@ -8,42 +8,48 @@ import (
 	"golang.org/x/perf/benchstat" //nolint:staticcheck // deprecated, and the only library that prints this table
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// asBenchstat is the verdict, then benchstat's familiar table. That library
-// takes a drop in GFLOP/s for a gain, so it gets times only. It also drops
-// outliers and knows no margin, so its deltas are not the gate's.
+// asBenchstat writes the verdict, then benchstat's familiar table.
+//
+// The table has times only, because that library takes a drop in GFLOP/s for a gain. The
+// library also drops outliers and knows no margin, so its deltas differ from the gate's.
 func (v *View) asBenchstat() ([]byte, error) {
-	var before, after bytes.Buffer
-	out := v.opening()
-	for _, c := range v.entries {
-		timed := c.Comparison != nil && c.Before.Unit == result.Time
-		if !timed || c.Verdict == gate.Slower || c.Verdict == gate.Waived {
-			out.line(1, "%s  %s  %s", c.Verdict, c.label(), c.remark())
+	p := &textPage{}
+	p.header(v)
+	var before, after bytes.Buffer // benchmark text, for the library to read
+	for _, e := range v.entries {
+		inTable := e.Comparison != nil && e.Before.Unit == result.Time
+		if !inTable || e.IsSlower() {
+			p.line(1, fmt.Sprintf("%s  %s  %s", e.Verdict, e.label(), e.remark()))
 		}
-		if c.Repeat != "" {
-			out.line(2, "$ %s", c.Repeat)
+		if e.Repeat != "" {
+			p.line(2, withPrompt(e.Repeat))
 		}
-		if timed {
-			name := strings.Join(strings.Fields(plain(c.label())), "")
-			for side, values := range map[*bytes.Buffer][]float64{&before: c.Before.Values, &after: c.After.Values} {
-				for _, value := range values {
-					fmt.Fprintf(side, "Benchmark%s 1 %v %s\n", name, value, result.Time)
-				}
-			}
+		if inTable {
+			writeTimes(&before, e.label(), e.Before.Values)
+			writeTimes(&after, e.label(), e.After.Values)
 		}
 	}
 	if before.Len() > 0 {
 		collection := benchstat.Collection{DeltaTest: benchstat.UTest}
 		collection.AddConfig("old", before.Bytes())
 		collection.AddConfig("new", after.Bytes())
-		out.WriteByte('\n')
-		benchstat.FormatText(out, collection.Tables())
+		p.blankLine()
+		benchstat.FormatText(p, collection.Tables())
 	}
 	for _, s := range v.findings() {
-		out.section(s)
+		p.section(s)
 	}
-	out.closing(v)
-	return out.Bytes(), nil
+	p.footer(v)
+	return p.Bytes(), nil
+}
+
+// writeTimes writes a line of benchmark text for each time.
+func writeTimes(out *bytes.Buffer, label string, times []float64) {
+	name := strings.Join(strings.Fields(escape.Line(label)), "") // a space would end the name
+	for _, time := range times {
+		fmt.Fprintf(out, "Benchmark%s 1 %v %s\n", name, time, result.Time)
+	}
 }

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"bufio"
@@ -28,6 +28,9 @@ type browser struct {
 type object = map[string]any
 
 func startBrowser(t *testing.T) *browser {
+	if testing.Short() {
+		t.Skip("this starts Chromium")
+	}
 	program, err := exec.LookPath("chromium")
 	if err != nil || runtime.GOOS != "linux" {
 		t.Skip("there is no chromium; ci/install-tools.sh installs it")
@@ -101,8 +104,10 @@ func (b *browser) receive(t *testing.T) (id int, result object) {
 func (b *browser) open(t *testing.T, page string) {
 	path := filepath.Join(t.TempDir(), "report.html")
 	require.NoError(t, os.WriteFile(path, []byte(page), 0o600))
-	b.loaded, b.problems = false, nil
-	for b.call(t, "Page.navigate", object{"url": "file://" + path}); !b.loaded; {
+	b.loaded = false
+	b.problems = nil
+	b.call(t, "Page.navigate", object{"url": "file://" + path})
+	for !b.loaded {
 		b.receive(t)
 	}
 	b.eval(t, "drawn")

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"bufio"
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
 func TestColourIsForATerminalThatWantsIt(t *testing.T) {
@@ -24,13 +25,14 @@ func TestColourIsForATerminalThatWantsIt(t *testing.T) {
 	require.NoError(t, err)
 	defer terminal.Close()
 
-	r, lines := &gate.Report{Verdict: gate.Pass}, bufio.NewScanner(screen)
+	r := &gate.Report{Verdict: gate.Pass}
+	lines := bufio.NewScanner(screen)
 	for _, c := range []struct{ term, noColour, want string }{{"dumb", "", "PASS"}, {"xterm", "1", "PASS"}, {"xterm", "", "\x1b[1;32mPASS\x1b[0m"}} {
 		t.Setenv("TERM", c.term)
 		t.Setenv("NO_COLOR", c.noColour)
-		require.NoError(t, Text(terminal, r))
+		require.NoError(t, report.Text(terminal, r))
 		require.True(t, lines.Scan())
 		assert.Equal(t, c.want, lines.Text())
 	}
-	assert.Equal(t, "PASS\n", write(t, Of(r), "text"))
+	assert.Equal(t, "PASS\n", write(t, report.Of(r), "text"))
 }

@@ -9,29 +9,35 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// plain keeps text from users' files on one line, and from steering a terminal.
-func plain(text string) string { return escape.Line(text) }
-
-// clip is plain, within so many bytes.
-func clip(text string, most int) string {
+// clip makes text from a user's file safe to show on one line, and shortens it to maxBytes.
+func clip(text string, maxBytes int) string {
 	const ellipsis = "…"
-	if text = plain(text[:min(len(text), most+utf8.UTFMax)]); len(text) > most {
-		return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
+	// Cut first, since the text may be huge. One more character shows whether it is too long.
+	text = text[:min(len(text), maxBytes+utf8.UTFMax)]
+	text = escape.Line(text)
+	if len(text) <= maxBytes {
+		return text
 	}
-	return text
+	return strings.ToValidUTF8(text[:maxBytes-len(ellipsis)], "") + ellipsis
 }
 
-// command is a shell command that is whole or absent: half of one may do harm.
-func command(text string) string {
-	if len(text) > 2000 {
+const maxCommandBytes = 2000
+
+// wholeCommand makes a shell command safe to show. It returns "" for one that is too long,
+// because half of a command may do harm.
+func wholeCommand(text string) string {
+	if len(text) > maxCommandBytes {
 		return ""
 	}
-	return plain(text)
+	return escape.Line(text)
 }
 
-func entity(r rune) string { return fmt.Sprintf("&#%d;", r) }
+// xmlEscape spells a character by its number, for XML and HTML.
+func xmlEscape(r rune) string { return fmt.Sprintf("&#%d;", r) }
 
-func codeUnits(r rune) (text string) {
+// jsonEscape spells a character by its UTF-16 code units, for a JSON string.
+func jsonEscape(r rune) string {
+	var text string
 	for _, unit := range utf16.AppendRune(nil, r) {
 		text += fmt.Sprintf(`\u%04x`, unit)
 	}

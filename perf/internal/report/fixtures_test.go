@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"fmt"
@@ -11,11 +11,12 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/upgrade"
 )
 
-func write(t require.TestingT, v *View, format string) string {
+func write(t require.TestingT, v *report.View, format string) string {
 	var out strings.Builder
 	require.NoError(t, v.Write(&out, format))
 	return out.String()
@@ -50,7 +51,9 @@ func pullRequest(t *testing.T) *gate.Report {
 	r := gate.Judge(before, after, gate.Policy{})
 	r.Cases[4].Verdict, r.Cases[4].Reason = gate.Waived, "waived until 2030-01-31: ask @kim about #12"
 	r.Suggest(func(c gate.Case) string { return "kernelgate check --case " + c.Name })
-	r.Sides, r.Paired, r.Notes = [2]string{"main", "this change"}, true, []string{`driver was "550", is "580"`}
+	r.Sides = [2]string{"main", "this change"}
+	r.Paired = true
+	r.Notes = []string{`driver was "550", is "580"`}
 	r.Edits = &gate.Edits{Base: "main", Cases: []gate.Case{r.Cases[3], {ID: result.ID{Name: "Old"}, Verdict: gate.Missing, Before: r.Cases[0].Before}}, Others: []string{"the margin of Copy is 40%, was 2%"}}
 	for i := range r.Edits.Cases {
 		r.Edits.Cases[i].Class, r.Edits.Cases[i].Reason, r.Edits.Cases[i].Repeat = "h100", "", ""
@@ -61,14 +64,15 @@ func pullRequest(t *testing.T) *gate.Report {
 // someFleet has cards that differ by 1%, and the last but one is 25% slower in its second case.
 func someFleet(gpus, cases int) *fleet.Report {
 	random := rand.New(rand.NewPCG(1, 2))
-	r, class := &fleet.Report{Report: gate.Report{Verdict: gate.Regression}}, fleet.Class{Name: "h100", Hosts: gpus / 4}
+	r := &fleet.Report{Report: gate.Report{Verdict: gate.Regression}}
+	class := report.Matrix{Name: "h100", Hosts: gpus / 4}
 	for i := range gpus {
-		class.GPUs = append(class.GPUs, result.Place{Host: fmt.Sprint("node", i/4), DeviceID: fmt.Sprint("GPU-", i)})
+		class.Devices = append(class.Devices, result.Place{Host: fmt.Sprint("node", i/4), DeviceID: fmt.Sprint("GPU-", i)})
 	}
 	for i := range cases {
-		row := fleet.Row{Case: i, Baseline: math.NaN()}
+		row := report.Row{Case: i, Baseline: math.NaN()}
 		for range gpus {
-			row.Cells = append(row.Cells, fleet.Cell{Change: float32(0.01 * random.NormFloat64())})
+			row.Cells = append(row.Cells, report.Cell{Change: float32(0.01 * random.NormFloat64())})
 		}
 		class.Rows = append(class.Rows, row)
 		r.Cases = append(r.Cases, gate.Case{
@@ -77,16 +81,17 @@ func someFleet(gpus, cases int) *fleet.Report {
 			Comparison: &gate.Comparison{P: math.NaN(), High: math.Inf(1), Margin: 0.05, Bound: 0.25, Detectable: math.Inf(1)},
 		})
 	}
-	class.Rows[1].Cells[gpus-2] = fleet.Cell{Change: 0.25, Verdict: fleet.Slow}
+	class.Rows[1].Cells[gpus-2] = report.Cell{Change: 0.25, Mark: report.Slow}
 	r.Cases[1].Verdict, r.Cases[1].Change = gate.Slower, 0.25
-	r.Classes = []fleet.Class{class}
-	r.Outliers = []fleet.Outlier{{Place: class.GPUs[gpus-2], Findings: []fleet.Finding{{Case: r.Cases[1].Name, Change: 0.25, Reason: "with a lower SM clock"}}}}
+	r.Classes = []fleet.Class{{Matrix: class}}
+	r.Outliers = []fleet.Outlier{{Place: class.Devices[gpus-2], Findings: []fleet.Finding{{Case: r.Cases[1].Name, Change: 0.25, Reason: "with a lower SM clock"}}}}
 	return r
 }
 
 // saying has text in every field that a user's files can fill.
-func saying(text string) []*View {
-	place, metric := result.Place{Host: text, DeviceID: text}, result.Metric{Unit: text, Values: []float64{1, 2}}
+func saying(text string) []*report.View {
+	place := result.Place{Host: text, DeviceID: text}
+	metric := result.Metric{Unit: text, Values: []float64{1, 2}}
 	r := gate.Report{Verdict: gate.Regression, Obstacles: []string{text}, Notes: []string{text}, Subset: text, Sides: [2]string{text, text}, Paired: true}
 	for i, verdict := range gate.Verdicts {
 		for _, name := range []string{text, fmt.Sprint(text, "/n=", 1+2*i), fmt.Sprint(text, "/n=", 2+2*i)} {
@@ -98,12 +103,12 @@ func saying(text string) []*View {
 	}
 	r.Edits = &gate.Edits{Base: text, Cases: r.Cases[:6], Others: []string{text}}
 	r.Impact = &gate.Impact{Step: text, Class: text, Before: 1, After: 2, Causes: []gate.Cause{{Name: text}}, Caveats: []string{text}}
-	class := fleet.Class{Name: text, GPUs: []result.Place{place, place}, Rows: []fleet.Row{{Slower: true, Cells: make([]fleet.Cell, 2)}}}
-	return []*View{
-		Of(&r),
-		OfUpgrade(&upgrade.Report{Report: r, From: text, To: text, GPUs: 2, Registers: []upgrade.Registers{{Kernel: text}},
+	class := report.Matrix{Name: text, Devices: []result.Place{place, place}, Rows: []report.Row{{Slower: true, Cells: make([]report.Cell, 2)}}}
+	return []*report.View{
+		report.Of(&r),
+		upgrade.View(&upgrade.Report{Report: r, From: text, To: text, GPUs: 2, Registers: []upgrade.Registers{{Kernel: text}},
 			Confounders: []upgrade.Confounder{{Key: text, Old: text, New: text, Places: []result.Place{place}}}}),
-		OfFleet(&fleet.Report{Report: r, Classes: []fleet.Class{class},
+		fleet.View(&fleet.Report{Report: r, Classes: []fleet.Class{{Matrix: class}},
 			Outliers: []fleet.Outlier{{Place: place, Findings: []fleet.Finding{{Reason: text}, {Case: text, Reason: text}}}}}),
 	}
 }

@@ -9,70 +9,104 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// GitHub drops a step's annotations of one kind after so many.
-const mostAnnotations = 10
+const (
+	maxAnnotations     = 10 // of one level; GitHub drops a step's further ones
+	maxAnnotationLines = 10
+)
 
 var (
 	messageEscapes = strings.NewReplacer("%", "%25", "\n", "%0A")
 	titleEscapes   = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C", "##[", `##\[`)
 )
 
-// asAnnotations is GitHub's workflow commands: an error for what fails the run, a
-// warning for what a reviewer has to agree to, and a notice of the verdict.
+// An annotation is a message that GitHub Actions shows on the page of a run.
+type annotation struct {
+	title string
+	lines []string
+}
+
+// asAnnotations writes GitHub's workflow commands: a notice of the verdict, an error for each
+// thing that fails the run, and a warning for each that a reviewer has to agree to.
 func (v *View) asAnnotations() ([]byte, error) {
-	var errors, warnings []item
+	var errors, warnings []annotation
 	if len(v.report.Obstacles) > 0 {
-		errors = append(errors, item{"No verdict", v.report.Obstacles})
+		errors = append(errors, annotation{"No verdict", v.report.Obstacles})
 	}
-	if edits := v.editList(); edits.title != "" {
-		warnings = append(warnings, item{"Edited baselines or policy", append([]string{edits.title}, edits.lines()...)})
+	if edits := v.editsSection(); edits.Title != "" {
+		lines := append([]string{edits.Title}, edits.itemLines()...)
+		warnings = append(warnings, annotation{"Edited baselines or policy", lines})
 	}
 	for _, s := range v.findings() {
-		if !s.failing {
-			warnings = append(warnings, item{s.title, s.lines()})
+		if !s.Failing {
+			warnings = append(warnings, annotation{s.Title, s.itemLines()})
 			continue
 		}
-		for _, one := range s.items {
-			errors = append(errors, item{s.title, append([]string{one.Text}, one.Details...)})
+		for _, item := range s.Items {
+			lines := append([]string{item.Text}, item.Details...)
+			errors = append(errors, annotation{s.Title, lines})
 		}
 	}
 	for _, e := range v.entries {
-		if e.rank() > slices.Index(gate.Verdicts, gate.Waived) && !e.Undecided {
-			break
+		betterThanWaived := e.verdictOrder() > slices.Index(gate.Verdicts, gate.Waived)
+		if betterThanWaived && !e.Undecided {
+			break // the entries that follow are no worse
 		}
-		// The log shows only the message.
-		one := item{capital(string(e.Verdict)) + ": " + e.Name, present(string(e.Verdict)+": "+e.label(), e.sentence(), e.remark(), around("$ ", command(e.Repeat), ""))}
 		if e.Verdict == gate.Waived && !e.Undecided {
-			warnings = append(warnings, one)
+			warnings = append(warnings, e.annotation())
 		} else {
-			errors = append(errors, one)
+			errors = append(errors, e.annotation())
 		}
 	}
-	verdict := item{"kernelgate", append(present(v.headline(), v.scope, prediction(v.report.Impact)), v.facts...)}
-	return []byte(annotate("notice", []item{verdict}) + annotate("error", errors) + annotate("warning", warnings)), nil
+	verdict := nonEmpty(v.headline(), v.Scope, prediction(v.report.Impact))
+	notices := []annotation{{"kernelgate", append(verdict, v.facts...)}}
+
+	text := workflowCommands("notice", notices)
+	text += workflowCommands("error", errors)
+	text += workflowCommands("warning", warnings)
+	return []byte(text), nil
 }
 
-func (s section) lines() (lines []string) {
-	for _, one := range s.items {
-		lines = append(lines, join(": ", one.Text, strings.Join(one.Details, "; ")))
+func (e entry) annotation() annotation {
+	firstLine := e.verdictWord() + ": " + e.label() // the step's log does not show the title
+	return annotation{
+		title: capitalise(e.verdictWord()) + ": " + e.Name,
+		lines: nonEmpty(firstLine, e.sentence(), e.remark(), withPrompt(wholeCommand(e.Repeat))),
+	}
+}
+
+// itemLines puts each item on one line, with its details.
+func (s Section) itemLines() []string {
+	var lines []string
+	for _, item := range s.Items {
+		lines = append(lines, joinNonEmpty(": ", item.Text, strings.Join(item.Details, "; ")))
 	}
 	return lines
 }
 
-func annotate(kind string, items []item) (text string) {
-	const mostLines = 10
-	if len(items) > mostAnnotations {
-		items = append(items[:mostAnnotations-1], item{"kernelgate", []string{leftOut(len(items) - mostAnnotations + 1)}})
+// workflowCommands writes a line for each annotation. If there are too many, the last line
+// counts those that are left out.
+func workflowCommands(level string, annotations []annotation) string {
+	if len(annotations) > maxAnnotations {
+		const kept = maxAnnotations - 1
+		count := annotation{"kernelgate", []string{andMore(len(annotations) - kept)}}
+		annotations = append(annotations[:kept], count)
 	}
-	for _, one := range items {
-		var lines []string
-		for _, line := range one.Details[:min(len(one.Details), mostLines)] {
-			lines = append(lines, string(escape.Commands([]byte(clip(line, 2100)), escape.Backslash)))
-		}
-		if len(one.Details) > mostLines {
-			lines = append(lines, leftOut(len(one.Details)-mostLines))
-		}
-		text += fmt.Sprintf("::%s title=%s::%s\n", kind, titleEscapes.Replace(clip(one.Text, 200)), messageEscapes.Replace(strings.Join(lines, "\n")))
+	var text string
+	for _, a := range annotations {
+		title := titleEscapes.Replace(clip(a.title, 200))
+		text += fmt.Sprintf("::%s title=%s::%s\n", level, title, a.message())
 	}
 	return text
+}
+
+func (a annotation) message() string {
+	var lines []string
+	for _, line := range atMost(maxAnnotationLines, a.lines) {
+		line = clip(line, maxCommandBytes+100) // so that a command stays whole
+		lines = append(lines, string(escape.Commands([]byte(line), escape.Backslash)))
+	}
+	if len(a.lines) > maxAnnotationLines {
+		lines = append(lines, andMore(len(a.lines)-maxAnnotationLines))
+	}
+	return messageEscapes.Replace(strings.Join(lines, "\n"))
 }

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"flag"
@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/upgrade"
 )
 
@@ -20,9 +22,10 @@ func TestGolden(t *testing.T) {
 		Report: *gate.Judge(measured(t, 1980, nil), measured(t, 1980, nil), gate.Policy{}), From: "550.54", To: "580.65", GPUs: 1, Hosts: 1,
 		Confounders: []upgrade.Confounder{{Key: "power-limit-w", Old: "700", New: "500", Blocks: true}},
 	}
-	unclear.Cases, unclear.Confounders[0].Places = unclear.Cases[4:], someFleet(4, 2).Classes[0].GPUs[:1]
+	unclear.Cases = unclear.Cases[4:]
+	unclear.Confounders[0].Places = someFleet(4, 2).Classes[0].Devices[:1]
 	unclear.MarkIncomplete("there are confounders (power-limit-w)")
-	for name, v := range map[string]*View{"check": Of(pullRequest(t)), "upgrade": OfUpgrade(unclear), "fleet": OfFleet(someFleet(4, 2))} {
+	for name, v := range map[string]*report.View{"check": report.Of(pullRequest(t)), "upgrade": upgrade.View(unclear), "fleet": fleet.View(someFleet(4, 2))} {
 		var got string
 		for _, format := range []string{"text", "markdown", "junit", "github"} {
 			got += "-- " + format + " --\n" + write(t, v, format)

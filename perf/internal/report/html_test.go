@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"testing"
@@ -6,13 +6,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
+	"github.com/kernelgate/kernelgate/perf/internal/tools/fleet"
 )
 
 func TestThePageInABrowser(t *testing.T) {
 	t.Parallel()
 	b := startBrowser(t)
 	t.Run("sorting and filtering", func(t *testing.T) {
-		b.open(t, write(t, Of(pullRequest(t)), "html"))
+		b.open(t, write(t, report.Of(pullRequest(t)), "html"))
 		b.call(t, "Emulation.setDeviceMetricsOverride", object{"width": 1200, "height": 800, "deviceScaleFactor": 1, "mobile": false})
 		assert.Equal(t, []any{"Cases", "Edits to the baselines and the policy", "Sweeps", "Roofline", "Telemetry", "Notes"}, b.texts(t, "nav a"))
 		assert.Equal(t, []any{"memory, 2000 GB/s", "arithmetic, 50k GFLOP/s", "cases"}, b.texts(t, "#roofline .legend span"))
@@ -32,7 +34,7 @@ func TestThePageInABrowser(t *testing.T) {
 		for i := range r.Cases {
 			r.Cases[i].Drift = &gate.Drift{Change: -0.123} // so that there is every column
 		}
-		b.open(t, write(t, Of(r), "html"))
+		b.open(t, write(t, report.Of(r), "html"))
 		for _, width := range []int{1024, 1161, 1200, 1366, 1460, 1920} {
 			b.call(t, "Emulation.setDeviceMetricsOverride", object{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false})
 			assert.Equal(t, 0.0, b.eval(t, "Math.max(...all('#cases .scroll, #edits .scroll').map(e => e.scrollWidth - e.clientWidth))"), "at %d", width)
@@ -41,7 +43,7 @@ func TestThePageInABrowser(t *testing.T) {
 	})
 	t.Run("dark and narrow", func(t *testing.T) {
 		const paper = "getComputedStyle(document.body).backgroundColor"
-		b.open(t, write(t, Of(pullRequest(t)), "html"))
+		b.open(t, write(t, report.Of(pullRequest(t)), "html"))
 		light := b.eval(t, paper)
 		b.call(t, "Emulation.setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": "dark"}}})
 		assert.NotEqual(t, light, b.eval(t, paper))
@@ -49,7 +51,7 @@ func TestThePageInABrowser(t *testing.T) {
 		assert.LessOrEqual(t, b.eval(t, "document.documentElement.scrollWidth"), 380.0)
 	})
 	t.Run("a large fleet", func(t *testing.T) {
-		page := write(t, OfFleet(someFleet(4096, 200)), "html")
+		page := write(t, fleet.View(someFleet(4096, 200)), "html")
 		assert.Less(t, len(page), 1<<20)
 		b.open(t, page)
 		assert.Equal(t, []any{"node1023 GPU-4094"}, b.texts(t, ".heat thead th:nth-child(2)"))
@@ -72,7 +74,7 @@ func TestThePageInABrowser(t *testing.T) {
 		}
 	})
 	t.Run("the policy stops what is not ours", func(t *testing.T) {
-		b.open(t, write(t, Of(pullRequest(t)), "html")+"<script>window.ran=1</script>")
+		b.open(t, write(t, report.Of(pullRequest(t)), "html")+"<script>window.ran=1</script>")
 		assert.Nil(t, b.eval(t, "window.ran"))
 		assert.NotEmpty(t, b.problems)
 	})

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"encoding/json"
@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,11 +22,13 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
 // TestMain sets defaults that the command line can change.
 func TestMain(m *testing.M) {
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "25") // rapid defines them
+	_ = flag.Set("rapid.seed", "1") // rapid defines these flags
+	_ = flag.Set("rapid.checks", "25")
 	os.Exit(m.Run())
 }
 
@@ -67,7 +68,7 @@ func staysText(t require.TestingT, text string, formats ...string) {
 			}
 			switch format {
 			case "json":
-				var got jsonReport
+				var got report.JSONReport
 				require.NoError(t, json.Unmarshal([]byte(out), &got))
 				require.Equal(t, []string{string([]rune(text))}, got.Notes)
 			case "junit":
@@ -87,7 +88,7 @@ func staysText(t require.TestingT, text string, formats ...string) {
 					require.Regexp(t, annotation, line)
 					require.NotContains(t, line, "##[")
 				}
-				require.Equal(t, mostAnnotations, strings.Count(out, "\n::error "))
+				require.Equal(t, report.MaxAnnotations, strings.Count(out, "\n::error "))
 			}
 		}
 	}
@@ -112,12 +113,12 @@ func junitCases(t require.TestingT, text string) map[string]string {
 
 func TestUsersTextStaysText(t *testing.T) {
 	t.Parallel()
-	staysText(t, strings.Join(troubles, ""), Names()...)
+	staysText(t, strings.Join(troubles, ""), report.Names()...)
 	for _, start := range []string{"::error::x", "\u00a0::error::x", "```", "1. x"} {
 		staysText(t, start, "text", "benchstat", "markdown")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		staysText(t, troublesome.Draw(t, "text")+"x", "markdown", rapid.SampledFrom(Names()).Draw(t, "format"))
+		staysText(t, troublesome.Draw(t, "text")+"x", "markdown", rapid.SampledFrom(report.Names()).Draw(t, "format"))
 	})
 }
 
@@ -126,17 +127,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(troublesome.Draw(t, "text"), rapid.SampledFrom([]int{1, 30, 1000}).Draw(t, "times"))
 		v := rapid.SampledFrom(saying(text)).Draw(t, "view")
-		for range 4 {
-			r := v.report
-			r.Obstacles, r.Notes, r.Edits.Others = append(r.Obstacles, r.Obstacles...), append(r.Notes, r.Notes...), append(r.Edits.Others, r.Edits.Others...)
-			v.edits, v.classes = append(v.edits, v.edits...), append(v.classes, v.classes...)
-			for i, s := range v.sections {
-				v.sections[i].items = append(s.items, s.items...)
-			}
-		}
-		v.entries = slices.Repeat(v.entries, 4)
-		slices.SortStableFunc(v.entries, func(a, b entry) int { return a.rank() - b.rank() })
-		require.Less(t, len(write(t, v, "markdown")), markdownLimit)
+		report.Enlarge(v)
+		require.Less(t, len(write(t, v, "markdown")), report.MarkdownLimit)
 	})
 }
 
@@ -151,8 +143,8 @@ func TestMarkdownLeavesOutTheLeastAndCountsIt(t *testing.T) {
 			Comparison: &gate.Comparison{Change: change, High: math.Inf(1)},
 		})
 	}
-	out := write(t, Of(r), "markdown")
-	assert.Less(t, len(out), markdownLimit)
+	out := write(t, report.Of(r), "markdown")
+	assert.Less(t, len(out), report.MarkdownLimit)
 	rows := regexp.MustCompile("`Case(\\d+)`").FindAllStringSubmatch(out, -1)
 	require.Greater(t, len(rows), 100)
 	for i, row := range rows {

@@ -1,17 +1,19 @@
-// Package report presents a judgement. It decides nothing.
+// Package report shows a verdict to people and to scripts. It decides nothing.
+//
+// [Of] turns the gate's report into a [View], and [View.Write] writes that in one of
+// several formats. The package knows no tool. A tool that has more to show than cases
+// starts from Of, and sets the View's exported fields.
+//
+// To add a format, give View a method like asText, in a file of its own, and list it in
+// formats below. If the format is written to files, IsReport has to recognise it too.
 package report
 
 import (
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"slices"
 
-	"golang.org/x/term"
-
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
@@ -19,31 +21,34 @@ import (
 type Format = func(io.Writer, *gate.Report) error
 
 type format struct {
-	name, extension string
-	render          func(*View) ([]byte, error)
-	// escape spells a character so that a log does not act on it.
+	name      string
+	extension string // of its files; may be empty
+	render    func(*View) ([]byte, error)
+	// escape respells a character that a terminal or a CI runner would act on.
+	// It is nil if the format is meant to be acted on.
 	escape func(rune) string
 }
 
 var formats = []format{
 	{"text", ".txt", (*View).asText, escape.Backslash},
 	{"markdown", ".md", (*View).asMarkdown, escape.Backslash},
-	{"json", ".json", (*View).asJSON, codeUnits},
-	{"junit", ".xml", (*View).asJUnit, entity},
-	{"html", ".html", (*View).asHTML, entity},
+	{"json", ".json", (*View).asJSON, jsonEscape},
+	{"junit", ".xml", (*View).asJUnit, xmlEscape},
+	{"html", ".html", (*View).asHTML, xmlEscape},
 	{"benchstat", "", (*View).asBenchstat, escape.Backslash},
 	{"github", "", (*View).asAnnotations, nil},
 }
 
 // Names lists the formats, the default first.
-func Names() (names []string) {
+func Names() []string {
+	var names []string
 	for _, f := range formats {
 		names = append(names, f.name)
 	}
 	return names
 }
 
-// ForExtension names the format of files that end so, or returns "".
+// ForExtension returns the name of the format whose files have this extension, or "".
 func ForExtension(extension string) string {
 	for _, f := range formats {
 		if f.extension == extension && extension != "" {
@@ -62,28 +67,24 @@ func (v View) Write(w io.Writer, name string) error {
 	return v.write(w, formats[i])
 }
 
+// Text writes the verdict, then a table with the worst rows first.
+//
+// Every benchmark's test binary calls Text. It must not reach the list of formats, or the
+// linker would add the HTML templates, which take megabytes, to each of those binaries.
+func Text(w io.Writer, r *gate.Report) error {
+	return Of(r).write(w, format{name: "text", render: (*View).asText, escape: escape.Backslash})
+}
+
 func (v View) write(w io.Writer, f format) error {
 	v.colour = f.name == "text" && takesColour(w)
 	text, err := f.render(&v)
 	if err != nil {
 		return err
 	}
+	// Escaping would break the colour codes. Coloured text was cleaned line by line.
 	if f.escape != nil && !v.colour {
 		text = escape.Commands(text, f.escape)
 	}
 	_, err = w.Write(text)
 	return err
-}
-
-// Text writes the verdict, then a table with the worst rows first. It keeps clear of
-// the other formats, whose templates would add megabytes to every test binary.
-func Text(w io.Writer, r *gate.Report) error {
-	return Of(r).write(w, format{"text", "", (*View).asText, escape.Backslash})
-}
-
-func takesColour(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == "" // it prints the codes
-	// A launcher gives its ranks a terminal, wherever their output goes.
-	return ok && !launcher.Present() && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && !oldConsole
 }

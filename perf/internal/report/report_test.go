@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
 func render(t *testing.T, format, before, after string) string {
@@ -20,7 +21,7 @@ func render(t *testing.T, format, before, after string) string {
 		require.NoError(t, err)
 	}
 	var out strings.Builder
-	require.NoError(t, Of(gate.Judge(sets[0], sets[1], gate.Policy{})).Write(&out, format))
+	require.NoError(t, report.Of(gate.Judge(sets[0], sets[1], gate.Policy{})).Write(&out, format))
 	return out.String()
 }
 
@@ -45,23 +46,23 @@ func TestEqualNamesShowTheirPackages(t *testing.T) {
 
 func TestNamesCannotSteerATerminal(t *testing.T) {
 	text := "BenchmarkA\x1b[2J 1 10 ns/op\n--- FAIL: BenchmarkB\n    \x1b[1A\n"
-	for _, format := range Names() {
+	for _, format := range report.Names() {
 		assert.NotContains(t, render(t, format, text, text), "\x1b")
 	}
 }
 
 func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 	for verdict, want := range map[gate.Verdict]string{gate.Pass: "system-out", gate.Incomplete: "error", gate.Regression: "error"} {
-		cases := junitCases(t, write(t, Of(&gate.Report{Verdict: verdict}), "junit"))
+		cases := junitCases(t, write(t, report.Of(&gate.Report{Verdict: verdict}), "junit"))
 		assert.Equal(t, map[string]string{"kernelgate.run nothing stands in the way of a verdict": want}, cases)
 	}
 }
 
 func TestJSONHasTheSidesAndTheEdits(t *testing.T) {
-	var got jsonReport
-	require.NoError(t, json.Unmarshal([]byte(write(t, Of(pullRequest(t)), "json")), &got))
+	var got report.JSONReport
+	require.NoError(t, json.Unmarshal([]byte(write(t, report.Of(pullRequest(t)), "json")), &got))
 	assert.True(t, got.Paired)
-	assert.Equal(t, &jsonChange{"main", "this change"}, got.Sides)
+	assert.Equal(t, &report.JSONChange{Old: "main", New: "this change"}, got.Sides)
 	assert.Equal(t, "main", got.Edits.Base)
 	assert.Len(t, got.Edits.Others, 1)
 	assert.InDelta(t, 0.3, *got.Edits.Cases[0].Change, 1e-3)

@@ -8,32 +8,52 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 )
 
-// A spot is a case under its roof. The rates are in GFLOP/s.
-type spot struct {
-	point   // flops a byte, and the rate
-	roof    float64
-	inCache bool
+// A roofline chart plots each case's flop rate against its flops a byte. Over the cases stand
+// the device's ceilings, or roofs: a sloping one for memory bandwidth, and a level one for the
+// arithmetic of each precision. Results do not record the roofs, only each case's share of
+// its own, so the roofs are worked out from those shares.
+
+const maxRooflines = 4
+
+// roofTolerance is the ratio within which two roofs count as one. Each round measures the
+// ceilings anew, so cases under the same roof imply slightly different heights.
+const roofTolerance = 1.3
+
+// A rooflinePoint is a case. X is its flops a byte, and Y its rate in GFLOP/s.
+type rooflinePoint struct {
+	point
+	roof    float64 // the most GFLOP/s that it could reach
+	inCache bool    // so memory does not limit it
 }
 
-// rooflines has a chart for each of the first few devices.
-func rooflines(entries []entry) (charts []chart) {
-	const mostCharts = 4
+// rooflines returns a chart for each of the first few devices.
+func rooflines(entries []entry) []chart {
 	var devices []string
-	spots := map[string][]spot{}
-	for _, e := range entries[:min(len(entries), mostRows)] {
-		if s, ok := e.spot(); ok {
-			device := join(" ", e.Class, e.Place.String())
-			if spots[device] = append(spots[device], s); len(spots[device]) == 1 {
-				devices = append(devices, device)
-			}
+	points := map[string][]rooflinePoint{} // by device
+	for _, e := range atMost(maxHTMLRows, entries) {
+		p, ok := e.rooflinePoint()
+		if !ok {
+			continue
 		}
+		device := joinNonEmpty(" ", e.Class, e.Place.String())
+		if points[device] == nil {
+			devices = append(devices, device)
+		}
+		points[device] = append(points[device], p)
 	}
-	for _, device := range devices[:min(len(devices), mostCharts)] {
+
+	var charts []chart
+	for _, device := range atMost(maxRooflines, devices) {
 		cases := series{Kind: "new", Name: "cases"}
-		for _, s := range slices.Backward(spots[device]) { // the worst on top
-			cases.add(s.point)
+		for _, p := range slices.Backward(points[device]) { // so that the worst is drawn on top
+			cases.add(p.point)
 		}
-		c := chart{Title: device, X: "flops a byte", Y: result.FlopRate, Series: append(roofs(spots[device]), cases)}
+		c := chart{
+			Title:  device,
+			XLabel: "flops a byte",
+			YLabel: result.FlopRate,
+			Series: append(roofs(points[device]), cases),
+		}
 		if c.layOut(10) {
 			charts = append(charts, c)
 		}
@@ -41,57 +61,80 @@ func rooflines(entries []entry) (charts []chart) {
 	return charts
 }
 
-func (e entry) spot() (s spot, ok bool) {
-	flops, _ := median(e.Latest, result.Flops)
-	bytes, _ := median(e.Latest, result.Bytes)
-	ns, _ := median(e.Latest, result.Time)
-	share, _ := median(e.Latest, result.Roofline)
-	cached, _ := median(e.Latest, result.InCache)
-	tip := fmt.Sprintf("%s%s: %s, %.0f%% of its roof", e.Name, e.tags(), scaled(flops/ns, result.FlopRate), share)
-	s = spot{point{flops / bytes, flops / ns, e.Verdict, tip}, flops / ns * 100 / share, cached >= 0.5}
-	return s, plottable(s.X) && plottable(s.Y) && plottable(s.roof)
+// rooflinePoint reports false for a case that lacks its work or its share of the roof.
+func (e entry) rooflinePoint() (rooflinePoint, bool) {
+	flops, _ := medianIn(e.Latest, result.Flops)
+	bytes, _ := medianIn(e.Latest, result.Bytes)
+	nanoseconds, _ := medianIn(e.Latest, result.Time)
+	percentOfRoof, _ := medianIn(e.Latest, result.Roofline)
+	rate := flops / nanoseconds
+	tip := fmt.Sprintf("%s%s: %s, %.0f%% of its roof", e.Name, e.tags(), formatValue(rate, result.FlopRate), percentOfRoof)
+	p := rooflinePoint{
+		point:   point{X: flops / bytes, Y: rate, Verdict: e.Verdict, Tip: tip},
+		roof:    rate * 100 / percentOfRoof,
+		inCache: isFlagged(e.Latest, result.InCache),
+	}
+	return p, plottable(p.X) && plottable(p.Y) && plottable(p.roof)
 }
 
-// roofs are the ceilings that the cases' shares imply: memory's, and one for each
-// precision. Each round measures them anew, so those within a tolerance are one.
-func roofs(spots []spot) (lines []series) {
-	const tolerance = 1.3
-	var bandwidth float64
-	left, right, top := spots[0].X, spots[0].X, spots[0].roof
-	for _, s := range spots {
-		if left, right, top = min(left, s.X), max(right, s.X), max(top, s.roof); !s.inCache {
-			bandwidth = max(bandwidth, s.roof/s.X)
-		}
+// roofs returns a line for each ceiling that the points imply.
+func roofs(points []rooflinePoint) []series {
+	left, right := points[0].X, points[0].X
+	highestRoof := points[0].roof
+	for _, p := range points {
+		left = min(left, p.X)
+		right = max(right, p.X)
+		highestRoof = max(highestRoof, p.roof)
 	}
-	var rates, peaks []float64
-	for _, s := range spots {
-		if s.inCache || s.roof*tolerance < bandwidth*s.X {
-			peaks = append(peaks, s.roof)
-		} else {
-			rates = append(rates, s.roof/s.X)
-		}
-	}
-	line := func(kind, name string, from, to point) {
-		s := series{Kind: kind, Name: name, Joined: true}
-		s.add(from)
-		s.add(to)
-		lines = append(lines, s)
-	}
-	left, right = left/2, right*2
-	if len(rates) > 0 {
-		bandwidth = stats.Median(rates)
-		end := top / bandwidth
+	left /= 2
+	right *= 2
+
+	var lines []series
+	bandwidths, peaks := impliedCeilings(points)
+	if len(bandwidths) > 0 {
+		bandwidth := stats.Median(bandwidths)
+		end := highestRoof / bandwidth // where the slope meets the highest level roof
 		if len(peaks) == 0 {
 			end = right
 		}
 		right = max(right, end*2)
-		line("roof", fmt.Sprintf("memory, %s GB/s", short(result.Round(bandwidth, 3), 10)), point{X: left, Y: left * bandwidth}, point{X: end, Y: end * bandwidth})
+		name := fmt.Sprintf("memory, %s GB/s", shortNumber(result.Round(bandwidth, 3), 10))
+		lines = append(lines, straightLine("roof", name, point{X: left, Y: left * bandwidth}, point{X: end, Y: end * bandwidth}))
 	}
-	for slices.Sort(peaks); len(peaks) > 0; {
-		n, _ := slices.BinarySearch(peaks, peaks[0]*tolerance)
-		peak := stats.Median(peaks[:n])
-		line("roof peak", fmt.Sprintf("arithmetic, %s GFLOP/s", short(result.Round(peak, 3), 10)), point{X: left, Y: peak}, point{X: right, Y: peak})
-		peaks = peaks[n:]
+	slices.Sort(peaks)
+	for len(peaks) > 0 {
+		alike, _ := slices.BinarySearch(peaks, peaks[0]*roofTolerance)
+		peak := stats.Median(peaks[:alike])
+		peaks = peaks[alike:]
+		name := fmt.Sprintf("arithmetic, %s GFLOP/s", shortNumber(result.Round(peak, 3), 10))
+		lines = append(lines, straightLine("roof peak", name, point{X: left, Y: peak}, point{X: right, Y: peak}))
 	}
 	return lines
+}
+
+// impliedCeilings returns the bandwidth (GB/s) that each memory-bound case implies, and the
+// peak rate (GFLOP/s) that each of the others does. A case counts as memory-bound if its
+// roof is about as high as the best bandwidth of any case would put it.
+func impliedCeilings(points []rooflinePoint) (bandwidths, peaks []float64) {
+	var bestBandwidth float64
+	for _, p := range points {
+		if !p.inCache {
+			bestBandwidth = max(bestBandwidth, p.roof/p.X)
+		}
+	}
+	for _, p := range points {
+		if p.inCache || p.roof*roofTolerance < bestBandwidth*p.X {
+			peaks = append(peaks, p.roof)
+		} else {
+			bandwidths = append(bandwidths, p.roof/p.X)
+		}
+	}
+	return bandwidths, peaks
+}
+
+func straightLine(kind, name string, from, to point) series {
+	s := series{Kind: kind, Name: name, Joined: true}
+	s.add(from)
+	s.add(to)
+	return s
 }

@@ -3,155 +3,134 @@ package report
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// A page is text for a terminal.
-type page struct {
+// How much the text format shows.
+const (
+	maxTextRows     = 5000
+	maxTextMatrices = 8
+)
+
+// A textPage collects text for a terminal. Other formats use it for their parts in plain text.
+type textPage struct {
 	bytes.Buffer
 	colour bool
 }
 
-var colours = map[gate.Verdict]string{
-	gate.Regression: "1;31", gate.Incomplete: "1;33", gate.Pass: "1;32",
-	gate.Failed: "31", gate.Slower: "31", gate.Missing: "33", gate.Waived: "33", gate.Faster: "32",
-}
-
 func (v *View) asText() ([]byte, error) {
-	p := v.opening()
-	if !v.brief {
+	p := &textPage{colour: v.colour}
+	p.header(v)
+	if !v.Brief {
 		p.table(v)
 	}
-	for _, s := range v.sections {
+	for _, s := range v.Sections {
 		p.section(s)
 	}
-	const mostClasses = 8
-	for _, class := range v.classes[:min(len(v.classes), mostClasses)] {
-		p.line(0, "")
-		p.matrix(v.report, class)
+	for _, m := range atMost(maxTextMatrices, v.Matrices) {
+		p.blankLine()
+		p.matrix(v.report, m)
 	}
-	if len(v.classes) > mostClasses {
-		p.line(1, "%s", leftOut(len(v.classes)-mostClasses))
+	if len(v.Matrices) > maxTextMatrices {
+		p.line(1, andMore(len(v.Matrices)-maxTextMatrices))
 	}
-	p.closing(v)
+	p.footer(v)
 	return p.Bytes(), nil
 }
 
-func (v *View) opening() *page {
-	p := &page{colour: v.colour}
-	p.painted(v.report.Verdict, len(v.word), v.headline())
-	if v.scope != "" {
-		p.line(1, "%s", v.scope)
+// header writes the verdict, what stands in its way, and what was measured.
+func (p *textPage) header(v *View) {
+	p.verdictLine(v.report.Verdict, len(v.Word), v.headline())
+	if v.Scope != "" {
+		p.line(1, v.Scope)
 	}
-	obstacles := listOf("", v.report.Obstacles)
-	if !v.brief {
-		obstacles.few = len(obstacles.items)
+	reasons := listOf("", v.report.Obstacles)
+	if !v.Brief {
+		reasons.TextLimit = len(reasons.Items)
 	}
-	p.section(obstacles)
+	p.section(reasons)
 	if line := prediction(v.report.Impact); line != "" {
-		p.line(1, "%s", line)
+		p.line(1, line)
 	}
 	for _, fact := range v.facts {
-		p.line(1, "%s", fact)
+		p.line(1, fact)
 	}
-	return p
 }
 
-func (p *page) closing(v *View) {
-	p.section(v.editList())
-	if v.brief {
+// footer writes the edits and the notes.
+func (p *textPage) footer(v *View) {
+	p.section(v.editsSection())
+	if v.Brief {
 		p.section(listOf("Notes", v.report.Notes))
 		return
 	}
-	for i, note := range v.report.Notes {
-		if i == 0 {
-			p.line(0, "")
-		}
-		p.line(0, "Note: %s", note)
+	if len(v.report.Notes) > 0 {
+		p.blankLine()
+	}
+	for _, note := range v.report.Notes {
+		p.line(0, "Note: "+note)
 	}
 }
 
-func (p *page) line(indent int, format string, args ...any) {
-	p.WriteString(strings.TrimRight(strings.Repeat("  ", indent)+plain(fmt.Sprintf(format, args...)), " ") + "\n")
-}
-
-// painted writes a line whose first bytes are a verdict.
-func (p *page) painted(verdict gate.Verdict, bytes int, line string) {
-	if code := colours[verdict]; p.colour && code != "" {
-		p.WriteString("\x1b[" + code + "m" + line[:bytes] + "\x1b[0m")
-		line = line[bytes:]
+// section writes a section's title and first items, if it has any items.
+func (p *textPage) section(s Section) {
+	if len(s.Items) > 0 && s.Title != "" {
+		p.blankLine()
+		p.line(0, s.Title)
 	}
-	p.line(0, "%s", line)
-}
-
-// section writes the first few items, if there are any.
-func (p *page) section(s section) {
-	if len(s.items) > 0 && s.title != "" {
-		p.line(0, "")
-		p.line(0, "%s", s.title)
-	}
-	for _, one := range s.items[:min(len(s.items), s.few)] {
-		p.line(1, "%s", one.Text)
-		for _, detail := range one.Details {
-			p.line(2, "%s", detail)
+	for _, item := range atMost(s.TextLimit, s.Items) {
+		p.line(1, item.Text)
+		for _, detail := range item.Details {
+			p.line(2, detail)
 		}
 	}
-	if len(s.items) > s.few {
-		p.line(1, "%s", leftOut(len(s.items)-s.few))
+	if len(s.Items) > s.TextLimit {
+		p.line(1, andMore(len(s.Items)-s.TextLimit))
 	}
 }
 
-func (p *page) table(v *View) {
+// table writes a row for each case, with its remark and its command underneath.
+func (p *textPage) table(v *View) {
 	if len(v.entries) == 0 {
 		return
 	}
-	const mostRows = 5000
-	shown := v.entries[:min(len(v.entries), mostRows)]
-	grid := [][]string{{"verdict", "change", "95% interval", "catches", "machine", plain(v.sides[0]), plain(v.sides[1]), "rate", "roofline", "case"}}
+	shown := atMost(maxTextRows, v.entries)
+	cells := grid{{"verdict", "change", "95% interval", "catches", "machine", v.Sides[0], v.Sides[1], "rate", "roofline", "case"}}
 	for _, e := range shown {
 		f := e.figures()
-		grid = append(grid, []string{string(e.Verdict), f.Change, f.Interval, f.Catches, f.Machine, f.Old, f.New, f.Rate, f.Roofline, e.label() + e.tags()})
+		name := e.label() + e.tags()
+		cells.addRow(e.verdictWord(), f.Change, f.Interval, f.Catches, f.Machine, f.Old, f.New, f.Rate, f.Roofline, name)
 	}
-	lines := align(grid)
-	p.line(0, "")
-	p.line(0, "%s", lines[0])
+	lines := cells.alignedLines()
+	p.blankLine()
+	p.line(0, lines[0])
 	for i, e := range shown {
-		p.painted(e.Verdict, len(e.Verdict), lines[i+1])
-		for _, detail := range present(e.remark(), around("$ ", e.Repeat, "")) {
-			p.line(0, "         %s", detail)
+		p.verdictLine(e.Verdict, len(e.Verdict), lines[i+1])
+		for _, detail := range nonEmpty(e.remark(), withPrompt(e.Repeat)) {
+			p.line(0, "         "+detail) // under the second column
 		}
 	}
 	if len(shown) < len(v.entries) {
-		p.line(0, "%s", leftOut(len(v.entries)-len(shown)))
+		p.line(0, andMore(len(v.entries)-len(shown)))
 	}
 }
 
-// align returns a line for each row.
-func align(grid [][]string) []string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range withoutEmptyColumns(grid) {
-		for i := range row {
-			row[i] = plain(row[i])
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // into memory
-	return strings.Split(text.String(), "\n")[:len(grid)]
+// line writes text as one line, whatever characters it has.
+func (p *textPage) line(indent int, text string) {
+	text = strings.Repeat("  ", indent) + escape.Line(text)
+	p.WriteString(strings.TrimRight(text, " ") + "\n")
 }
 
-// withoutEmptyColumns drops the columns that have only a heading.
-func withoutEmptyColumns(grid [][]string) [][]string {
-	for column := len(grid[0]) - 1; column >= 0; column-- {
-		if !slices.ContainsFunc(grid[1:], func(row []string) bool { return row[column] != "" }) {
-			for i := range grid {
-				grid[i] = slices.Delete(grid[i], column, column+1)
-			}
-		}
+func (p *textPage) blankLine() { p.WriteByte('\n') }
+
+// verdictLine writes a line that starts with a verdict's word, in the verdict's colour.
+func (p *textPage) verdictLine(verdict gate.Verdict, wordBytes int, text string) {
+	if code := colourCodes[verdict]; p.colour && code != "" {
+		fmt.Fprintf(&p.Buffer, "\x1b[%sm%s\x1b[0m", code, text[:wordBytes])
+		text = text[wordBytes:]
 	}
-	return grid
+	p.line(0, text)
 }

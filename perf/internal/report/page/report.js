@@ -1,145 +1,304 @@
 "use strict";
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const natural = new Intl.Collator("en", {numeric: true}).compare;
+// The page can be read without this script. The script adds the links at the top, sorts and
+// filters the tables, and draws the heat maps.
 
-function element(parent, tag, text = "") {
-  const child = parent.appendChild(document.createElement(tag));
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// Puts "n=8" before "n=16".
+const compareNames = new Intl.Collator("en", {numeric: true}).compare;
+
+function addElement(parent, tag, text = "") {
+  const child = document.createElement(tag);
   child.textContent = text;
+  parent.append(child);
   return child;
 }
 
-// matcher accepts a text that has every word of an input.
+// Returns a function that tells whether a text has every word that was typed into an input.
 function matcher(input) {
   const words = input.value.toLowerCase().split(/\s+/);
   return text => words.every(word => text.toLowerCase().includes(word));
 }
 
-function sortable(table) {
-  const headings = all("th", table), body = table.tBodies[0];
-  headings.forEach((heading, column) => {
-    if (heading.matches(".fixed")) return;
+function linkSections() {
+  const nav = document.querySelector("nav");
+  for (const section of all("section[id]")) {
+    const link = addElement(nav, "a", section.querySelector("h2").textContent);
+    link.href = "#" + section.id;
+  }
+}
+
+// Sorting and filtering
+
+// Turns a table's headings into buttons that sort it.
+function makeSortable(table) {
+  const headings = all("th", table);
+  for (const [column, heading] of headings.entries()) {
+    if (heading.matches(".fixed")) {
+      continue;
+    }
     const button = document.createElement("button");
     button.append(heading.firstChild);
     heading.prepend(button);
     button.onclick = () => {
-      const up = heading.ariaSort ? heading.ariaSort === "descending" : heading.matches(".text");
-      headings.forEach(other => other.ariaSort = null);
-      heading.ariaSort = up ? "ascending" : "descending";
-      const rows = [...body.rows].map(row => ({row, key: row.cells[column].dataset.key, empty: !row.cells[column].textContent}));
-      const order = (a, b) => a.key === undefined ? natural(a.row.dataset.name, b.row.dataset.name) : a.key - b.key;
-      rows.sort((a, b) => a.empty - b.empty || (up ? order(a, b) : order(b, a)));
-      body.append(...rows.map(one => one.row));
+      // The first click sorts text upwards and numbers downwards. Another turns the order round.
+      const ascending = heading.ariaSort ? heading.ariaSort === "descending" : heading.matches(".text");
+      for (const other of headings) {
+        other.ariaSort = null;
+      }
+      heading.ariaSort = ascending ? "ascending" : "descending";
+      sortRows(table.tBodies[0], column, ascending);
     };
-  });
+  }
 }
 
-function filterable(controls) {
+// Sorts by the cells' data-key, or by the rows' names if they have none. Empty cells come last.
+function sortRows(body, column, ascending) {
+  const entries = [...body.rows].map(row => ({
+    row,
+    key: row.cells[column].dataset.key,
+    empty: !row.cells[column].textContent,
+  }));
+  const direction = ascending ? 1 : -1;
+  entries.sort((a, b) => {
+    if (a.empty !== b.empty) {
+      return a.empty ? 1 : -1;
+    }
+    if (a.key === undefined) {
+      return direction * compareNames(a.row.dataset.name, b.row.dataset.name);
+    }
+    return direction * (a.key - b.key);
+  });
+  body.append(...entries.map(entry => entry.row));
+}
+
+// Makes the controls above the cases filter them, and the telemetry and the sweeps too.
+function enableFilters(controls) {
   controls.hidden = false;
   controls.oninput = () => {
     const matches = matcher(controls.querySelector("[type=search]"));
-    const verdicts = all(":checked", controls).map(box => box.value), rows = all("#cases tbody tr");
-    for (const row of rows) row.hidden = !matches(row.dataset.name) || !verdicts.includes(row.dataset.verdict);
-    for (const row of all("#telemetry tbody tr")) row.hidden = !matches(row.dataset.name);
-    for (const figure of all("#sweeps figure")) figure.hidden = !matches(figure.textContent);
-    controls.querySelector("output").value = `${rows.filter(row => !row.hidden).length} of ${rows.length}`;
+    const verdicts = all(":checked", controls).map(box => box.value);
+    const rows = all("#cases tbody tr");
+    for (const row of rows) {
+      row.hidden = !matches(row.dataset.name) || !verdicts.includes(row.dataset.verdict);
+    }
+    for (const row of all("#telemetry tbody tr")) {
+      row.hidden = !matches(row.dataset.name);
+    }
+    for (const figure of all("#sweeps figure")) {
+      figure.hidden = !matches(figure.textContent);
+    }
+    const shown = rows.filter(row => !row.hidden);
+    controls.querySelector("output").value = `${shown.length} of ${rows.length}`;
   };
 }
 
-// unpack reads what heat.go packed.
-async function unpack({devices, cases, cells}) {
-  const packed = new Blob([Uint8Array.from(atob(cells), c => c.charCodeAt(0))]);
-  const data = new DataView(await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+// Heat maps
+
+// The marks of a cell, as in matrix.go.
+const FINE = 0;
+const MISSING = 1;
+const FAILED = 3;
+
+// What heatmap.go packs for a change that is unknown.
+const NO_CHANGE = -32768;
+
+const DEVICES_PER_PAGE = 16;
+
+// Reads what heatmap.go packed. Returns a function from a case's and a device's index to their cell.
+async function unpackCells({devices, cases, cells}) {
+  const packed = Uint8Array.from(atob(cells), c => c.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const data = new DataView(await new Response(stream).arrayBuffer());
+  const marksOffset = 2 * devices.length * cases.length;
   return (row, device) => {
-    const i = row * devices.length + device, code = data.getInt16(2 * i, true);
-    const mark = data.getUint8(2 * devices.length * cases.length + i), change = code === -32768 ? null : code / 10;
-    return {mark, change, badness: mark * 1e4 + (change ?? 0), strength: mark ? 1 : Math.min(Math.abs(change) / 25, 0.45)};
+    const i = row * devices.length + device;
+    const thousandths = data.getInt16(2 * i, true);
+    const change = thousandths === NO_CHANGE ? null : thousandths / 10; // in percent
+    const mark = data.getUint8(marksOffset + i);
+    return {
+      mark,
+      change,
+      severity: mark * 1e4 + (change ?? 0), // orders by mark, then by change
+      opacity: mark === FINE ? Math.min(Math.abs(change) / 25, 0.45) : 1,
+    };
   };
 }
 
 function cellText({mark, change}) {
-  if (mark === 1 || mark === 3) return mark === 1 ? "missing" : "failed";
-  return change === null ? "·" : (change > 0 ? "+" : "") + change + (mark ? "!" : "");
+  if (mark === MISSING) {
+    return "missing";
+  }
+  if (mark === FAILED) {
+    return "failed";
+  }
+  if (change === null) {
+    return "·";
+  }
+  const sign = change > 0 ? "+" : "";
+  const alarm = mark === FINE ? "" : "!";
+  return sign + change + alarm;
 }
 
-async function heatMap(root) {
-  const part = selector => root.querySelector(selector);
-  const data = JSON.parse(part("script").textContent), cell = await unpack(data), pageSize = 16;
-  const byDevice = data.devices.map(() => -Infinity), byCase = data.cases.map(() => -Infinity);
-  data.cases.forEach((_, row) => data.devices.forEach((_, device) => {
-    const {badness} = cell(row, device);
-    byDevice[device] = Math.max(byDevice[device], badness);
-    byCase[row] = Math.max(byCase[row], badness);
-  }));
-  let rows, columns, first;
+// A HeatMap has an overview of all devices on a canvas, and a table of one page of them.
+class HeatMap {
+  rows = []; // the indices of the cases that pass the filter, in the chosen order
+  columns = []; // likewise of the devices
+  firstColumn = 0; // of the table's page
 
-  function choose(names, input, badness) {
-    const matches = matcher(input), chosen = [...names.keys()].filter(i => matches(names[i]));
-    return part("select").selectedIndex ? chosen : chosen.sort((a, b) => badness[b] - badness[a]);
+  constructor(root, data, cellAt) {
+    this.root = root;
+    this.data = data;
+    this.cellAt = cellAt;
+    this.findSeverities();
+    this.part(".controls").oninput = () => this.update();
+    this.part(".back").onclick = () => this.showPage(this.firstColumn - DEVICES_PER_PAGE);
+    this.part(".on").onclick = () => this.showPage(this.firstColumn + DEVICES_PER_PAGE);
   }
 
-  // A patch has the worst of its cells, and a marked one a frame, so that one
-  // device among thousands still shows.
-  function overview() {
-    const canvas = part("canvas"), pen = canvas.getContext("2d"), down = Math.min(rows.length, 40), wide = Math.min(columns.length, 256);
-    const patches = new Float32Array(wide * down), edge = 10;
-    rows.forEach((row, y) => columns.forEach((device, x) => {
-      const i = Math.floor(y * down / rows.length) * wide + Math.floor(x * wide / columns.length);
-      const {badness, strength} = cell(row, device);
-      if (badness > 0) patches[i] = Math.max(patches[i], strength);
-    }));
-    const width = Math.floor(1280 / (wide || 1)), height = Math.min(Math.floor(160 / (down || 1)), 16);
-    canvas.width = wide * width + 2 * edge;
-    canvas.height = down * height + 2 * edge;
-    pen.fillStyle = pen.strokeStyle = getComputedStyle(root).getPropertyValue("--bad");
-    pen.lineWidth = 2;
-    patches.forEach((strength, i) => {
-      const x = edge + i % wide * width, y = edge + Math.floor(i / wide) * height;
-      pen.globalAlpha = strength;
-      pen.fillRect(x, y, width, height);
-      if (strength === 1) pen.strokeRect(x - 5, y - 5, width + 10, height + 10);
-    });
-    canvas.onclick = ({offsetX}) => {
-      const patch = Math.floor((offsetX / canvas.clientWidth * canvas.width - edge) / width);
-      show(Math.ceil(patch * columns.length / wide));
+  part(selector) {
+    return this.root.querySelector(selector);
+  }
+
+  // Finds the severity of each device's and each case's worst cell.
+  findSeverities() {
+    const {devices, cases} = this.data;
+    this.deviceSeverities = devices.map(() => -Infinity);
+    this.caseSeverities = cases.map(() => -Infinity);
+    for (let row = 0; row < cases.length; row++) {
+      for (let device = 0; device < devices.length; device++) {
+        const {severity} = this.cellAt(row, device);
+        this.deviceSeverities[device] = Math.max(this.deviceSeverities[device], severity);
+        this.caseSeverities[row] = Math.max(this.caseSeverities[row], severity);
+      }
+    }
+  }
+
+  update() {
+    this.rows = this.choose(this.data.cases, this.part(".names"), this.caseSeverities);
+    this.columns = this.choose(this.data.devices, this.part(".devices"), this.deviceSeverities);
+    this.drawOverview();
+    this.showPage(0);
+  }
+
+  // Returns the indices of the names that match an input, in the chosen order.
+  choose(names, input, severities) {
+    const matches = matcher(input);
+    const chosen = [...names.keys()].filter(i => matches(names[i]));
+    const worstFirst = this.part("select").selectedIndex === 0;
+    if (worstFirst) {
+      chosen.sort((a, b) => severities[b] - severities[a]);
+    }
+    return chosen;
+  }
+
+  // Shrinks the cells to a grid of patches, row by row. A patch has the opacity of its worst
+  // cell, so that one device among thousands still shows.
+  patchOpacities(across, down) {
+    const opacities = new Float32Array(across * down);
+    for (let y = 0; y < this.rows.length; y++) {
+      const patchRow = Math.floor(y * down / this.rows.length);
+      for (let x = 0; x < this.columns.length; x++) {
+        const i = patchRow * across + Math.floor(x * across / this.columns.length);
+        const {severity, opacity} = this.cellAt(this.rows[y], this.columns[x]);
+        if (severity > 0) {
+          opacities[i] = Math.max(opacities[i], opacity);
+        }
+      }
+    }
+    return opacities;
+  }
+
+  drawOverview() {
+    const across = Math.min(this.columns.length, 256);
+    const down = Math.min(this.rows.length, 40);
+    const patchWidth = Math.floor(1280 / Math.max(across, 1));
+    const patchHeight = Math.min(Math.floor(160 / Math.max(down, 1)), 16);
+    const padding = 10;
+
+    const canvas = this.part("canvas");
+    canvas.width = across * patchWidth + 2 * padding;
+    canvas.height = down * patchHeight + 2 * padding;
+    const colour = getComputedStyle(this.root).getPropertyValue("--bad");
+    const context = canvas.getContext("2d");
+    context.fillStyle = colour;
+    context.strokeStyle = colour;
+    context.lineWidth = 2;
+    for (const [i, opacity] of this.patchOpacities(across, down).entries()) {
+      const x = padding + (i % across) * patchWidth;
+      const y = padding + Math.floor(i / across) * patchHeight;
+      context.globalAlpha = opacity;
+      context.fillRect(x, y, patchWidth, patchHeight);
+      if (opacity === 1) { // a marked cell gets a frame
+        context.strokeRect(x - 5, y - 5, patchWidth + 10, patchHeight + 10);
+      }
+    }
+
+    canvas.onclick = event => {
+      const x = event.offsetX / canvas.clientWidth * canvas.width; // the style sheet scales the canvas
+      const patch = Math.floor((x - padding) / patchWidth);
+      this.showPage(Math.ceil(patch * this.columns.length / across));
     };
   }
 
-  function show(from) {
-    first = Math.max(0, Math.min(from, columns.length - pageSize));
-    const table = part("table"), shown = columns.slice(first, first + pageSize);
+  // Shows the page of devices that starts at a column, or as near to it as there is a full page.
+  showPage(column) {
+    const total = this.columns.length;
+    const first = Math.max(0, Math.min(column, total - DEVICES_PER_PAGE));
+    const devices = this.columns.slice(first, first + DEVICES_PER_PAGE);
+    this.firstColumn = first;
+    this.fillTable(devices);
+    if (devices.length > 0) {
+      this.part("output").value = `devices ${first + 1} to ${first + devices.length} of ${total}`;
+    } else {
+      this.part("output").value = "no device matches";
+    }
+    this.part(".back").disabled = first === 0;
+    this.part(".on").disabled = first + DEVICES_PER_PAGE >= total;
+  }
+
+  fillTable(devices) {
+    const table = this.part("table");
     table.replaceChildren();
-    const heading = table.createTHead().insertRow(), body = table.createTBody();
-    for (const name of ["", ...shown.map(device => data.devices[device])]) element(heading, "th", name).title = name;
-    for (const row of rows) {
-      const line = body.insertRow();
-      element(line, "th", data.cases[row]);
-      for (const device of shown) {
-        const one = cell(row, device), box = element(line, "td", cellText(one));
-        if (one.mark) box.className = "marked";
-        else box.style.background = `color-mix(in srgb, var(${one.change > 0 ? "--bad" : "--link"}) ${100 * one.strength}%, transparent)`;
+    const headings = table.createTHead().insertRow();
+    const names = devices.map(device => this.data.devices[device]);
+    for (const name of ["", ...names]) {
+      const heading = addElement(headings, "th", name);
+      heading.title = name; // the heading itself may be cut off
+    }
+    const body = table.createTBody();
+    for (const row of this.rows) {
+      const tableRow = body.insertRow();
+      addElement(tableRow, "th", this.data.cases[row]);
+      for (const device of devices) {
+        addCell(tableRow, this.cellAt(row, device));
       }
     }
-    part("output").value = shown.length ? `devices ${first + 1} to ${first + shown.length} of ${columns.length}` : "no device matches";
-    part(".back").disabled = first === 0;
-    part(".on").disabled = first + pageSize >= columns.length;
   }
-
-  function update() {
-    rows = choose(data.cases, part(".names"), byCase);
-    columns = choose(data.devices, part(".devices"), byDevice);
-    overview();
-    show(0);
-  }
-  part(".controls").oninput = update;
-  part(".back").onclick = () => show(first - pageSize);
-  part(".on").onclick = () => show(first + pageSize);
-  update();
-  part("canvas").hidden = data.devices.length <= pageSize;
-  part(".drawn").hidden = false;
 }
 
-for (const section of all("section[id]")) element(document.querySelector("nav"), "a", section.firstChild.textContent).href = "#" + section.id;
-all("table.sortable").forEach(sortable);
-all("#cases .controls").forEach(filterable);
-const drawn = Promise.all(all(".heat").map(heatMap));
+function addCell(tableRow, cell) {
+  const element = addElement(tableRow, "td", cellText(cell));
+  if (cell.mark !== FINE) {
+    element.className = "marked";
+    return;
+  }
+  const colour = cell.change > 0 ? "--bad" : "--link";
+  element.style.background = `color-mix(in srgb, var(${colour}) ${100 * cell.opacity}%, transparent)`;
+}
+
+async function drawHeatMap(root) {
+  const data = JSON.parse(root.querySelector("script").textContent);
+  const map = new HeatMap(root, data, await unpackCells(data));
+  map.update();
+  map.part("canvas").hidden = data.devices.length <= DEVICES_PER_PAGE;
+  map.part(".drawn").hidden = false;
+}
+
+linkSections();
+all("table.sortable").forEach(makeSortable);
+all("#cases .controls").forEach(enableFilters);
+
+// The tests wait for this.
+const drawn = Promise.all(all(".heat").map(drawHeatMap));

@@ -1,19 +1,21 @@
-// Package rerun writes the shell commands that measure a case again.
+// Package rerun writes the shell commands that measure a case again. A report prints one
+// under each case that is slower or failed.
 package rerun
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
-// Config is that of a case's first sample, on the new side if it has one. It may be nil.
+// Config returns the configuration of a case's first sample, from the new side if that has
+// samples. It returns nil if neither side has.
 func Config(c gate.Case) result.Config {
 	for _, side := range []*result.Case{c.Latest, c.Earlier} {
 		if side != nil && len(side.Samples) > 0 {
@@ -23,76 +25,68 @@ func Config(c gate.Case) result.Config {
 	return nil
 }
 
-// Measurement repeats a case that came from a file, on its host.
+// Measurement returns the command for a case that was read from a file. It has to be run on
+// the host that measured the case. builtIn says that the kernelgate command has the case, so
+// that no package needs to be named.
 func Measurement(c gate.Case, builtIn bool) string {
-	if config := Config(c); config != nil && config[result.Backend] == "" { // an ordinary Go benchmark
-		return shell(append([]string{"go", "test", "-run", "^$", "-bench", Pattern(c.Name), "-count", "10"}, packageOf(c)...))
+	config := Config(c)
+	if config != nil && config[result.Backend] == "" { // an ordinary Go benchmark
+		return quote([]string{"go", "test", "-run", "^$", "-bench", Pattern(c.Name), "-count", "10", packageOf(c)})
 	}
-	words := []string{"kernelgate", "run"}
-	switch world := comm.WorldOf(c.Name); {
-	case world.Launched:
-	case backend.Named(c.Place.DeviceID).OnHost: // such a device is known by its backend's name
-		words = append(words, "--backend", c.Place.DeviceID)
-	case c.Place.DeviceID != "" && world.Ranks > 0:
-		words = append(words, "--device", c.Place.DeviceID, "--ranks", fmt.Sprint(world.Ranks))
-	case c.Place.DeviceID != "":
-		words = append(words, "--device", c.Place.DeviceID)
-	}
+	words := append([]string{"kernelgate", "run"}, deviceFlags(c)...)
 	return Command(words, c, builtIn)
 }
 
-// Command narrows a command line, which selects nothing yet, to one case.
+// deviceFlags choose the device that measured a case.
+func deviceFlags(c gate.Case) []string {
+	id := c.Place.DeviceID
+	world := casename.Name(c.Name).World()
+	switch {
+	case id == "" || world.Launched: // under a launcher, each rank takes its own device
+		return nil
+	case backend.Named(id).OnHost: // such a device is known by its backend's name
+		return []string{"--backend", id}
+	case world.Ranks > 0:
+		return []string{"--device", id, "--ranks", strconv.Itoa(world.Ranks)}
+	}
+	return []string{"--device", id}
+}
+
+// Command narrows a command line to one case. Its words must not select any cases yet.
+// builtIn is as for Measurement.
 func Command(words []string, c gate.Case, builtIn bool) string {
-	if world := comm.WorldOf(c.Name); world.Launched {
-		words = append([]string{"mpirun", "-np", fmt.Sprint(world.Ranks)}, words...)
+	var launcher []string
+	if world := casename.Name(c.Name).World(); world.Launched {
+		launcher = []string{"mpirun", "-np", strconv.Itoa(world.Ranks)}
 	}
 	selection := []string{"--case", c.Name}
-	if strings.ContainsAny(c.Name, `,"`) { // which --case reads as a list
+	if strings.ContainsAny(c.Name, `,"`) { // --case would read the name as a list
 		selection = []string{"--suite", "full", "--bench", Pattern(c.Name)}
 	}
 	if !builtIn {
-		selection = append(selection, packageOf(c)...)
+		selection = append(selection, packageOf(c))
 	}
-	return shell(slices.Concat(words, selection))
+	return quote(slices.Concat(launcher, words, selection))
 }
 
-// packageOf never lets a file's pkg line pass for a flag.
-func packageOf(c gate.Case) []string {
+// packageOf returns the argument that names a case's package. The name comes from a user's
+// file, so one that would be read as a flag is not used.
+func packageOf(c gate.Case) string {
 	if c.Pkg == "" || strings.HasPrefix(c.Pkg, "-") {
-		return []string{"./..."}
+		return "./..."
 	}
-	return []string{c.Pkg}
+	return c.Pkg
 }
 
-var procsSuffix = regexp.MustCompile(`-\d+$`)
-
-// Pattern selects one benchmark. Its ending may be go test's -N, which no pattern sees.
+// Pattern returns a value for -bench that selects one benchmark.
+//
+// An ending such as "-8" is optional in it. That may be part of the name, or it may be
+// GOMAXPROCS, which go test adds to the output but does not match patterns against.
 func Pattern(name string) string {
-	quoted := procsSuffix.ReplaceAllString(regexp.QuoteMeta(name), "($0)?")
-	return "^Benchmark" + strings.ReplaceAll(quoted, "/", "$/^") + "$"
-}
-
-var plainWord = regexp.MustCompile(`^[\w./][\w./=:,+%-]*$|^--?[\w-]+$`)
-
-var (
-	notInVariable = regexp.MustCompile(`\W`)
-	fromShell     = regexp.MustCompile(`^\w+="\$\{\w+:\?\}"$`)
-)
-
-// FromShell is a word NAME=value whose value the reader has to put into a variable of
-// the shell. Without it the shell refuses the command.
-func FromShell(name, variable string) string {
-	return fmt.Sprintf(`%s="${%s:?}"`, notInVariable.ReplaceAllString(name, "_"), strings.ToUpper(notInVariable.ReplaceAllString(variable, "_")))
-}
-
-// shell quotes words, which come from users' files.
-func shell(words []string) string {
-	line := slices.Clone(words)
-	for i, word := range words {
-		isSecret := i > 0 && strings.HasSuffix(words[i-1], "-env") && fromShell.MatchString(word)
-		if !plainWord.MatchString(word) && !isSecret {
-			line[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+	suffix := casename.Name(name).NumericSuffix()
+	pattern := regexp.QuoteMeta(strings.TrimSuffix(name, suffix))
+	if suffix != "" {
+		pattern += "(" + suffix + ")?"
 	}
-	return strings.Join(line, " ")
+	return "^Benchmark" + strings.ReplaceAll(pattern, "/", "$/^") + "$" // go test matches level by level
 }

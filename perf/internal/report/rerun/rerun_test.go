@@ -17,7 +17,7 @@ import (
 
 func TestAShellReadsTheWordsBack(t *testing.T) {
 	words := []string{"", "a b", "it's", "$(false)", "`false`", "a;b", "*", "~", "#", "=x", "a\nb", `\`, "!", "{a,b}", "--flag", "n=1/m=2"}
-	output, err := exec.Command("sh", "-c", `printf '%s\0' `+shell(words)).Output()
+	output, err := exec.Command("sh", "-c", `printf '%s\0' `+quote(words)).Output()
 	require.NoError(t, err)
 	assert.Equal(t, strings.Join(words, "\x00")+"\x00", string(output))
 }

@@ -6,177 +6,236 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
-// A classJudge judges one class, a case at a time.
-type classJudge struct {
-	*class
-	expected *result.Set
-	policy   gate.Policy
-	margin   float64
-	perHost  map[string]int // GPUs
-	findings [][]Finding    // by GPU
-	thin     bool           // a GPU has too few samples to tell their noise
-}
+// amongSiblings judges the case with this number on every GPU. It returns the verdict and a
+// cell for each GPU, and adds the case to the typical GPU's results.
+func (j *classJudge) amongSiblings(number int) (gate.Case, []report.Cell) {
+	c := gate.Case{ID: j.ids[number], Class: j.name, Verdict: gate.Skipped}
+	cells := slices.Repeat([]report.Cell{{Change: float32(math.NaN())}}, len(j.gpus))
 
-// amongSiblings judges a case on every GPU, and adds it to the typical GPU's results.
-func (j *classJudge) amongSiblings(number int, typical *result.Set) (gate.Case, []Cell) {
-	one := gate.Case{ID: j.ids[number], Class: j.name, Verdict: gate.Skipped}
-	cells := slices.Repeat([]Cell{{Change: float32(math.NaN())}}, len(j.gpus))
-	usual, standings := j.standings(number)
-	detectable := rank(standings, j.baseline(one.ID, usual), j.margin, len(j.gpus)*len(j.ids))
-	if len(standings) > 0 {
-		one.Verdict, one.Latest = gate.New, j.typical(number, usual, standings)
-		typical.Case(one.ID).Samples, typical.Better[usual.unit] = one.Latest.Samples, usual.better
-		one.After, _ = typical.Metric(one.Latest) // each sample had one
+	usual, estimates := j.estimates(number)
+	comparisons := len(j.gpus) * len(j.ids)
+	detectable := compareSiblings(estimates, j.baselineCost(c.ID, usual), j.margin, comparisons)
+	if len(estimates) > 0 {
+		c.Verdict = gate.New
+		c.Latest = j.typicalCase(number, usual, estimates)
+		j.typical.Case(c.ID).Samples = c.Latest.Samples
+		j.typical.Better[usual.unit] = usual.better
+		c.After, _ = j.typical.Metric(c.Latest) // compact has checked that each sample has one
 	}
 	var slow []string
-	if len(standings) > 1 {
-		j.compareWorst(&one, standings, detectable)
-		for _, s := range standings {
-			j.thin = j.thin || len(j.gpus[s.gpu].cases[number].samples) < 3 && !j.gpus[s.gpu].imported()
-			if cells[s.gpu].Change = float32(s.change); s.slow {
-				g := j.gpus[s.gpu]
-				cells[s.gpu].Verdict, slow = Slow, append(slow, g.String())
-				reason := gate.Circumstances(one.Latest, expand(one.ID, usual, g.cases[number].samples, g.config))
-				j.findings[s.gpu] = append(j.findings[s.gpu], Finding{one.Name, s.change, reason})
-			}
-		}
+	if len(estimates) > 1 {
+		j.setComparison(&c, estimates, detectable)
+		slow = j.markSlow(number, c.Latest, estimates, cells)
 	}
-	failed, missing := j.absentees(number, standings, cells)
+	failed, missing := j.markAbsent(number, estimates, cells)
+
 	switch {
-	case failed != nil:
-		one.Verdict, one.Reason = gate.Failed, "it failed on "+gate.Some(failed, 3)
-	case slow != nil:
-		one.Verdict, one.Reason = gate.Slower, "slower than their siblings: "+gate.Some(slow, 3)
-	case missing != nil:
-		one.Verdict, one.Reason = gate.Missing, fmt.Sprintf("%s without it: %s", plural.Count(len(missing), "GPU"), gate.Some(missing, 3))
+	case len(failed) > 0:
+		c.Verdict = gate.Failed
+		c.Reason = "it failed on " + gate.Some(failed, 3)
+	case len(slow) > 0:
+		c.Verdict = gate.Slower
+		c.Reason = "slower than their siblings: " + gate.Some(slow, 3)
+		c.Culprit = j.slowdownCause()
+	case len(missing) > 0:
+		c.Verdict = gate.Missing
+		c.Reason = fmt.Sprintf("%s without it: %s", plural.Count(len(missing), "GPU"), gate.Some(missing, 3))
+	default:
+		return c, cells
 	}
-	if failed != nil || slow != nil || missing != nil {
-		one.Undecided = false
-	}
-	if one.Verdict == gate.Slower {
-		one.Culprit = j.culprit()
-	}
-	return one, cells
+	c.Undecided = false // each of those verdicts decides it
+	return c, cells
 }
 
-// compareWorst gives a case the figures of its slowest GPU, and holds every GPU to the bound.
-func (j *classJudge) compareWorst(one *gate.Case, standings []standing, detectable float64) {
-	worst := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.change, b.change) })
-	for _, s := range standings { // one that is further out may be too noisy to be called slow
-		if s.slow && (!worst.slow || s.change > worst.change) {
-			worst = s
+// estimates returns the kind of samples that most GPUs have of a case, and an estimate for each of
+// those GPUs. The others cannot be compared, and count as having skipped the case.
+func (j *classJudge) estimates(number int) (usual kind, estimates []estimate) {
+	counts := map[int32]int{} // by kind number
+	commonest := int32(-1)
+	for _, g := range j.gpus {
+		m, ok := g.measured(number)
+		if !ok {
+			continue
+		}
+		counts[m.kindNumber]++
+		if counts[m.kindNumber] > counts[commonest] {
+			commonest = m.kindNumber
+			usual = j.kinds[commonest]
 		}
 	}
-	vaguest := slices.MaxFunc(standings, func(a, b standing) int { return cmp.Compare(a.upper, b.upper) })
-	one.Basis = gate.Samples
-	one.Comparison = &gate.Comparison{
-		Change: worst.change, Low: worst.lower, High: vaguest.upper, P: math.NaN(),
-		Margin: j.margin, Bound: j.policy.BoundOf(*one, j.margin), Detectable: detectable,
+	for i, g := range j.gpus {
+		m, ok := g.measured(number)
+		if !ok {
+			continue
+		}
+		if m.kindNumber == commonest {
+			estimates = append(estimates, newEstimate(i, m.samples, usual.better))
+		} else {
+			g.skipReasons[number] = "it did other work than its siblings"
+		}
 	}
-	if j.gpus[vaguest.gpu].imported() {
-		one.Basis = gate.Values
-		one.High = math.Inf(1)
+	return usual, estimates
+}
+
+// baselineCost is the logarithm of a case's cost in the baseline, or infinite if it has none.
+func (j *classJudge) baselineCost(id result.ID, k kind) float64 {
+	row := j.expected.Find(id)
+	if row == nil {
+		return math.Inf(1)
 	}
-	one.Verdict = gate.Same
-	if vaguest.upper > j.margin {
-		one.Verdict = gate.Noisy
-		one.Reason = "a GPU may be beyond the margin, and is within the spread of the others or of its own samples"
+	metric, err := j.expected.MetricIn(row, k.unit)
+	if err != nil {
+		return math.Inf(1)
 	}
-	if vaguest.upper > one.Bound {
-		one.Reason = "on " + j.gpus[vaguest.gpu].String()
-		one.LeaveUndecided(vaguest.upper)
+	return math.Log(stats.Median(metric.Costs()))
+}
+
+// typicalCase makes up a typical GPU's samples: evenly spaced quantiles of the samples of the
+// GPUs that are not slow. Against a baseline's few samples, thousands say no more than dozens do.
+func (j *classJudge) typicalCase(number int, k kind, estimates []estimate) *result.Case {
+	const (
+		maxGPUs    = 256
+		maxSamples = 40
+	)
+	notSlow := slices.DeleteFunc(slices.Clone(estimates), func(e estimate) bool { return e.slow })
+	stride := 1 + len(notSlow)/maxGPUs
+	var pooled []sample
+	for i := 0; i < len(notSlow); i += stride {
+		g := j.gpus[notSlow[i].gpu]
+		pooled = append(pooled, g.cases[number].samples...)
+	}
+	slices.SortFunc(pooled, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
+
+	chosen := make([]sample, min(len(pooled), maxSamples))
+	for i := range chosen {
+		chosen[i] = pooled[(2*i+1)*len(pooled)/(2*len(chosen))] // the middle of the i-th of equal parts
+	}
+	return expand(j.ids[number], k, chosen, j.gpus[estimates[0].gpu].config)
+}
+
+// setComparison gives a case the change of its worst GPU. The upper end of its interval is the
+// highest of any GPU's, so that every GPU is held to the bound.
+func (j *classJudge) setComparison(c *gate.Case, estimates []estimate, detectable float64) {
+	worst := worstEstimate(estimates)
+	highest := slices.MaxFunc(estimates, func(a, b estimate) int { return cmp.Compare(a.changeHigh, b.changeHigh) })
+	c.Basis = gate.Samples
+	c.Comparison = &gate.Comparison{
+		Change:     worst.change,
+		Low:        worst.changeLow,
+		High:       highest.changeHigh,
+		P:          math.NaN(),
+		Margin:     j.margin,
+		Bound:      j.policy.BoundOf(*c, j.margin),
+		Detectable: detectable,
+	}
+	if j.gpus[highest.gpu].imported() {
+		c.Basis = gate.Values
+		c.High = math.Inf(1)
+	}
+	c.Verdict = gate.Same
+	if highest.changeHigh > j.margin {
+		c.Verdict = gate.Noisy
+		c.Reason = "a GPU may be beyond the margin, and is within the spread of the others or of its own samples"
+	}
+	if highest.changeHigh > c.Bound {
+		c.Reason = "on " + j.gpus[highest.gpu].String()
+		c.LeaveUndecided(highest.changeHigh)
 	}
 }
 
-// culprit is what makes a GPU slower than its siblings.
-func (j *classJudge) culprit() gate.Culprit {
+// worstEstimate is the one with the largest change. A slow GPU comes before one that is
+// further out but too noisy to be called slow.
+func worstEstimate(estimates []estimate) estimate {
+	worst := slices.MaxFunc(estimates, func(a, b estimate) int { return cmp.Compare(a.change, b.change) })
+	for _, e := range estimates {
+		if e.slow && (!worst.slow || e.change > worst.change) {
+			worst = e
+		}
+	}
+	return worst
+}
+
+// markSlow puts each GPU's change into its cell, and adds a finding for each GPU that is slow.
+// It returns the names of the slow ones.
+func (j *classJudge) markSlow(number int, typical *result.Case, estimates []estimate, cells []report.Cell) []string {
+	var slow []string
+	for _, e := range estimates {
+		g := j.gpus[e.gpu]
+		m := g.cases[number]
+		if len(m.samples) < 3 && !g.imported() {
+			j.tooFewSamples = true
+		}
+		cells[e.gpu].Change = float32(e.change)
+		if !e.slow {
+			continue
+		}
+		cells[e.gpu].Mark = report.Slow
+		slow = append(slow, g.String())
+		own := expand(typical.ID, j.kinds[m.kindNumber], m.samples, g.config)
+		finding := Finding{Case: typical.Name, Change: e.change, Reason: gate.Circumstances(typical, own)}
+		j.findings[e.gpu] = append(j.findings[e.gpu], finding)
+	}
+	return slow
+}
+
+// slowdownCause blames the machine for a slow GPU only if all GPUs ran the same program.
+func (j *classJudge) slowdownCause() gate.Culprit {
 	binary := j.gpus[0].config[result.Binary]
-	if binary == "" || slices.ContainsFunc(j.gpus, func(g *gpu) bool { return g.config[result.Binary] != binary }) {
+	ranAnother := func(g *gpu) bool { return g.config[result.Binary] != binary }
+	if binary == "" || slices.ContainsFunc(j.gpus, ranAnother) {
 		return gate.Unknown
 	}
 	return gate.Machine
 }
 
-// baseline is a case's cost there, as a standing has it, or infinite.
-func (j *classJudge) baseline(id result.ID, k kind) float64 {
-	if row := j.expected.Find(id); row != nil {
-		if metric, err := j.expected.MetricIn(row, k.unit); err == nil {
-			return math.Log(stats.Median(metric.Costs()))
-		}
-	}
-	return math.Inf(1)
-}
-
-// standings covers the GPUs that did the work that most did.
-func (j *classJudge) standings(number int) (usual kind, all []standing) {
-	counts, most := map[int32]int{}, int32(-1)
-	for _, g := range j.gpus {
-		if m, ok := g.measured(number); ok {
-			if counts[m.kind]++; counts[m.kind] > counts[most] {
-				most, usual = m.kind, j.kinds[m.kind]
-			}
-		}
-	}
-	for i, g := range j.gpus {
-		if m, ok := g.measured(number); ok && m.kind == most {
-			all = append(all, stand(i, m.samples, usual.better))
-		} else if ok {
-			g.excuses[number] = "it did other work than its siblings"
-		}
-	}
-	return usual, all
-}
-
-// typical takes evenly spaced quantiles of the healthy GPUs' samples. Thousands of
-// cards say no more about a baseline's own few samples than some dozens do.
-func (j *classJudge) typical(number int, k kind, standings []standing) *result.Case {
-	const most = 40
-	var pooled []sample
-	sound := slices.DeleteFunc(slices.Clone(standings), func(s standing) bool { return s.slow })
-	for i := 0; i < len(sound); i += 1 + len(sound)/256 {
-		pooled = append(pooled, j.gpus[sound[i].gpu].cases[number].samples...)
-	}
-	slices.SortFunc(pooled, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
-	chosen := make([]sample, min(len(pooled), most))
-	for i := range chosen {
-		chosen[i] = pooled[(2*i+1)*len(pooled)/(2*len(chosen))]
-	}
-	return expand(j.ids[number], k, chosen, j.gpus[standings[0].gpu].config)
-}
-
-// absentees marks the GPUs on which a case failed, and those that should have it
-// and do not. A skip is an excuse only where the baseline lacks the case, and so
-// do most of them. A case of several ranks is run once for each node.
-func (j *classJudge) absentees(number int, standings []standing, cells []Cell) (failed, missing []string) {
+// markAbsent marks the cells of the GPUs on which a case failed, and of those that should have
+// the case and do not. It returns the names of both.
+func (j *classJudge) markAbsent(number int, estimates []estimate, cells []report.Cell) (failed, missing []string) {
 	id := j.ids[number]
-	has, covered := make([]bool, len(j.gpus)), map[string]bool{}
-	for _, s := range standings {
-		has[s.gpu], covered[j.gpus[s.gpu].Host] = true, true
+	gpuHasIt := make([]bool, len(j.gpus))
+	hostHasIt := map[string]bool{}
+	for _, e := range estimates {
+		gpuHasIt[e.gpu] = true
+		hostHasIt[j.gpus[e.gpu].Host] = true
 	}
-	world := comm.WorldOf(id.Name)
-	expected := j.expected.Find(id) != nil || 2*len(standings) >= len(j.gpus)
-	if world.Ranks > 0 {
-		expected = expected || 2*len(covered) >= len(j.perHost)
+	world := casename.Name(id.Name).World()
+	hasRanks := world.Ranks > 0
+
+	// A case is required if the baseline has it, or at least half of the fleet does.
+	onHalfOfGPUs := 2*len(estimates) >= len(j.gpus)
+	onHalfOfHosts := 2*len(hostHasIt) >= len(j.gpusPerHost)
+	required := j.expected.Find(id) != nil || onHalfOfGPUs || hasRanks && onHalfOfHosts
+
+	shouldHaveIt := func(g *gpu) bool {
+		switch {
+		case world.Launched && !g.imported(): // only rank 0 writes such a case's results
+			return false
+		case hasRanks: // it is run once on each host
+			return required && !hostHasIt[g.Host]
+		}
+		// Even a case that few GPUs have is missing from one that gives no reason.
+		return required || len(estimates) > 0 && g.skipReasons[number] == ""
 	}
 	for i, g := range j.gpus {
-		switch {
-		case g.failures[number] != "":
-			cells[i].Verdict, failed = Failed, append(failed, g.String())
-			j.findings[i] = append(j.findings[i], Finding{id.Name, math.Inf(1), g.failures[number]})
-		case has[i] || world.Launched && !g.imported() || world.Ranks > 0 && covered[g.Host]:
-		case expected || world.Ranks == 0 && len(standings) > 0 && g.excuses[number] == "":
+		if failure := g.failures[number]; failure != "" {
+			cells[i].Mark = report.Failed
+			failed = append(failed, g.String())
+			j.findings[i] = append(j.findings[i], Finding{Case: id.Name, Change: math.Inf(1), Reason: failure})
+		} else if !gpuHasIt[i] && shouldHaveIt(g) {
+			cells[i].Mark = report.Missing
 			name := g.String()
-			if excuse := g.excuses[number]; excuse != "" {
-				name += " (" + excuse + ")"
+			if reason := g.skipReasons[number]; reason != "" {
+				name += " (" + reason + ")"
 			}
-			cells[i].Verdict, missing = Missing, append(missing, name)
+			missing = append(missing, name)
 		}
 	}
 	return failed, missing

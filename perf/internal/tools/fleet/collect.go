@@ -1,10 +1,14 @@
-// Package fleet judges many GPUs' results against each other and a baseline. It
-// tells one sick card from a fleet that is slower as a whole.
+// Package fleet judges many GPUs' results against each other and a baseline. It tells one
+// faulty GPU from a fleet that is slower as a whole.
+//
+// GPUs are grouped into classes, and the other GPUs of its class are a GPU's siblings. Each case
+// is judged twice: every GPU against its siblings, and the class's typical GPU against the baseline.
+//
+// Add results to a [Fleet], call [Fleet.Judge], and show its report with [View].
 package fleet
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 
@@ -14,48 +18,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
-// kept are the units of telemetry that explain an outlier.
-var kept = [...]string{result.SMClock, result.MemoryClock, result.ClockEvents, result.OtherProcesses, result.NewECCErrors, result.Lanes}
-
-// A sample is a result line, in few enough bytes for millions of them.
-type sample struct {
-	value     float32 // in the gated unit
-	telemetry [len(kept)]float32
-}
-
-// A kind is what has to be equal for a case's samples to compare.
-type kind struct {
-	unit, better string
-	flops, bytes float64 // -1 if absent
-}
-
-// A measurement is one GPU's samples of one case.
-type measurement struct {
-	kind    int32 // indexes its class's kinds
-	samples []sample
-}
-
-type gpu struct {
-	result.Place
-	config   result.Config
-	cases    []measurement // by the class's numbers; may be short
-	failures map[int]string
-	excuses  map[int]string // why a case has no samples
-	aborted  string
-	files    []string
-}
-
-type class struct {
-	model        string // of a CPU, if known
-	name, device string
-	ids          []result.ID
-	numbers      map[result.ID]int
-	kinds        []kind
-	kindNumbers  map[kind]int32
-	gpus         []*gpu
-	byPlace      map[result.Place]*gpu
-}
-
 // A Fleet gathers what nodes have sent. Any goroutine may add to it.
 type Fleet struct {
 	mutex     sync.Mutex
@@ -64,163 +26,171 @@ type Fleet struct {
 	notes     []string
 }
 
-// AddNotes takes what the report is to say of the files.
+// A class holds the results of GPUs that are each other's siblings. To save memory it gives
+// numbers to its cases and to their kinds, and its GPUs refer to both by number.
+type class struct {
+	name     string
+	device   string
+	cpuModel string // if known
+
+	ids         []result.ID // by case number
+	caseNumbers map[result.ID]int
+	kinds       []kind // by kind number
+	kindNumbers map[kind]int32
+
+	gpus    []*gpu
+	byPlace map[result.Place]*gpu
+}
+
+// A gpu holds one device's results, by case number.
+type gpu struct {
+	result.Place
+	config      result.Config
+	cases       []measurement // may end before the class's last case
+	failures    map[int]string
+	skipReasons map[int]string // why a case has no samples that can be compared
+	aborted     string         // why its run did not finish
+	files       []string
+}
+
+// A measurement is one GPU's samples of one case.
+type measurement struct {
+	kindNumber int32
+	samples    []sample
+}
+
+// AddNotes adds to what the report says about the files.
 func (f *Fleet) AddNotes(notes ...string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.notes = append(f.notes, notes...)
 }
 
-// AddSummaries takes telemetry.
+// AddSummaries adds telemetry.
 func (f *Fleet) AddSummaries(summaries []telemetry.Summary) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.summaries = append(f.summaries, summaries...)
 }
 
-// Add takes results from one place. The file's name stands in for a host or a
-// device that they do not name.
+// Add adds one device's results. If place lacks the host or the device, the file's name
+// stands in for it.
 func (f *Fleet) Add(file string, place result.Place, config result.Config, set *result.Set) {
-	type reduced struct {
-		kind
-		samples []sample
-		excuse  string
-	}
-	all := make([]reduced, len(set.Cases))
+	// This is most of the work, so it comes before the lock.
+	compacted := make([]compactCase, len(set.Cases))
 	for i, c := range set.Cases {
-		if all[i].excuse = c.Skip; c.Measured() {
-			var err error
-			if all[i].kind, all[i].samples, err = reduce(set, c); err != nil {
-				all[i].excuse = err.Error()
-			}
-		}
+		compacted[i] = compact(set, c)
 	}
 	if config[result.ImportedFrom] != "" {
 		f.AddNotes(append(formats.Caveats(set), gate.MarginAlone)...)
 	}
 	if place.Host == "" {
 		place.Host = file
-	} else {
-		place.DeviceID = cmp.Or(place.DeviceID, file)
+	} else if place.DeviceID == "" {
+		place.DeviceID = file
 	}
 
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	class := f.class(config)
-	g := class.gpu(place, config)
-	if g.aborted = cmp.Or(g.aborted, set.Aborted); !slices.Contains(g.files, file) {
+	class := f.classFor(config)
+	g := class.gpuAt(place, config)
+	if g.aborted == "" {
+		g.aborted = set.Aborted
+	}
+	if !slices.Contains(g.files, file) {
 		g.files = append(g.files, file)
 	}
-	for i, c := range set.Cases {
-		number := class.number(c.ID)
-		if number >= len(g.cases) {
-			g.cases = append(g.cases, make([]measurement, len(class.ids)-len(g.cases))...)
-		}
-		switch m, r := &g.cases[number], all[i]; {
-		case c.Failure != "":
-			g.failures[number] = c.Failure
-		case r.excuse != "":
-			g.excuses[number] = r.excuse
-		case m.samples == nil:
-			*m = measurement{class.kindNumber(r.kind), r.samples}
-		case class.kinds[m.kind] != r.kind:
-			g.excuses[number] = "its samples did different work"
-		default:
-			m.samples = append(m.samples, r.samples...)
-		}
+	for _, c := range compacted {
+		class.addCase(g, c)
 	}
 }
 
-func reduce(set *result.Set, c *result.Case) (kind, []sample, error) {
-	metric, err := set.Metric(c)
-	if err != nil {
-		return kind{}, nil, err
-	}
-	k := kind{metric.Unit, metric.Better, -1, -1}
-	for unit, count := range map[string]*float64{result.Flops: &k.flops, result.Bytes: &k.bytes} {
-		if _, counted := c.Samples[0].Get(unit); counted {
-			if *count, err = c.Work(unit); err != nil {
-				return k, nil, err
-			}
-		}
-	}
-	samples := make([]sample, len(c.Samples))
-	for i, s := range c.Samples {
-		samples[i].value = float32(min(max(metric.Values[i], 1e-30), 1e30))
-		for j, unit := range kept {
-			v, ok := s.Get(unit)
-			if samples[i].telemetry[j] = float32(v); !ok {
-				samples[i].telemetry[j] = float32(math.NaN())
-			}
-		}
-	}
-	return k, samples, nil
-}
-
-// expand makes a case of samples again.
-func expand(id result.ID, k kind, samples []sample, config result.Config) *result.Case {
-	c := &result.Case{ID: id}
-	for _, s := range samples {
-		values := []result.Value{{Value: result.Round(float64(s.value), 7), Unit: k.unit}}
-		for unit, count := range map[string]float64{result.Flops: k.flops, result.Bytes: k.bytes} {
-			if count >= 0 {
-				values = append(values, result.Value{Value: count, Unit: unit})
-			}
-		}
-		for j, v := range s.telemetry {
-			if !math.IsNaN(float64(v)) {
-				values = append(values, result.Value{Value: float64(v), Unit: kept[j]})
-			}
-		}
-		c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: values, Config: config})
-	}
-	return c
-}
-
-// class keeps devices apart that share a class's name, as every CPU's "local" does.
-func (f *Fleet) class(config result.Config) *class {
+// classFor finds or adds the class of a configuration. Different devices get different classes
+// even if their class has one name, as all CPUs are in the class "local" by default.
+func (f *Fleet) classFor(config result.Config) *class {
 	device := cmp.Or(config[result.Device], config[result.CPU])
 	model := config[result.CPUModel]
 	name := cmp.Or(config[result.Class], device, "unnamed")
-	i := slices.IndexFunc(f.classes, func(c *class) bool {
-		return c.name == name && c.device == device && (c.model == model || c.model == "" || model == "")
-	})
-	if i < 0 {
-		i, f.classes = len(f.classes), append(f.classes, &class{
-			name: name, device: device, numbers: map[result.ID]int{}, kindNumbers: map[kind]int32{}, byPlace: map[result.Place]*gpu{},
-		})
+	for _, c := range f.classes {
+		modelsAgree := c.cpuModel == model || c.cpuModel == "" || model == ""
+		if c.name == name && c.device == device && modelsAgree {
+			c.cpuModel = cmp.Or(c.cpuModel, model)
+			return c
+		}
 	}
-	f.classes[i].model = cmp.Or(f.classes[i].model, model)
-	return f.classes[i]
+	c := &class{
+		name:        name,
+		device:      device,
+		cpuModel:    model,
+		caseNumbers: map[result.ID]int{},
+		kindNumbers: map[kind]int32{},
+		byPlace:     map[result.Place]*gpu{},
+	}
+	f.classes = append(f.classes, c)
+	return c
 }
 
-func (c *class) gpu(place result.Place, config result.Config) *gpu {
-	if c.byPlace[place] == nil {
-		c.byPlace[place] = &gpu{Place: place, config: config, failures: map[int]string{}, excuses: map[int]string{}}
-		c.gpus = append(c.gpus, c.byPlace[place])
+// gpuAt finds or adds the GPU at a place.
+func (c *class) gpuAt(place result.Place, config result.Config) *gpu {
+	g := c.byPlace[place]
+	if g == nil {
+		g = &gpu{Place: place, config: config, failures: map[int]string{}, skipReasons: map[int]string{}}
+		c.byPlace[place] = g
+		c.gpus = append(c.gpus, g)
 	}
-	return c.byPlace[place]
+	return g
 }
 
-func (c *class) number(id result.ID) int {
-	if _, known := c.numbers[id]; !known {
-		c.numbers[id], c.ids = len(c.ids), append(c.ids, id)
+// addCase pools a case's samples with those that the GPU already has of it.
+func (c *class) addCase(g *gpu, added compactCase) {
+	number := c.caseNumber(added.id)
+	if number >= len(g.cases) {
+		g.cases = append(g.cases, make([]measurement, len(c.ids)-len(g.cases))...)
 	}
-	return c.numbers[id]
+	m := &g.cases[number]
+	switch {
+	case added.failure != "":
+		g.failures[number] = added.failure
+	case added.skipReason != "":
+		g.skipReasons[number] = added.skipReason
+	case m.samples == nil:
+		*m = measurement{kindNumber: c.kindNumber(added.kind), samples: added.samples}
+	case c.kinds[m.kindNumber] != added.kind:
+		g.skipReasons[number] = "its samples did different work"
+	default:
+		m.samples = append(m.samples, added.samples...)
+	}
 }
 
+// caseNumber gives a case the next number, if it has none yet.
+func (c *class) caseNumber(id result.ID) int {
+	number, known := c.caseNumbers[id]
+	if !known {
+		number = len(c.ids)
+		c.caseNumbers[id] = number
+		c.ids = append(c.ids, id)
+	}
+	return number
+}
+
+// kindNumber gives a kind the next number, if it has none yet.
 func (c *class) kindNumber(k kind) int32 {
-	if _, known := c.kindNumbers[k]; !known {
-		c.kindNumbers[k], c.kinds = int32(len(c.kinds)), append(c.kinds, k)
+	number, known := c.kindNumbers[k]
+	if !known {
+		number = int32(len(c.kinds))
+		c.kindNumbers[k] = number
+		c.kinds = append(c.kinds, k)
 	}
-	return c.kindNumbers[k]
+	return number
 }
 
+// imported reports whether the results come from another tool's log.
 func (g *gpu) imported() bool { return g.config[result.ImportedFrom] != "" }
 
-// measured returns a GPU's samples of a case, if nothing speaks against them.
+// measured returns the GPU's samples of a case. It reports false if there are none, or if the
+// case failed or was skipped in any of the GPU's files.
 func (g *gpu) measured(number int) (measurement, bool) {
-	if number >= len(g.cases) || g.failures[number] != "" || g.excuses[number] != "" {
+	if number >= len(g.cases) || g.failures[number] != "" || g.skipReasons[number] != "" {
 		return measurement{}, false
 	}
 	return g.cases[number], g.cases[number].samples != nil

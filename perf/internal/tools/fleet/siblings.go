@@ -9,107 +9,146 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 )
 
-// A standing is one GPU's in one case. Costs are logarithms, and more is worse.
-type standing struct {
-	gpu          int
-	median       float64
-	low, high    float64 // one-sided 97.5% bounds on the median, or the extreme samples
-	noise        float64 // the median's standard error
-	change       float64 // against the median of the other GPUs
-	lower, upper float64 // an interval for that change
-	slow         bool
+// This file has the statistics that tell a slow GPU from its siblings. They work on the
+// logarithms of costs, so that a difference is a ratio. A larger cost is worse.
+
+// An estimate sums up one GPU's samples of one case.
+type estimate struct {
+	gpu int // an index into its class's
+
+	median        float64 // of the logarithms
+	low, high     float64 // a 95% interval for it, or the extreme samples if there are too few
+	standardError float64 // of the median
+
+	// compareSiblings sets these.
+	change                float64 // relative to the median of the other GPUs
+	changeLow, changeHigh float64 // an interval for it
+	slow                  bool
 }
 
-// normal turns a median absolute deviation into a standard deviation.
-const normal = 1.4826
-
-// middleWithout leaves out a value, if it is there and not alone.
-func middleWithout(sorted []float64, own float64) float64 {
-	at, found := slices.BinarySearch(sorted, own)
-	if !found || len(sorted) == 1 {
-		return stats.MedianOfSorted(sorted)
-	}
-	other := func(i int) float64 {
-		if i >= at {
-			i++
-		}
-		return sorted[i]
-	}
-	return (other((len(sorted)-2)/2) + other((len(sorted)-1)/2)) / 2
-}
-
-// deviation is a standard deviation that outliers do not raise. It reuses sorted.
-func deviation(sorted []float64) float64 {
-	centre := stats.MedianOfSorted(sorted)
-	for i, v := range sorted {
-		sorted[i] = math.Abs(v - centre)
-	}
-	slices.Sort(sorted)
-	return normal * stats.MedianOfSorted(sorted)
-}
-
-func stand(gpu int, samples []sample, better string) standing {
+func newEstimate(gpu int, samples []sample, better string) estimate {
 	costs := make([]float64, len(samples))
 	for i, s := range samples {
-		if costs[i] = math.Log(float64(s.value)); better == result.Higher {
+		costs[i] = math.Log(float64(s.value))
+		if better == result.Higher {
 			costs[i] = -costs[i]
 		}
 	}
 	slices.Sort(costs)
 	n := float64(len(costs))
-	outer := max(int(n/2-0.98*math.Sqrt(n)), 0)
-	s := standing{gpu: gpu, median: stats.MedianOfSorted(costs), low: costs[outer], high: costs[len(costs)-1-outer]}
-	s.noise = 1.25 * deviation(costs) / math.Sqrt(n)
-	return s
+	// How many samples lie below the true median is binomial, with a deviation of √n/2.
+	// The interval reaches 1.96 of those to either side.
+	outside := max(int(n/2-0.98*math.Sqrt(n)), 0)
+	e := estimate{
+		gpu:    gpu,
+		median: stats.MedianOfSorted(costs),
+		low:    costs[outside],
+		high:   costs[len(costs)-1-outside],
+	}
+	// A median's standard error is about 1.25 times a mean's. This overwrites costs.
+	e.standardError = 1.25 * robustDeviation(costs) / math.Sqrt(n)
+	return e
 }
 
-// healthy returns the sorted medians of the GPUs that the rest are held against.
-// Those are all of them, unless many are slow, as in a rollout that is half done:
-// the ones at the baseline if they are a fifth, else the ones near the lower quartile.
-func healthy(all []standing, baseline, margin float64) []float64 {
-	medians := make([]float64, len(all))
-	for i, s := range all {
-		medians[i] = s.median
+// compareSiblings fills in each estimate's change, and whether it is slow. It returns the
+// smallest change that it would call slow.
+//
+// A GPU is slow if two things hold. The whole interval of its median is beyond the margin. And its
+// median is further out than chance would put any one of the class's comparisons, given how much
+// healthy GPUs differ. baseline is the logarithm of the baseline's cost, or infinite.
+func compareSiblings(estimates []estimate, baseline, margin float64, comparisons int) (detectable float64) {
+	if len(estimates) < 2 {
+		return math.Inf(1)
+	}
+	medians := healthyMedians(estimates, baseline, margin)
+
+	// A normal value is more than z deviations too high with a chance below exp(-z²/2).
+	// This z keeps the chance that any comparison is so high below the level.
+	const level = 0.005
+	z := math.Sqrt(2 * math.Log(float64(comparisons)/level))
+	logMargin := math.Log1p(margin)
+	limit := max(logMargin, z*healthySpread(estimates, medians))
+
+	for i := range estimates {
+		e := &estimates[i]
+		others := medianWithout(medians, e.median)
+		e.change = math.Expm1(e.median - others)
+		e.changeLow = math.Expm1(e.low - others)
+		e.changeHigh = math.Expm1(e.high - others)
+		e.slow = e.median-others > limit && e.low-others > logMargin
+	}
+	return math.Expm1(limit)
+}
+
+// healthyMedians returns, sorted, the medians of the GPUs that every GPU is compared with.
+//
+// Usually those are nearly all. But when many GPUs are slow, as halfway through a rollout, the
+// fleet's median is slow too. So it leaves out the GPUs far above the lower quartile. And if
+// a fifth of the GPUs match the baseline while many others do not, it keeps only those that match.
+func healthyMedians(estimates []estimate, baseline, margin float64) []float64 {
+	medians := make([]float64, len(estimates))
+	for i, e := range estimates {
+		medians[i] = e.median
 	}
 	slices.Sort(medians)
 	upTo := func(limit float64) []float64 {
-		return medians[:sort.Search(len(medians), func(i int) bool { return medians[i] > limit })]
+		n := sort.Search(len(medians), func(i int) bool { return medians[i] > limit })
+		return medians[:n]
 	}
-	const apart = 0.2 // beyond the margin: no healthy cards differ by so much
-	near := upTo(medians[(len(medians)-1)/4] + math.Log1p(margin+apart))
-	if level := upTo(baseline + math.Log1p(margin)); len(level) >= max(2, len(all)/5) && len(level) < len(near)*3/4 {
-		return level
+
+	const farBeyondMargin = 0.2 // no healthy GPUs differ by so much
+	lowerQuartile := medians[(len(medians)-1)/4]
+	nearQuartile := upTo(lowerQuartile + math.Log1p(margin+farBeyondMargin))
+	atBaseline := upTo(baseline + math.Log1p(margin))
+	if len(atBaseline) >= max(2, len(estimates)/5) && len(atBaseline) < len(nearQuartile)*3/4 {
+		return atBaseline
 	}
-	return near
+	return nearQuartile
 }
 
-// rank sets change and slow, and returns the least change that can be slow. A GPU
-// is slow if its own samples are beyond the margin, and it is further out than
-// the spread of the cards, or their noise, would put any one of so many comparisons.
-// baseline is a cost, or infinite.
-func rank(all []standing, baseline, margin float64, comparisons int) (detectable float64) {
-	if len(all) < 2 {
-		return math.Inf(1)
+// healthySpread is the standard deviation of a healthy GPU's distance from its siblings: what the
+// noise of samples explains, or how much the healthy GPUs' sorted medians differ if that is more.
+func healthySpread(estimates []estimate, medians []float64) float64 {
+	standardErrors := make([]float64, len(estimates))
+	for i, e := range estimates {
+		standardErrors[i] = e.standardError
 	}
-	medians, noises := healthy(all, baseline, margin), make([]float64, len(all))
-	for i, s := range all {
-		noises[i] = s.noise
+	slices.Sort(standardErrors)
+	siblings := float64(len(estimates) - 1) // whose median has an error too
+	spread := stats.MedianOfSorted(standardErrors) * math.Sqrt(1+1/siblings)
+
+	const enoughGPUs = 5 // to tell how much they differ
+	if len(medians) >= enoughGPUs {
+		spread = max(spread, robustDeviation(slices.Clone(medians)))
 	}
-	slices.Sort(noises)
-	spread := stats.MedianOfSorted(noises) * math.Sqrt(1+1/float64(len(all)-1))
-	const enough = 5 // cards to tell their spread from
-	if len(medians) >= enough {
-		spread = max(spread, deviation(slices.Clone(medians)))
+	return spread
+}
+
+// medianWithout is the median of sorted values other than own. If own is the only value, or
+// is not among them, it is the median of all.
+func medianWithout(sorted []float64, own float64) float64 {
+	at, found := slices.BinarySearch(sorted, own)
+	if !found || len(sorted) == 1 {
+		return stats.MedianOfSorted(sorted)
 	}
-	const level = 0.005
-	limit := max(math.Log1p(margin), spread*math.Sqrt(2*math.Log(float64(comparisons)/level)))
-	for i := range all {
-		s := &all[i]
-		centre := middleWithout(medians, s.median)
-		s.change = math.Expm1(s.median - centre)
-		s.lower = math.Expm1(s.low - centre)
-		s.upper = math.Expm1(s.high - centre)
-		s.slow = s.median-centre > limit && s.low-centre > math.Log1p(margin)
+	other := func(i int) float64 { // indexes the others without copying them
+		if i >= at {
+			i++
+		}
+		return sorted[i]
 	}
-	return math.Expm1(limit)
+	n := len(sorted) - 1
+	return (other((n-1)/2) + other(n/2)) / 2
+}
+
+// robustDeviation estimates a standard deviation from the median absolute deviation, which
+// outliers do not raise. It overwrites sorted.
+func robustDeviation(sorted []float64) float64 {
+	const normalScale = 1.4826 // the ratio of the two in a normal distribution
+	median := stats.MedianOfSorted(sorted)
+	for i, v := range sorted {
+		sorted[i] = math.Abs(v - median)
+	}
+	slices.Sort(sorted)
+	return normalScale * stats.MedianOfSorted(sorted)
 }

@@ -10,90 +10,141 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
-// The limits for a GPU's means, beside the median of its siblings'.
+// The limits for a GPU's telemetry. "Usual" is the median of its siblings' means.
 const (
-	busyFrom  = 30.0 // percent of utilisation
-	idleShare = 0.5
-	hotter    = 10.0 // °C
-	tooHot    = 90.0 // °C at any time, whatever the siblings do
-	slowShare = 0.95 // of a clock
+	busyFrom       = 30.0 // percent of utilisation
+	idleShare      = 0.5  // of the usual utilisation
+	hotterBy       = 10.0 // °C above the usual temperature
+	tooHot         = 90.0 // °C at any time, whatever the siblings do
+	slowClockShare = 0.95 // of the usual clock
 )
 
-// judgeTelemetry takes the summaries for those of one job, on one kind of GPU.
+// judgeTelemetry finds the GPUs that are idle, hot or slow-clocked. It assumes that the
+// summaries are of one job, on one kind of GPU.
 func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 	summaries, warnings := telemetry.Merge(summaries)
-	if r.Watched = len(summaries); len(warnings) > 0 {
+	r.Watched = len(summaries)
+	if len(warnings) > 0 {
 		r.Notes = append(r.Notes, gate.Some(warnings, 3))
 	}
-	isBusy := func(s telemetry.Summary) bool { return !(s.Of[telemetry.Utilisation].Mean < busyFrom) }
-	// Only GPUs that work alike should have like temperatures and clocks.
-	alike := map[bool]siblings{
-		true:  newSiblings(summaries, isBusy),
-		false: newSiblings(summaries, func(s telemetry.Summary) bool { return !isBusy(s) }),
-	}
-	most := map[string]int64{} // samples, by node
+	j := newTelemetryJudge(summaries)
+	var withoutReadings []string
 	for _, s := range summaries {
-		most[s.Node] = max(most[s.Node], s.Samples)
-	}
-	busy := len(alike[true][telemetry.Utilisation])
-	var blank []string
-	for _, s := range summaries {
-		var findings []Finding
-		flag := func(found bool, format string, args ...any) {
-			if found {
-				findings = append(findings, Finding{Reason: fmt.Sprintf(format, args...)})
-			}
+		if findings := j.findings(s); len(findings) > 0 {
+			place := result.Place{Host: s.Node, DeviceID: s.GPU}
+			r.Outliers = append(r.Outliers, Outlier{Place: place, Findings: findings})
 		}
-		own, usual := alike[true].beside(s, telemetry.Utilisation)
-		flag(4*busy >= len(summaries) && own < idleShare*usual, "idle among busy siblings: %.0f%% utilisation against %.0f%%", own, usual)
-		flag(s.Samples > 0 && s.Samples+2 < most[s.Node]*9/10, "it gave only %d of its node's %d samples", s.Samples, most[s.Node])
-		if own, usual = alike[isBusy(s)].beside(s, telemetry.Temperature); math.IsNaN(usual) {
-			own, usual = alike[true].beside(s, telemetry.Temperature)
-		}
-		flag(own >= usual+hotter, "hot: a mean of %.0f °C against %.0f", own, usual)
-		peak := s.Of[telemetry.Temperature].Max
-		flag(peak >= tooHot && !(own >= usual+hotter), "hot: it reached %.0f °C", peak)
-		for _, clock := range []telemetry.Reading{telemetry.SMClock, telemetry.MemoryClock} {
-			own, usual = alike[isBusy(s)].beside(s, clock)
-			flag(isBusy(s) && own < slowShare*usual, "slow-clocked: a mean %v of %.0f MHz against %.0f", clock, own, usual)
-		}
-		if findings != nil {
-			r.Outliers = append(r.Outliers, Outlier{Place: result.Place{Host: s.Node, DeviceID: s.GPU}, Findings: findings})
-		}
-		if s.Samples == 0 || !slices.ContainsFunc(s.Of[:], func(of telemetry.Statistics) bool { return !math.IsNaN(of.Mean) }) {
-			blank = append(blank, s.Node+" "+s.GPU)
+		if !hasReadings(s) {
+			withoutReadings = append(withoutReadings, s.Node+" "+s.GPU)
 		}
 	}
-	if blank != nil {
-		r.MarkIncomplete("there are no readings of " + gate.Some(blank, 10))
+	if len(withoutReadings) > 0 {
+		r.MarkIncomplete("there are no readings of " + gate.Some(withoutReadings, 10))
 	}
 	if len(summaries) == 1 && len(r.Classes) == 0 {
 		r.MarkIncomplete("nothing was compared: the telemetry is of one GPU")
 	}
 }
 
-// siblings have the sorted means of each reading.
-type siblings map[telemetry.Reading][]float64
-
-func newSiblings(summaries []telemetry.Summary, wanted func(telemetry.Summary) bool) siblings {
-	means := siblings{}
-	for _, s := range summaries {
-		for reading, of := range s.Of {
-			if wanted(s) && !math.IsNaN(of.Mean) {
-				means[telemetry.Reading(reading)] = append(means[telemetry.Reading(reading)], of.Mean)
-			}
-		}
-	}
-	for _, values := range means {
-		slices.Sort(values)
-	}
-	return means
+func hasReadings(s telemetry.Summary) bool {
+	hasMean := func(of telemetry.Statistics) bool { return !math.IsNaN(of.Mean) }
+	return s.Samples != 0 && slices.ContainsFunc(s.Of[:], hasMean)
 }
 
-// beside returns a GPU's mean and the median of the others', or NaN.
-func (m siblings) beside(s telemetry.Summary, r telemetry.Reading) (own, usual float64) {
-	if own = s.Of[r].Mean; math.IsNaN(own) || len(m[r]) == 0 {
+// isBusy is also true of a GPU whose utilisation is unknown.
+func isBusy(s telemetry.Summary) bool {
+	utilisation := s.Of[telemetry.Utilisation].Mean
+	return utilisation >= busyFrom || math.IsNaN(utilisation)
+}
+
+// A telemetryJudge keeps busy and idle GPUs apart, since only GPUs that work alike should
+// have like temperatures and clocks.
+type telemetryJudge struct {
+	gpus        int
+	busy, idle  means
+	mostSamples map[string]int64 // of any GPU, by node
+}
+
+func newTelemetryJudge(summaries []telemetry.Summary) *telemetryJudge {
+	j := &telemetryJudge{gpus: len(summaries), busy: means{}, idle: means{}, mostSamples: map[string]int64{}}
+	for _, s := range summaries {
+		j.groupOf(s).add(s)
+		j.mostSamples[s.Node] = max(j.mostSamples[s.Node], s.Samples)
+	}
+	j.busy.sort()
+	j.idle.sort()
+	return j
+}
+
+func (j *telemetryJudge) groupOf(s telemetry.Summary) means {
+	if isBusy(s) {
+		return j.busy
+	}
+	return j.idle
+}
+
+// findings lists what is wrong with one GPU. A value that is unknown is NaN, which fails every
+// comparison, and so finds nothing.
+func (j *telemetryJudge) findings(s telemetry.Summary) []Finding {
+	var findings []Finding
+	add := func(format string, args ...any) {
+		findings = append(findings, Finding{Reason: fmt.Sprintf(format, args...)})
+	}
+
+	own, usual := j.busy.compare(s, telemetry.Utilisation)
+	aQuarterIsBusy := 4*len(j.busy[telemetry.Utilisation]) >= j.gpus
+	if aQuarterIsBusy && own < idleShare*usual {
+		add("idle among busy siblings: %.0f%% utilisation against %.0f%%", own, usual)
+	}
+
+	most := j.mostSamples[s.Node]
+	if s.Samples > 0 && s.Samples+2 < most*9/10 {
+		add("it gave only %d of its node's %d samples", s.Samples, most)
+	}
+
+	own, usual = j.groupOf(s).compare(s, telemetry.Temperature)
+	if math.IsNaN(usual) {
+		own, usual = j.busy.compare(s, telemetry.Temperature)
+	}
+	if own >= usual+hotterBy {
+		add("hot: a mean of %.0f °C against %.0f", own, usual)
+	} else if peak := s.Of[telemetry.Temperature].Max; peak >= tooHot {
+		add("hot: it reached %.0f °C", peak)
+	}
+
+	for _, clock := range []telemetry.Reading{telemetry.SMClock, telemetry.MemoryClock} {
+		own, usual = j.busy.compare(s, clock)
+		if isBusy(s) && own < slowClockShare*usual {
+			add("slow-clocked: a mean %v of %.0f MHz against %.0f", clock, own, usual)
+		}
+	}
+	return findings
+}
+
+// means has, for each reading, the known means of a group of GPUs.
+type means map[telemetry.Reading][]float64
+
+func (m means) add(s telemetry.Summary) {
+	for i, of := range s.Of {
+		reading := telemetry.Reading(i)
+		if !math.IsNaN(of.Mean) {
+			m[reading] = append(m[reading], of.Mean)
+		}
+	}
+}
+
+func (m means) sort() {
+	for _, values := range m {
+		slices.Sort(values)
+	}
+}
+
+// compare returns a GPU's own mean, and the median of the group's other means. Either may
+// be NaN. The means must be sorted.
+func (m means) compare(s telemetry.Summary, reading telemetry.Reading) (own, usual float64) {
+	own = s.Of[reading].Mean
+	if math.IsNaN(own) || len(m[reading]) == 0 {
 		return own, math.NaN()
 	}
-	return own, middleWithout(m[r], own)
+	return own, medianWithout(m[reading], own)
 }

@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,9 +8,10 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
-// An Attempt is one run of upgrade after on one device, as it was judged by itself.
+// An Attempt is one run of "upgrade after" on one device, judged by itself.
 type Attempt struct {
 	result.Place
 	Number  int
@@ -19,18 +19,12 @@ type Attempt struct {
 	Cases   int
 	Verdict gate.Verdict // of its cases, whatever the confounders
 	Worst   string       // its worst slower or failed case, with the change; or empty
-	// SetAside says why it has no part in the verdict. It is empty if it has.
+	// SetAside says why the attempt has no part in the verdict. It is empty for one that counts.
 	SetAside string
 }
 
-// Decision is the attempt's verdict in a change ticket's words.
+// Decision is the attempt's verdict in the words of a change ticket.
 func (a Attempt) Decision() string { return decisions[a.Verdict] }
-
-// Attempt is the number of the run that the results are from. The first is 1.
-func (u Unit) Attempt() int {
-	number, _ := strconv.Atoi(u.Config[AttemptKey])
-	return max(number, 1)
-}
 
 // NextAttempt is the number of the run that follows these results.
 func NextAttempt(units []Unit) int {
@@ -41,24 +35,29 @@ func NextAttempt(units []Unit) int {
 	return next
 }
 
-// An AttemptName is an attempt's number, on one host or on the only one.
+// An AttemptName is how the user names an attempt. Host may be empty if there is only one.
 type AttemptName struct {
 	Host   string
 	Number int
 }
 
-// ParseAttemptNames reads names such as 2 and node7:2. Each host counts its own attempts,
-// so among the results of several a number alone is refused.
+// ParseAttemptNames reads names such as 2 and node7:2. Each host counts its own attempts, so a
+// number alone is refused if after has the results of several hosts.
 func ParseAttemptNames(texts []string, after []Unit) ([]AttemptName, error) {
 	severalHosts := slices.ContainsFunc(after, func(u Unit) bool { return u.Host != after[0].Host })
 	var names []AttemptName
 	for _, text := range texts {
 		colon := strings.LastIndex(text, ":")
+		hasHost := colon >= 0
 		number, err := strconv.Atoi(text[colon+1:])
-		if err != nil || number < 1 || colon < 0 && severalHosts {
+		if err != nil || number < 1 || severalHosts && !hasHost {
 			return nil, fmt.Errorf("%q names no attempt; write HOST:NUMBER, or the number alone where there is one host", text)
 		}
-		names = append(names, AttemptName{text[:max(colon, 0)], number})
+		name := AttemptName{Number: number}
+		if hasHost {
+			name.Host = text[:colon]
+		}
+		names = append(names, name)
 	}
 	return names, nil
 }
@@ -69,23 +68,9 @@ func (o Options) setsAside(u Unit) bool {
 	})
 }
 
-// byDevice groups results by their Key, each device's in the order of its attempts.
-func byDevice(units []Unit) (keys []string, attempts map[string][]Unit) {
-	attempts = map[string][]Unit{}
-	for _, u := range units {
-		if attempts[u.Key()] == nil {
-			keys = append(keys, u.Key())
-		}
-		attempts[u.Key()] = append(attempts[u.Key()], u)
-	}
-	for _, list := range attempts {
-		slices.SortStableFunc(list, func(a, b Unit) int { return cmp.Compare(a.Attempt(), b.Attempt()) })
-	}
-	return keys, attempts
-}
-
-// counted lists a device's attempts in the report, and returns those that the verdict rests on.
-func (r *Report) counted(was Unit, attempts []Unit, o Options) []Unit {
+// chooseAttempts returns those of a device's attempts that count. Unless there is only one, and
+// that counts, it lists them all in the report.
+func (r *Report) chooseAttempts(was Unit, attempts []Unit, o Options) []Unit {
 	if len(attempts) == 1 && !o.setsAside(attempts[0]) {
 		return attempts
 	}
@@ -97,11 +82,11 @@ func (r *Report) counted(was Unit, attempts []Unit, o Options) []Unit {
 	}
 	var counted []Unit
 	for _, u := range attempts {
-		a := describe(was, u, o.Policy)
+		a := newAttempt(was, u, o.Policy)
 		if o.setsAside(u) {
 			a.SetAside = "--set-aside names it"
 		} else if hasOutcome(u) {
-			a.SetAside = superseded(was, u, latest)
+			a.SetAside = whySuperseded(was, u, latest)
 		}
 		r.Attempts = append(r.Attempts, a)
 		if a.SetAside == "" {
@@ -111,66 +96,77 @@ func (r *Report) counted(was Unit, attempts []Unit, o Options) []Unit {
 	return counted
 }
 
-func hasOutcome(u Unit) bool {
-	return slices.ContainsFunc(u.Cases, func(c *result.Case) bool { return len(c.Samples) > 0 || c.Failure != "" })
+// newAttempt judges an attempt as its own run did, with the limits of that time.
+func newAttempt(was, u Unit, p gate.Policy) Attempt {
+	p.Margin = nil
+	p.Bound = nil
+	verdict := judgeAlone(was, u, p)
+	return Attempt{
+		Place:   u.Place,
+		Number:  u.Attempt(),
+		Driver:  u.driver(),
+		Cases:   len(u.Cases),
+		Verdict: verdict.Verdict,
+		Worst:   worstCase(verdict.Cases),
+	}
 }
 
-func describe(was, u Unit, p gate.Policy) Attempt {
-	p.Margin = nil // it is shown as it was judged then
-	p.Bound = nil
-	verdict := judgeAlone(was, u, policyOf(u, p))
-	a := Attempt{Place: u.Place, Number: u.Attempt(), Driver: driverOf(u), Cases: len(u.Cases), Verdict: verdict.Verdict}
-	worst := 0.0
-	for _, c := range verdict.Cases {
+// worstCase names the first case that failed, or else the slowest. It is empty without either.
+func worstCase(cases []gate.Case) string {
+	var text string
+	var largestChange float64
+	for _, c := range cases {
 		if c.Verdict == gate.Failed {
-			a.Worst = c.Name + " failed"
-			break
+			return c.Name + " failed"
 		}
-		if c.Verdict == gate.Slower && c.Change > worst {
-			worst = c.Change
-			a.Worst = fmt.Sprintf("%s %+.1f%%", c.Name, 100*c.Change)
+		if c.Verdict == gate.Slower && c.Change > largestChange {
+			largestChange = c.Change
+			text = c.Name + " " + report.FormatChange(c.Change)
 		}
 	}
-	return a
+	return text
 }
 
-// judgeAlone expects only the cases that an attempt has.
+// judgeAlone judges one attempt. A case that the attempt did not measure is not missing from it.
 func judgeAlone(was, u Unit, p gate.Policy) *gate.Report {
-	return gate.Judge(was.Filter(func(c *result.Case) bool { return u.Find(c.ID) != nil }), u.Set, p)
+	expected := was.Filter(func(c *result.Case) bool { return u.Find(c.ID) != nil })
+	return gate.Judge(expected, u.Set, policyOf(u, p))
 }
 
-func driverOf(u Unit) string { return cmp.Or(u.Config[result.Driver], result.Unknown) }
-
-// superseded says why an attempt does not speak of the upgrade that the latest one
-// measured, or is empty. That takes another driver, or a confounder which has since been
-// put right and which cannot be the driver's own doing, as a low clock can.
-func superseded(was, u, latest Unit) string {
-	if driver := driverOf(u); driver != driverOf(latest) && driver != result.Unknown && driverOf(latest) != result.Unknown {
+// whySuperseded says why the attempt u is not about the same upgrade as the latest one.
+// It returns "" if it is, and then u still counts.
+//
+// One reason is another driver. The other is a confounder that has since been put right, and that
+// cannot be the driver's own doing. A low clock can be, so it is no reason.
+func whySuperseded(was, u, latest Unit) string {
+	driversKnown := u.driver() != result.Unknown && latest.driver() != result.Unknown
+	if driversKnown && u.driver() != latest.driver() {
 		return "it had another driver"
 	}
 	if slices.ContainsFunc(u.Cases, func(c *result.Case) bool { return c.Failure != "" }) {
-		return "" // no setting excuses that
+		return "" // no setting explains a failure away
 	}
-	before := settings(was.Set)
-	then := settings(u.Set)
-	now := settings(latest.Set)
-	var mended []string
-	for key, value := range then {
-		matters := !slices.Contains(ignored, key) && !harmless(key, true) && !optional(key)
-		if matters && before[key] != "" && value != before[key] && now[key] == before[key] {
-			mended = append(mended, key+" was "+value)
+	before := knownSettings(was.Set)
+	now := knownSettings(latest.Set)
+	var reasons []string
+	for key, then := range knownSettings(u.Set) {
+		matters := !slices.Contains(ignoredKeys, key) && !isHarmless(key, true) && !isOptional(key)
+		wasWrong := before[key] != "" && then != before[key]
+		if matters && wasWrong && now[key] == before[key] {
+			reasons = append(reasons, key+" was "+then)
 		}
 	}
-	slices.Sort(mended)
-	busy := gate.Disturbances(u.Set)[result.OtherProcesses]
-	if busy != "" && gate.Disturbances(latest.Set)[result.OtherProcesses] == "" {
-		mended = append(mended, "the GPU was "+busy)
+	slices.Sort(reasons)
+	busyThen := gate.Disturbances(u.Set)[result.OtherProcesses]
+	busyNow := gate.Disturbances(latest.Set)[result.OtherProcesses]
+	if busyThen != "" && busyNow == "" {
+		reasons = append(reasons, "the GPU was "+busyThen)
 	}
-	return strings.Join(mended, ", ")
+	return strings.Join(reasons, ", ")
 }
 
-// pool puts the samples of a device's attempts together. Whether a case was skipped is the
-// latest one's to say.
+// pool puts the samples of a device's attempts together. A case has failed or was skipped if
+// the last attempt that has the case says so.
 func pool(attempts []Unit) Unit {
 	if len(attempts) == 1 {
 		return attempts[0]
@@ -180,12 +176,13 @@ func pool(attempts []Unit) Unit {
 	for _, u := range attempts {
 		for _, c := range u.Cases {
 			all := pooled.Case(c.ID)
-			first := 0 // the gate's own attempts are counted on through the runs
+			// Sample.Attempt numbers the sets of rounds within one run. Keep those of the runs apart.
+			offset := 0
 			if len(all.Samples) > 0 {
-				first = all.Samples[len(all.Samples)-1].Attempt + 1
+				offset = all.Samples[len(all.Samples)-1].Attempt + 1
 			}
 			for _, sample := range c.Samples {
-				sample.Attempt += first
+				sample.Attempt += offset
 				all.Samples = append(all.Samples, sample)
 			}
 			all.Failure = c.Failure
@@ -195,12 +192,13 @@ func pool(attempts []Unit) Unit {
 	return pooled
 }
 
-// regressions has the cases that were slower or failed in any one attempt, by its own limits.
+// regressions returns the cases that were slower or failed in any one attempt, judged by itself.
 // Later samples do not outvote that: a driver that is slow only at times is still slow.
 func regressions(was Unit, attempts []Unit, p gate.Policy) map[result.ID]gate.Case {
 	found := map[result.ID]gate.Case{}
 	for _, u := range attempts {
-		for _, c := range judgeAlone(was, u, policyOf(u, p)).Cases {
+		verdict := judgeAlone(was, u, p)
+		for _, c := range verdict.Cases {
 			if c.Verdict == gate.Slower || c.Verdict == gate.Failed {
 				c.Reason = gate.Join(fmt.Sprint("in attempt ", u.Attempt()), c.Reason)
 				found[c.ID] = c

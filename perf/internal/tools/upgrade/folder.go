@@ -16,7 +16,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/tools/output"
 )
 
-// The stages, as the folder and the configuration key Stage name them.
+// The stages. Each is the name of a subfolder, and a value of the configuration key Stage.
 const (
 	Before = "before"
 	After  = "after"
@@ -31,27 +31,28 @@ func (f Folder) Stages() []string {
 	return []string{filepath.Join(string(f), Before), filepath.Join(string(f), After)}
 }
 
-// File is this host's for a stage.
+// File is the path of this host's results for a stage.
 func (f Folder) File(stage string) string {
 	return filepath.Join(string(f), stage, url.QueryEscape(machine.Name())+".txt")
 }
 
-// Begin keeps the results from before an upgrade. It sets aside those of an earlier one.
+// Begin saves this host's results from before an upgrade. It hides those of an earlier upgrade.
 func (f Folder) Begin(text []byte) error {
 	path := f.File(Before)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("write %s: %w", path, storage.Advise(err))
 	}
 	for _, stage := range []string{After, Before} {
-		if err := setAside(f.File(stage)); err != nil {
+		if err := hideFile(f.File(stage)); err != nil {
 			return err
 		}
 	}
 	return output.Write(path, text)
 }
 
-// setAside hides a file under a new name, so that no later verdict rests on it.
-func setAside(path string) error {
+// hideFile gives a file, if it exists, an unused name that starts with a dot. No later verdict
+// then reads it.
+func hideFile(path string) error {
 	for n := 1; ; n++ {
 		hidden := filepath.Join(filepath.Dir(path), fmt.Sprintf(".earlier-%d-%s", n, filepath.Base(path)))
 		if _, err := os.Lstat(hidden); err == nil {
@@ -65,7 +66,7 @@ func setAside(path string) error {
 	}
 }
 
-// AddAttempt puts results from after the upgrade behind those that the host has.
+// AddAttempt appends results from after the upgrade to those that this host already has.
 func (f Folder) AddAttempt(ctx context.Context, text []byte) error {
 	path := f.File(After)
 	release, err := lock.Within(ctx, filepath.Dir(path), func(string) {})
