@@ -4,6 +4,7 @@
 package github
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -25,6 +26,10 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 		return
+	}
+	flag.Parse()
+	if testing.Short() {
+		return // every test needs the command, and building it takes long
 	}
 	folder, err := os.MkdirTemp("", "kernelgate")
 	if err != nil {
