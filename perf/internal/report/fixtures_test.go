@@ -49,14 +49,17 @@ func pullRequest(t *testing.T) *gate.Report {
 	after := measured(t, 1975, map[string]float64{"Copy/bytes=67108864": 0.12, "Copy/bytes=536870912": 0.3, "GEMM/dtype=float32": 0.06, "Stencil": -0.2})
 	after.Case(result.ID{Name: "Sort"}).Failure = "element 7 is 0, not 1"
 	r := gate.Judge(before, after, gate.Policy{})
-	r.Cases[4].Verdict, r.Cases[4].Reason = gate.Waived, "waived until 2030-01-31: ask @kim about #12"
+	r.Cases[4].Verdict = gate.Waived
+	r.Cases[4].Reason = "waived until 2030-01-31: ask @kim about #12"
 	r.Suggest(func(c gate.Case) string { return "kernelgate check --case " + c.Name })
 	r.Sides = [2]string{"main", "this change"}
 	r.Paired = true
 	r.Notes = []string{`driver was "550", is "580"`}
 	r.Edits = &gate.Edits{Base: "main", Cases: []gate.Case{r.Cases[3], {ID: result.ID{Name: "Old"}, Verdict: gate.Missing, Before: r.Cases[0].Before}}, Others: []string{"the margin of Copy is 40%, was 2%"}}
 	for i := range r.Edits.Cases {
-		r.Edits.Cases[i].Class, r.Edits.Cases[i].Reason, r.Edits.Cases[i].Repeat = "h100", "", ""
+		r.Edits.Cases[i].Class = "h100"
+		r.Edits.Cases[i].Reason = ""
+		r.Edits.Cases[i].Repeat = ""
 	}
 	return r
 }
@@ -82,7 +85,8 @@ func someFleet(gpus, cases int) *fleet.Report {
 		})
 	}
 	class.Rows[1].Cells[gpus-2] = report.Cell{Change: 0.25, Mark: report.Slow}
-	r.Cases[1].Verdict, r.Cases[1].Change = gate.Slower, 0.25
+	r.Cases[1].Verdict = gate.Slower
+	r.Cases[1].Change = 0.25
 	r.Classes = []fleet.Class{{Matrix: class}}
 	r.Outliers = []fleet.Outlier{{Place: class.Devices[gpus-2], Findings: []fleet.Finding{{Case: r.Cases[1].Name, Change: 0.25, Reason: "with a lower SM clock"}}}}
 	return r

@@ -21,17 +21,17 @@ var (
 // markdownText turns a sentence from a user's file into Markdown that shows just that sentence.
 func markdownText(text string) string {
 	var parts []string
-	var unsafe []string // neighbouring words that will share a code span
+	var unusual []string // neighbouring words that will share a code span
 	for i, word := range strings.Fields(clip(text, 400)) {
 		startsList := i == 0 && listNumber.MatchString(word)
 		if !ordinaryWord.MatchString(word) || reference.MatchString(word) || startsList {
-			unsafe = append(unsafe, word)
+			unusual = append(unusual, word)
 			continue
 		}
-		parts = append(parts, codeSpan(strings.Join(unsafe, " ")), word)
-		unsafe = nil
+		parts = append(parts, codeSpan(strings.Join(unusual, " ")), word)
+		unusual = nil
 	}
-	parts = append(parts, codeSpan(strings.Join(unsafe, " ")))
+	parts = append(parts, codeSpan(strings.Join(unusual, " ")))
 	return joinNonEmpty(" ", parts...)
 }
 

@@ -25,10 +25,14 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/report"
 )
 
-// TestMain sets defaults that the command line can change.
+// TestMain sets defaults that the command line can change, unless it has -short.
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // rapid defines these flags
 	_ = flag.Set("rapid.checks", "25")
+	flag.Parse()
+	if testing.Short() {
+		_ = flag.Set("rapid.checks", "5")
+	}
 	os.Exit(m.Run())
 }
 

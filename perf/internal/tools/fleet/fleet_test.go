@@ -24,9 +24,11 @@ func judge(t *testing.T, f *Fleet) *Report {
 
 // simulate has cards that differ by 1%, and samples by 2%. GPU 1 is slower in case 0.
 func simulate(seed uint64, gpus int, slowdown float64, unit string) *Fleet {
-	random, f := rand.New(rand.NewPCG(seed, 1)), &Fleet{}
+	random := rand.New(rand.NewPCG(seed, 1))
+	f := &Fleet{}
 	for gpu := range gpus {
-		card, set := 1+0.01*random.NormFloat64(), &result.Set{}
+		card := 1 + 0.01*random.NormFloat64()
+		set := &result.Set{}
 		for i := range 10 * 10 {
 			v := 1000 * card * (1 + 0.02*random.NormFloat64())
 			if gpu == 1 && i%10 == 0 {
@@ -164,7 +166,8 @@ func TestSharedTelemetryIsHealthyUntilAGPUIsMadeSick(t *testing.T) {
 		"memory clock": func(s *telemetry.Summary) { s.Of[telemetry.MemoryClock].Mean = 9000 },
 		"only 5 of":    func(s *telemetry.Summary) { s.Samples = 5 },
 		"idle": func(s *telemetry.Summary) {
-			s.Of[telemetry.Utilisation].Mean, s.Of[telemetry.SMClock].Mean = 27, 600
+			s.Of[telemetry.Utilisation].Mean = 27
+			s.Of[telemetry.SMClock].Mean = 600
 		},
 	} {
 		summaries := slices.Clone(healthy)
