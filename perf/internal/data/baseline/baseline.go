@@ -1,11 +1,15 @@
 // Package baseline reads and writes the CSVs of one class: a file for each
 // family, and environment.csv. docs/formats.md describes them.
+//
+// A class is a kind of machine, and has a folder of its own. A family's file has a row for
+// each case. A recording is a configuration under which samples were measured: it has a row
+// in environment.csv, and the cases' rows refer to it by name. Load reads a folder, and
+// Update changes one.
 package baseline
 
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,15 +17,16 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
 const (
 	// Format is the version that this release writes, and the newest that it reads.
 	Format          = 1
 	environmentFile = "environment.csv"
-	published       = "published"   // a folder beside the classes
-	policyFile      = "policy.toml" // and a file
+
+	// These stand beside the classes' folders, so no class may have their names.
+	publishedFolder = "published"
+	policyFile      = "policy.toml"
 )
 
 // ErrAbsent is wrapped when a folder holds no baseline. A damaged one gives
@@ -35,7 +40,7 @@ func CheckClass(class string) error {
 	if !className.MatchString(class) {
 		return fmt.Errorf("class %q: use letters, digits and . _ + -, starting with a letter or digit", class)
 	}
-	if strings.EqualFold(class, published) {
+	if strings.EqualFold(class, publishedFolder) {
 		return fmt.Errorf("class %q: that folder has other people's tables, and is no machine's baseline", class)
 	}
 	if strings.EqualFold(class, policyFile) {
@@ -44,20 +49,10 @@ func CheckClass(class string) error {
 	return nil
 }
 
-// A stored is a class's folder as it was read.
-type stored struct {
-	disk, files files // as snapshot returns them
-	environment *environment
-	families    map[string]*table // by file name
-	set         *result.Set
-	// The last configuration that was recorded, and what it became.
-	recorded, recording result.Config
-}
-
-// Load reads the baseline in a class's folder. Every sample's configuration has
-// its recording's.
+// Load reads the baseline in a class's folder. Each sample has the configuration of
+// its recording.
 func Load(folder string) (*result.Set, error) {
-	if strings.EqualFold(filepath.Base(folder), published) {
+	if strings.EqualFold(filepath.Base(folder), publishedFolder) {
 		return nil, fmt.Errorf("%s is no baseline; name one of its tables", folder)
 	}
 	s, err := read(folder)
@@ -87,7 +82,8 @@ func LoadFamily(path string) (*result.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := s.families[filepath.Base(path)]
+	file := filepath.Base(path)
+	t := s.families[file]
 	if t == nil {
 		return nil, fmt.Errorf("%s is not one of its baseline's families", path)
 	}
@@ -96,7 +92,7 @@ func LoadFamily(path string) (*result.Set, error) {
 		rows[idOf(t, r)] = true
 	}
 	set := s.set.Filter(func(c *result.Case) bool { return rows[c.ID] })
-	set.Lost = slices.DeleteFunc(slices.Clone(set.Lost), func(row result.LostRow) bool { return row.File != filepath.Base(path) })
+	set.Lost = slices.DeleteFunc(slices.Clone(set.Lost), func(row result.LostRow) bool { return row.File != file })
 	return set, nil
 }
 
@@ -110,42 +106,6 @@ func Classes(root string) []string {
 		}
 	}
 	return classes
-}
-
-func read(folder string) (*stored, error) {
-	disk, whole, err := snapshot(folder)
-	if err != nil {
-		return nil, err
-	}
-	return parse(folder, disk, whole)
-}
-
-func parse(folder string, disk, whole files) (s *stored, err error) {
-	s = &stored{disk: disk, files: whole, environment: newEnvironment(nil), families: map[string]*table{}, set: &result.Set{Better: map[string]string{}}}
-	if len(s.files) == 0 {
-		return s, nil
-	}
-	// First, so that a newer format is refused before its rows are misread.
-	if s.environment, err = readEnvironment(folder, s.files); err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.files)) {
-		if name == environmentFile {
-			continue
-		}
-		t, err := readTable(filepath.Join(folder, name), s.files[name], tables.Columns{Required: columns, Optional: []string{telemetryColumn}})
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range t.rows {
-			if err := s.addRow(t, r); err != nil {
-				return nil, err
-			}
-		}
-		s.families[name] = t
-	}
-	s.set.Lost = s.environment.lost(s.set)
-	return s, nil
 }
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9_-]`)

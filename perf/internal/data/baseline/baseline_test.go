@@ -210,13 +210,15 @@ func TestACrashAtAnyStepLeavesTheOldBaseline(t *testing.T) {
 		before, text := f.load(), f.read("sum.csv")
 		left := steps
 		rename = func(from, to string) error {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				return assert.AnError
 			}
 			return usual(from, to)
 		}
 		err := f.update("pkg: p\nBenchmarkSum/n=8 1 55 ns/op\nBenchmarkAnother 1 1 ns/op\n", Change{Drop: func(result.ID) bool { return true }})
-		if rename = usual; err == nil {
+		rename = usual
+		if err == nil {
 			assert.Equal(t, 5, steps)
 			return
 		}

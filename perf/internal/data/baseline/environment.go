@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -14,20 +15,21 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
-// The columns that are not configuration lines, then those that come first.
+// The columns of environment.csv that are not configuration lines.
 const (
 	formatColumn    = "format"
 	recordingColumn = "recording"
 	inventoryColumn = "recorded-cases"
 )
 
+// leadingColumns start the header of a new file.
 var leadingColumns = []string{formatColumn, recordingColumn, "date", "commit", "host", "driver"}
 
-// An environment is the recordings that rows refer to.
+// An environment is environment.csv: the recordings that the families' rows refer to.
 type environment struct {
 	table   *table                   // nil until there is a file
-	configs map[string]result.Config // by recording; each has its own name too
-	// inventories is by recording too. Those of the first release have none.
+	configs map[string]result.Config // by the recording's name, which each also has under recordingColumn
+	// inventories is by the recording's name too. The first release's recordings have none.
 	inventories map[string]inventory
 }
 
@@ -42,52 +44,65 @@ func readEnvironment(folder string, f files) (*environment, error) {
 		return nil, fmt.Errorf("%s is missing, and the other files there need it", path)
 	}
 	t, err := readTable(path, text, tables.Columns{
-		Required: []string{formatColumn, recordingColumn}, Optional: slices.Concat(result.GPUSettings, []string{result.DeviceID, result.ImportedFrom, inventoryColumn}),
+		Required: []string{formatColumn, recordingColumn},
+		Optional: slices.Concat(result.GPUSettings, []string{result.DeviceID, result.ImportedFrom, inventoryColumn}),
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range t.header.Cells { // as a configuration line spells it
+	for i, name := range t.header.Cells { // spell each heading as a configuration line's key
 		t.header.Cells[i] = strings.Join(strings.Fields(strings.ToLower(name)), "-")
 	}
 	e := newEnvironment(t)
-	for _, r := range t.rows {
-		version, err := r.Int(formatColumn)
-		name := t.get(r, recordingColumn)
-		switch {
-		case err != nil || version < 1:
-			return nil, fmt.Errorf("%s:%d: %q is not a format version", path, r.Line, t.get(r, formatColumn))
-		case version > Format:
-			return nil, fmt.Errorf("%s:%d: format version %d is newer than %d, which this kernelgate reads; upgrade it", path, r.Line, version, Format)
-		case name == "" || e.configs[name] != nil:
-			return nil, fmt.Errorf("%s:%d: the recording needs a name of its own, not %q", path, r.Line, name)
+	for i, r := range t.rows {
+		mayBeCutOff := t.lacksNewline && i == len(t.rows)-1
+		if err := e.readRecording(r, mayBeCutOff); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, r.Line, err)
 		}
-		config := result.Config{}
-		for i, key := range t.header.Cells {
-			if key != "" && key != formatColumn && key != inventoryColumn && r.Cells[i] != "" {
-				config[key] = r.Cells[i]
-			}
-		}
-		text := t.get(r, inventoryColumn)
-		if text != "" {
-			if e.inventories[name], err = parseInventory(text); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, r.Line, err)
-			}
-		}
-		// Its name is a digest, so a row that lost the end of its last field shows.
-		if last := t.rows[len(t.rows)-1]; r.Line == last.Line && t.unfinished && name != digest(config, text != "") {
-			return nil, fmt.Errorf("%s:%d: the file is cut off in this row", path, r.Line)
-		}
-		for key, line := range config {
-			config[key] = envvar.Redact(key, line)
-		}
-		e.configs[name] = config
 	}
 	return e, nil
 }
 
-// digest names a recording. Its inventory can change later, so only having one counts.
-func digest(config result.Config, hasInventory bool) string {
+func (e *environment) readRecording(r row, mayBeCutOff bool) error {
+	t := e.table
+	version, err := r.Int(formatColumn)
+	if err != nil || version < 1 {
+		return fmt.Errorf("%q is not a format version", t.get(r, formatColumn))
+	}
+	if version > Format {
+		return fmt.Errorf("format version %d is newer than %d, which this kernelgate reads; upgrade it", version, Format)
+	}
+	name := t.get(r, recordingColumn)
+	if name == "" || e.configs[name] != nil {
+		return fmt.Errorf("the recording needs a name of its own, not %q", name)
+	}
+	config := result.Config{}
+	for i, key := range t.header.Cells {
+		if key != "" && key != formatColumn && key != inventoryColumn && r.Cells[i] != "" {
+			config[key] = r.Cells[i]
+		}
+	}
+	listed := t.get(r, inventoryColumn)
+	if listed != "" {
+		e.inventories[name], err = parseInventory(listed)
+		if err != nil {
+			return err
+		}
+	}
+	// A row that has lost the end of its last field no longer matches its name.
+	if mayBeCutOff && name != recordingName(config, listed != "") {
+		return errors.New("the file is cut off in this row")
+	}
+	for key, value := range config {
+		config[key] = envvar.Redact(key, value)
+	}
+	e.configs[name] = config
+	return nil
+}
+
+// recordingName is a digest of a recording's configuration. An inventory can change later,
+// so the digest covers only whether there is one.
+func recordingName(config result.Config, hasInventory bool) string {
 	config = maps.Clone(config)
 	delete(config, recordingColumn)
 	if hasInventory {
@@ -96,13 +111,14 @@ func digest(config result.Config, hasInventory bool) string {
 	return fmt.Sprintf("r%.4x", sha256.Sum256(fmt.Append(nil, config)))
 }
 
-// add returns the recording's configuration, which has its name.
-func (e *environment) add(path string, config result.Config) result.Config {
+// addRecording adds a row for a configuration, unless there is one. It returns the
+// recording's configuration, which includes its name. path is that of environment.csv.
+func (e *environment) addRecording(path string, config result.Config) result.Config {
 	config = maps.Clone(config)
 	maps.DeleteFunc(config, func(key, value string) bool {
 		return value == "" || key == "pkg" || key == formatColumn || key == inventoryColumn
 	})
-	name := digest(config, true)
+	name := recordingName(config, true)
 	if e.configs[name] != nil {
 		return e.configs[name]
 	}
@@ -123,8 +139,7 @@ func (e *environment) add(path string, config result.Config) result.Config {
 	return config
 }
 
-// list adds a case to a recording's inventory.
-func (e *environment) list(recording string, c *result.Case) {
+func (e *environment) addToInventory(recording string, c *result.Case) {
 	if e.inventories[recording] == nil {
 		e.inventories[recording] = inventory{}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
-// An inventory lists the cases of one recording, by their keys. It is kept apart from
-// their rows, so that a row which is deleted by anything but Update is missed.
+// An inventory lists the cases of one recording, by their ID.Key. It is kept apart from
+// their rows, so that Load notices when anything but Update has deleted a row.
 //
 // Its text names a family, its package and the traits that some cases share, then those cases:
 //
@@ -20,6 +20,7 @@ import (
 // The closing bracket shows that it is whole.
 type inventory map[string]entry
 
+// An entry is what an inventory knows of one case.
 type entry struct {
 	family result.ID
 	traits []result.Trait
@@ -43,15 +44,16 @@ func (e entry) heading() string {
 	return strings.Join(words, "+") + ":"
 }
 
-// escape leaves no space and no plus in a word.
+// escape leaves no space and no plus in a word, since those separate words. Slashes stay
+// as they are, to keep a package's path readable.
 func escape(word string) string {
 	return readable.Replace(url.QueryEscape(word))
 }
 
 var readable = strings.NewReplacer("+", "%20", "%2F", "/")
 
-// values are the traits, as a sample has them.
-func (e entry) values() (values []result.Value) {
+// traitValues are the traits, as a sample has them.
+func (e entry) traitValues() (values []result.Value) {
 	for _, trait := range e.traits {
 		values = append(values, trait.Value())
 	}
@@ -103,9 +105,12 @@ func parseHeading(heading string) *entry {
 	if len(words) < 2 {
 		return nil
 	}
-	family, badFamily := url.QueryUnescape(words[0])
-	pkg, badPkg := url.QueryUnescape(words[1])
-	if badFamily != nil || badPkg != nil {
+	family, err := url.QueryUnescape(words[0])
+	if err != nil {
+		return nil
+	}
+	pkg, err := url.QueryUnescape(words[1])
+	if err != nil {
 		return nil
 	}
 	e := &entry{family: result.ID{Pkg: pkg, Name: family}}

@@ -25,7 +25,8 @@ func (f folder) overhaul() error {
 func dieAt(f folder, moment int) {
 	usual := rename
 	pass := func() {
-		if moment--; moment < 0 {
+		moment--
+		if moment < 0 {
 			self, _ := os.FindProcess(os.Getpid())
 			require.NoError(f, self.Kill())
 			time.Sleep(time.Hour)
@@ -64,7 +65,7 @@ func TestAKillAtAnyMomentLeavesAWholeBaseline(t *testing.T) {
 			}
 		}
 		require.NoError(t, f.overhaul())
-		disk, _, err := look(f.path)
+		disk, _, err := readFiles(f.path)
 		require.NoError(t, err)
 		assert.Equal(t, files{environmentFile: finished.read(environmentFile), "sum.csv": finished.read("sum.csv"), "another.csv": finished.read("another.csv")}, disk)
 		entries, _ := os.ReadDir(f.path)

@@ -7,9 +7,10 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
-// lost lists the cases that a recording has, and that have no row in set. A recording
-// without an inventory shows a loss only when no row at all refers to it.
-func (e *environment) lost(set *result.Set) (lost []result.LostRow) {
+// lostRows lists the cases that are in a recording's inventory, but have no row in set.
+// For a recording without an inventory, a loss shows only when no row at all refers to that
+// recording. One empty LostRow then stands for all such losses.
+func (e *environment) lostRows(set *result.Set) (lost []result.LostRow) {
 	seen := keysOf(set)
 	used := set.Settings(recordingColumn)
 	orphaned := false
@@ -21,7 +22,8 @@ func (e *environment) lost(set *result.Set) (lost []result.LostRow) {
 		for _, key := range slices.Sorted(maps.Keys(inv)) {
 			if !seen[key] {
 				seen[key] = true
-				lost = append(lost, result.LostRow{Family: inv[key].family, File: FileOf(inv[key].family), Key: key})
+				family := inv[key].family
+				lost = append(lost, result.LostRow{Family: family, File: FileOf(family), Key: key})
 			}
 		}
 	}
@@ -39,27 +41,34 @@ func keysOf(set *result.Set) map[string]bool {
 	return keys
 }
 
-// keep drops what is no longer needed, now that the baseline has changed from before to
-// after. The rows in after.Lost are still to be missed.
-func (e *environment) keep(before, after *result.Set) {
+// prune drops the recordings and the inventories' entries that are no longer needed, now
+// that the baseline has changed from before to after. It keeps the evidence for after.Lost,
+// so that the next Load finds those rows lost too.
+func (e *environment) prune(before, after *result.Set) {
 	present := keysOf(after)
-	missed := map[string]bool{}
+	lost := map[string]bool{}
 	for _, row := range after.Lost {
-		missed[row.Key] = true
+		lost[row.Key] = true
 	}
 	usedBefore := before.Settings(recordingColumn)
 	used := after.Settings(recordingColumn)
 	var kept []row
 	for _, r := range e.table.rows {
 		name := e.table.get(r, recordingColumn)
-		inv := e.inventories[name]
-		maps.DeleteFunc(inv, func(key string, _ entry) bool { return !present[key] && !missed[key] })
-		showsLoss := slices.ContainsFunc(slices.Collect(maps.Keys(inv)), func(key string) bool { return missed[key] })
-		if inv == nil {
-			showsLoss = missed[""] && !slices.Contains(usedBefore, name)
-		}
-		if inv != nil && inv.String() != e.table.get(r, inventoryColumn) {
-			r = e.table.newRow(map[string]string{inventoryColumn: inv.String()}, r)
+		showsLoss := false
+		if inv := e.inventories[name]; inv == nil {
+			showsLoss = lost[""] && !slices.Contains(usedBefore, name) // "" is the empty LostRow's key
+		} else {
+			for key := range inv {
+				if lost[key] {
+					showsLoss = true
+				} else if !present[key] {
+					delete(inv, key)
+				}
+			}
+			if text := inv.String(); text != e.table.get(r, inventoryColumn) {
+				r = e.table.newRow(map[string]string{inventoryColumn: text}, r)
+			}
 		}
 		if showsLoss || slices.Contains(used, name) {
 			kept = append(kept, r)

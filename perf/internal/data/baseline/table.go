@@ -13,67 +13,79 @@ import (
 // A table is a CSV file that remembers its text, so that rows which do not
 // change are written back byte for byte.
 type table struct {
-	path   string
-	comma  rune
-	crlf   bool
-	header row
-	rows   []row
-	footer string
-	// unfinished says that the file did not end in a newline.
-	unfinished bool
+	path      string
+	delimiter rune
+	crlf      bool
+	header    row
+	rows      []row
+	footer    string // the text after the last row
+	// lacksNewline says that the last row did not end in a newline.
+	lacksNewline bool
 }
 
 type row struct {
-	tables.Row        // one that is new has only its cells
-	above      string // a title, comments or empty rows
+	tables.Row        // a new row has only its Cells
+	above      string // the title, comments or empty rows before it
 	text       string // with its line ending
 }
 
 func newTable(path string, header []string) *table {
-	t := &table{path: path, comma: ','}
+	t := &table{path: path, delimiter: ','}
 	t.header = t.encode(header, row{})
 	return t
 }
 
 // readTable reads a file that has at least one row, in any form that package
-// tables reads. One that is not CSV becomes that when it is written.
+// tables reads. A file that is not CSV becomes CSV when it is written.
 func readTable(path, text string, columns tables.Columns) (*table, error) {
-	read, err := tables.Format{Sections: []tables.Columns{columns}, LongLines: true}.Read(strings.NewReader(text), path)
+	format := tables.Format{Sections: []tables.Columns{columns}, LongLines: true}
+	parsed, err := format.Read(strings.NewReader(text), path)
 	if err != nil {
 		return nil, err
 	}
-	h := read.Headers[0]
-	if err := checkHeaders(path, read); err != nil {
+	if err := checkHeaders(path, parsed); err != nil {
 		return nil, err
 	}
-	t := &table{path: path, comma: h.Delimiter()}
-	next := 1
-	take := func(r tables.Row) row {
-		one := row{r, read.Source(next, r.Line), read.Source(r.Line, r.Next)}
-		if next, t.unfinished = r.Next, strings.TrimRight(one.text, "\r\n") == one.text; t.unfinished {
-			one.text += "\n"
+	h := parsed.Headers[0]
+	t := &table{path: path, delimiter: h.Delimiter()}
+	nextLine := 1 // the first whose text no row has yet
+	withSource := func(r tables.Row) row {
+		source := parsed.Source(r.Line, r.Next)
+		t.lacksNewline = strings.TrimRight(source, "\r\n") == source
+		if t.lacksNewline {
+			source += "\n"
 		}
-		return one
+		above := parsed.Source(nextLine, r.Line)
+		nextLine = r.Next
+		return row{Row: r, above: above, text: source}
 	}
-	t.header = take(tables.Row{Line: h.Line, Next: h.Line + 1, Header: h, Cells: h.Names})
-	for _, r := range read.Rows {
-		t.rows = append(t.rows, take(r))
+	t.header = withSource(tables.Row{Line: h.Line, Next: h.Line + 1, Header: h, Cells: h.Names})
+	for _, r := range parsed.Rows {
+		t.rows = append(t.rows, withSource(r))
 	}
-	t.footer, t.crlf = read.Source(next, math.MaxInt), strings.HasSuffix(t.header.text, "\r\n")
-	if strings.HasPrefix(text, "\ufeff") { // by which a spreadsheet knows UTF-8
+	t.footer = parsed.Source(nextLine, math.MaxInt)
+	t.crlf = strings.HasSuffix(t.header.text, "\r\n")
+	if strings.HasPrefix(text, "\ufeff") { // a spreadsheet knows UTF-8 by this mark, so it stays
 		t.header.above = "\ufeff" + t.header.above
 	}
-	if t.comma == 0 {
-		t.comma, t.footer = ',', ""
-		t.header = t.encode(h.Names, row{Row: t.header.Row})
-		for i, r := range t.rows {
-			t.rows[i] = t.encode(r.Cells, row{Row: r.Row})
-		}
+	if t.delimiter == 0 {
+		t.convertToCSV()
 	}
 	return t, nil
 }
 
-// checkHeaders leaves nothing that a row written under the first would not fit.
+// convertToCSV rewrites a table that was aligned or pasted, and drops the text around its rows.
+func (t *table) convertToCSV() {
+	t.delimiter = ','
+	t.footer = ""
+	t.header = t.encode(t.header.Cells, row{Row: t.header.Row})
+	for i, r := range t.rows {
+		t.rows[i] = t.encode(r.Cells, row{Row: r.Row})
+	}
+}
+
+// checkHeaders makes sure that the file is one table with rows. New rows are laid out by the
+// first header, and have to be right wherever in the file they go.
 func checkHeaders(path string, read *tables.Table) error {
 	h := read.Headers[0]
 	for i, name := range h.Names {
@@ -104,17 +116,20 @@ func (t *table) get(r row, column string) string {
 // what they have in old, which may be the zero row.
 func (t *table) newRow(values map[string]string, old row) row {
 	width := len(t.header.Cells)
-	if len(t.rows) > 0 { // whose delimiters at the end need not be the header's
+	if len(t.rows) > 0 { // rows may end in more or fewer delimiters than the header
 		width = len(t.rows[0].Cells)
 	}
 	fields := make([]string, width)
 	copy(fields, old.Cells)
 	for i, column := range t.header.Cells {
-		if value, ok := values[column]; ok {
-			if fields[i] = value; t.header.Header != nil && slices.Contains(numberColumns, column) {
-				fields[i] = t.header.Header.Spell(value)
-			}
+		value, ok := values[column]
+		if !ok {
+			continue
 		}
+		if t.header.Header != nil && slices.Contains(numberColumns, column) { // a new file has no Header
+			value = t.header.Header.Spell(value)
+		}
+		fields[i] = value
 	}
 	return t.encode(fields, old)
 }
@@ -129,14 +144,16 @@ func (t *table) widen(columns []string) {
 	}
 }
 
-// encode puts fields in the place of a row.
-func (t *table) encode(fields []string, in row) row {
+// encode returns r with these fields for its cells, and with their CSV for its text.
+func (t *table) encode(fields []string, r row) row {
 	var text strings.Builder
 	w := csv.NewWriter(&text)
-	w.Comma, w.UseCRLF = t.comma, t.crlf
+	w.Comma = t.delimiter
+	w.UseCRLF = t.crlf
 	_ = w.WriteAll([][]string{tables.Guard(fields)}) // a Builder cannot fail
-	in.Cells, in.text = fields, text.String()
-	return in
+	r.Cells = fields
+	r.text = text.String()
+	return r
 }
 
 // text is the whole file, or empty if it has no rows.

@@ -15,11 +15,11 @@ import (
 type Change struct {
 	// Record's measured cases get new rows.
 	Record *result.Set
-	// Add keeps the samples that those cases have.
+	// Add keeps the samples that those cases have in the baseline, and adds the new ones.
 	Add bool
 	// Drop, if not nil, chooses other rows to delete.
 	Drop func(result.ID) bool
-	// Forget, if not nil, chooses lost rows that are not to be missed any more.
+	// Forget, if not nil, chooses lost rows that are no longer to be reported.
 	Forget func(result.LostRow) bool
 	// Stamp is added to each recording's configuration, where that lacks it.
 	Stamp result.Config
@@ -32,15 +32,15 @@ type Change struct {
 // An Outcome is what a Change left.
 type Outcome struct {
 	Dropped   []result.ID
-	Forgotten int         // lost rows
+	Forgotten int         // how many lost rows
 	Before    *result.Set // the whole old baseline
-	Set       *result.Set // and the new one
+	Set       *result.Set // the whole new baseline
 }
 
 // Update applies a change to a class's folder. Rows that it does not touch stay
 // byte for byte, and an error leaves the baseline as it was.
 func Update(ctx context.Context, folder string, change Change) (Outcome, error) {
-	if err := confined(folder); err != nil {
+	if err := checkLink(folder); err != nil {
 		return Outcome{}, err
 	}
 	release, err := lock.Within(ctx, folder, func(path string) {
@@ -49,7 +49,7 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 		}
 	})
 	if err != nil {
-		return Outcome{}, unwritten(folder, err)
+		return Outcome{}, writeError(folder, err)
 	}
 	defer release()
 	s, err := read(folder)
@@ -58,28 +58,43 @@ func Update(ctx context.Context, folder string, change Change) (Outcome, error) 
 	}
 	before := s.texts()
 	outcome, err := s.apply(folder, change)
-	if err != nil || s.environment.table == nil {
-		return outcome, err
+	if err != nil {
+		return Outcome{}, err
 	}
-	s.environment.keep(s.set, outcome.Set)
-	next := maps.Clone(s.files)
+	if s.environment.table == nil { // there was no baseline, and nothing to record
+		return outcome, nil
+	}
+	s.environment.prune(s.set, outcome.Set)
+	next := maps.Clone(s.committed)
 	next[environmentFile] = s.environment.table.text()
 	for name, text := range s.texts() {
-		if text != before[name] {
+		if text != before[name] { // any other file stays as it is, even if it is not CSV
 			next[name] = text
 		}
 	}
-	// Names and keys come from users' files, and one may be taken for a heading.
+	if err := checkReadable(folder, next); err != nil {
+		return Outcome{}, err
+	}
+	if err := replace(folder, s.onDisk, s.committed, next); err != nil {
+		return outcome, writeError(folder, err)
+	}
+	return outcome, nil
+}
+
+// checkReadable parses the files before they are written. Names and configuration keys
+// come from users' results, and the reader might take one for a heading.
+func checkReadable(folder string, next files) error {
 	written := maps.Clone(next)
 	maps.DeleteFunc(written, func(_, text string) bool { return text == "" })
 	if _, err := parse(folder, nil, written); err != nil {
-		return Outcome{}, fmt.Errorf("the results would not read back (%w); the baseline is unchanged", err)
+		return fmt.Errorf("the results would not read back (%w); the baseline is unchanged", err)
 	}
-	return outcome, unwritten(folder, replace(folder, s.disk, s.files, next))
+	return nil
 }
 
-func (s *stored) texts() map[string]string {
-	texts := map[string]string{}
+// texts returns the families' files as they would be written now.
+func (s *stored) texts() files {
+	texts := files{}
 	for name, t := range s.families {
 		texts[name] = t.text()
 	}
@@ -97,12 +112,13 @@ func (s *stored) apply(folder string, change Change) (Outcome, error) {
 		}
 		return !drop
 	})
-	values := map[result.ID]map[string]string{}
+	newRows := map[result.ID]map[string]string{}
 	for _, c := range fresh.Cases {
-		var err error
-		if values[c.ID], err = s.record(folder, outcome.Set, c, change); err != nil {
+		fields, err := s.record(folder, outcome.Set, c, change)
+		if err != nil {
 			return Outcome{}, fmt.Errorf("record %s: %w", c.Name, err)
 		}
+		newRows[c.ID] = fields
 	}
 	if change.Validate != nil {
 		if err := change.Validate(outcome.Set); err != nil {
@@ -113,14 +129,14 @@ func (s *stored) apply(folder string, change Change) (Outcome, error) {
 	outcome.Set.Lost = nil
 	for _, row := range s.set.Lost {
 		switch {
-		case present[row.Key]:
+		case present[row.Key]: // it has been recorded again
 		case change.Forget != nil && change.Forget(row):
 			outcome.Forgotten++
 		default:
 			outcome.Set.Lost = append(outcome.Set.Lost, row)
 		}
 	}
-	s.rewrite(folder, outcome.Set, values)
+	s.rewrite(folder, outcome.Set, newRows)
 	return outcome, nil
 }
 
@@ -134,66 +150,81 @@ func (s *stored) record(folder string, set *result.Set, c *result.Case, change C
 		return nil, fmt.Errorf("the baseline has %s as better when %s", metric.Unit, known)
 	}
 	set.Better[metric.Unit] = metric.Better
-	row := set.Case(c.ID)
+	recorded := set.Case(c.ID)
 	if !change.Add {
-		row.Samples = nil
-	} else if err := result.SameWork(row, c); err != nil {
+		recorded.Samples = nil
+	} else if err := result.SameWork(recorded, c); err != nil {
 		return nil, fmt.Errorf("%w; record it without --add", err)
 	}
-	row.Samples = slices.Clip(row.Samples)
-	if row.Rounding > 0 { // the new samples have the exact counts
-		restoreWork(row, c)
+	recorded.Samples = slices.Clip(recorded.Samples) // the old baseline shares the array
+	if recorded.Rounding > 0 {
+		restoreWork(recorded, c)
 	}
 	listedIn := ""
 	for _, sample := range c.Samples {
-		if s.recording == nil || !maps.Equal(sample.Config, s.recorded) {
-			config := result.Config{}
-			maps.Copy(config, change.Stamp)
-			maps.Copy(config, sample.Config)
-			s.recorded, s.recording = sample.Config, s.environment.add(filepath.Join(folder, environmentFile), config)
-		}
-		if name := s.recording[recordingColumn]; name != listedIn {
-			s.environment.list(name, c)
+		sample.Config = s.recordingFor(folder, sample.Config, change.Stamp)
+		if name := sample.Config[recordingColumn]; name != listedIn {
+			s.environment.addToInventory(name, c)
 			listedIn = name
 		}
-		sample.Config = s.recording
-		row.Samples = append(row.Samples, sample)
+		recorded.Samples = append(recorded.Samples, sample)
 	}
-	if metric, err = set.MetricIn(row, metric.Unit); err != nil {
+	metric, err = set.MetricIn(recorded, metric.Unit)
+	if err != nil {
 		return nil, err
 	}
-	return fields(row, metric)
+	return fieldsOf(recorded, metric)
 }
 
-func restoreWork(row, from *result.Case) {
-	for _, sample := range row.Samples {
+// recordingFor returns the recording of a sample's configuration, and adds it to the
+// environment if it is new.
+func (s *stored) recordingFor(folder string, config, stamp result.Config) result.Config {
+	if s.lastRecording == nil || !maps.Equal(config, s.lastConfig) {
+		stamped := result.Config{}
+		maps.Copy(stamped, stamp)
+		maps.Copy(stamped, config)
+		s.lastConfig = config
+		s.lastRecording = s.environment.addRecording(filepath.Join(folder, environmentFile), stamped)
+	}
+	return s.lastRecording
+}
+
+// restoreWork replaces work counts that a spreadsheet has shortened by the exact ones of a
+// fresh measurement.
+func restoreWork(recorded, fresh *result.Case) {
+	for _, sample := range recorded.Samples {
 		for i, v := range sample.Values {
-			if exact, ok := from.Samples[0].Get(v.Unit); ok && (v.Unit == result.Flops || v.Unit == result.Bytes) {
+			if v.Unit != result.Flops && v.Unit != result.Bytes {
+				continue
+			}
+			if exact, ok := fresh.Samples[0].Get(v.Unit); ok {
 				sample.Values[i].Value = exact
 			}
 		}
 	}
 }
 
-// rewrite replaces, deletes and adds rows. It sorts the files that it adds to.
-func (s *stored) rewrite(folder string, set *result.Set, values map[result.ID]map[string]string) {
+// rewrite deletes the rows that set lacks, and puts each of newRows in the place of its old
+// row, or adds it. It sorts the files that it adds to, and uses newRows up.
+func (s *stored) rewrite(folder string, set *result.Set, newRows map[result.ID]map[string]string) {
 	for _, t := range s.families {
 		t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return set.Find(idOf(t, r)) == nil })
 		for i, r := range t.rows {
-			if id := idOf(t, r); values[id] != nil {
-				t.rows[i] = t.newRow(values[id], r)
-				delete(values, id)
+			if id := idOf(t, r); newRows[id] != nil {
+				t.rows[i] = t.newRow(newRows[id], r)
+				delete(newRows, id)
 			}
 		}
 	}
 	grown := map[*table]bool{}
-	for id, f := range values {
+	for id, fields := range newRows {
 		name := FileOf(id)
 		if s.families[name] == nil {
-			s.families[name] = newTable(filepath.Join(folder, name), columnsFor(f))
+			s.families[name] = newTable(filepath.Join(folder, name), columnsFor(fields))
 		}
 		t := s.families[name]
-		t.rows, grown[t] = append(t.rows, t.newRow(f, row{})), true
+		t.rows = append(t.rows, t.newRow(fields, row{}))
+		grown[t] = true
 	}
 	order := result.Order()
 	for t := range grown {

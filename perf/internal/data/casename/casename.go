@@ -8,6 +8,7 @@
 package casename
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,17 @@ func (n Name) Family() string {
 func (n Name) WithinFamily() string {
 	_, rest, _ := strings.Cut(string(n), "/")
 	return rest
+}
+
+// Parents yields the names of the benchmarks that this is a sub-benchmark of, the family first.
+func (n Name) Parents() iter.Seq[Name] {
+	return func(yield func(Name) bool) {
+		for i := range len(n) {
+			if n[i] == '/' && !yield(n[:i]) {
+				return
+			}
+		}
+	}
 }
 
 // Keys lists the fields' keys in order. A field without "=" is its own key.

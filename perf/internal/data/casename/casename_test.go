@@ -1,6 +1,7 @@
 package casename
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,4 +36,25 @@ func TestNumericSuffix(t *testing.T) {
 	for name, want := range map[Name]string{"A-8": "-8", "A/size-64-16": "-16", "A/n=8": "", "A-": "", "8": "", "": ""} {
 		assert.Equal(t, want, name.NumericSuffix(), name)
 	}
+}
+
+func TestParents(t *testing.T) {
+	assert.Equal(t, []Name{"A", "A/b"}, slices.Collect(Name("A/b/c=1").Parents()))
+	assert.Empty(t, slices.Collect(Name("A").Parents()))
+}
+
+func TestShapes(t *testing.T) {
+	shape := Shape{Family: "A", Fields: []Field{
+		{Key: "op", Accepts: OneOf("x", "y")},
+		{Key: "impl", Accepts: Word, Optional: true},
+		{Key: "n", Accepts: Digits},
+	}}
+	for _, name := range []Name{"A/op=x/n=1", "A/op=y/impl=my_2/n=007"} {
+		assert.True(t, name.Fits(shape), name)
+	}
+	for _, name := range []Name{"A", "B/op=x/n=1", "A/op=z/n=1", "A/n=1/op=x", "A/op=x/n", "A/op=x/n=1.5", "A/op=x/impl=a-b/n=1", "A/op=x/n=1/"} {
+		assert.False(t, name.Fits(shape), name)
+	}
+	shape.AllowsMore = true
+	assert.True(t, Name("A/op=x/n=1/warm").Fits(shape))
 }

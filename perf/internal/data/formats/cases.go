@@ -2,32 +2,34 @@ package formats
 
 import (
 	"fmt"
-	"io"
 	"math"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
-	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 )
 
-// idOf gives a name the pkg line of our family.
+// This file has what every format needs to name its cases as the built-in families do.
+
+// idOf formats a case's name, and gives it the pkg line of the built-in family of that name.
 func idOf(format string, args ...any) result.ID {
 	id := result.ID{Name: fmt.Sprintf(format, args...)}
 	id.Pkg = "github.com/kernelgate/kernelgate/kernels/" + strings.ToLower(id.Family())
 	return id
 }
 
-// word makes a part of a name of a cell. It never ends as go test's -N does.
-func word(cell string) string {
+// fieldValue makes a file's text fit to be a value in a case's name. It also replaces
+// hyphens, so that no name ends like go test's -N suffix.
+func fieldValue(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == '/' || r == '-' {
 			return '_'
 		}
 		return r
-	}, cell)
+	}, text)
 }
 
 const (
@@ -35,6 +37,7 @@ const (
 	unknownWorld = "ranks=" + result.Unknown + "/" + unknownNodes
 )
 
+// worldName is w's part of a name, or otherwise if w is the zero World.
 func worldName(w comm.World, otherwise string) string {
 	if w.Ranks == 0 {
 		return otherwise
@@ -42,107 +45,45 @@ func worldName(w comm.World, otherwise string) string {
 	return w.String()
 }
 
-// configOf marks the hardware as unknown, which is unlike any of ours.
+// launcherField follows the ranks and nodes in the name of a case that mpirun or srun started.
+var launcherField = casename.Field{Key: "launcher", Accepts: casename.OneOf("mpi"), Optional: true}
+
+// valuesOf lists the values of some of a name's fields.
+func valuesOf(name casename.Name, keys ...string) []string {
+	values := make([]string, len(keys))
+	for i, key := range keys {
+		values[i] = name.Value(key)
+	}
+	return values
+}
+
+// fromDigits reads text that is known to be digits. Too many give the largest int64.
+func fromDigits(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+// configOf is the configuration of an imported sample. Its hardware is unknown, and so
+// matches that of no run of ours.
 func configOf(kind Kind) result.Config {
 	return result.Config{result.ImportedFrom: string(kind), result.Device: result.Unknown}
 }
 
-// An importer makes cases of a table that has one value for each.
-type importer struct {
-	*tables.Table
-	set    *result.Set
-	config result.Config
-	lines  map[result.ID]int
-}
-
-func (f *File) readTable(r io.Reader, format tables.Format, each func(*importer, tables.Row) error) error {
-	t, err := format.Read(r, f.Name)
-	if err != nil {
-		return err
-	}
-	f.Warnings = append(t.Warnings, unreadRates(t, format, f.Name)...)
-	im := &importer{t, f.set, configOf(f.Kind), map[result.ID]int{}}
-	for _, row := range t.Rows {
-		if err := each(im, row); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unreadRates warns of other columns of numbers where each column is a workload:
-// one may be a misspelt heading, or a workload that we lack.
-func unreadRates(t *tables.Table, format tables.Format, name string) (warnings []string) {
-	var last *tables.Header
-	for _, row := range t.Rows {
-		if row.Header == last {
-			continue
-		}
-		last = row.Header
-		if others := row.OtherNumbers(); others != nil && format.Sections[last.Section].AnyOf != nil {
-			warnings = append(warnings, fmt.Sprintf("%s:%d: left out the columns %.40q, which name no workload of kernelgate's", name, last.Line, others))
-		}
-	}
-	return warnings
-}
-
-const emptyCell = "its cell is empty"
-
-// add makes a case of the rate in a column. One whose cell is empty is skipped.
-func (im *importer) add(row tables.Row, column string, id result.ID, values func(rate float64) []result.Value) error {
-	rate, err := row.Float(column)
-	if err != nil {
-		return err
-	}
-	if first, twice := im.lines[id]; twice {
-		return row.Errorf("%s is on line %d too; a table has one value for each case, so keep each run in a file of its own", id.Name, first)
-	}
-	im.lines[id] = row.Line
-	c := im.set.Case(id)
-	if math.IsNaN(rate) {
-		c.Skip = emptyCell
-		return nil
-	}
-	if err := result.CheckValue(rate, column); err != nil {
-		return row.Errorf("%w", err)
-	}
-	sample := result.Sample{Iterations: 1, Values: values(rate), Config: im.config}
-	for i, v := range sample.Values {
-		if v.Unit == result.Time {
-			sample.Values[i].Value = result.Round(v.Value, 15)
-		}
-		if err := result.CheckValue(v.Value, v.Unit); err != nil {
-			return row.Errorf("%w", err)
-		}
-	}
-	c.Samples = []result.Sample{sample}
-	return nil
-}
-
-// sizes reads columns of positive whole numbers.
-func sizes(row tables.Row, columns ...string) ([]int64, error) {
-	all := make([]int64, len(columns))
-	for i, column := range columns {
-		var err error
-		if all[i], err = row.Int(column); err != nil {
-			return nil, err
-		}
-		if all[i] < 1 {
-			return nil, row.Errorf("%s is %d; expected a positive number", column, all[i])
-		}
-	}
-	return all, nil
-}
-
 func value(v float64, unit string) result.Value { return result.Value{Value: v, Unit: unit} }
 
-// telemetryCases has nothing that can be gated.
-func telemetryCases(summaries []telemetry.Summary, kind Kind) *result.Set {
-	set, config := &result.Set{}, configOf(kind)
-	for _, s := range summaries {
-		c := set.Case(result.ID{Name: fmt.Sprintf("Telemetry/node=%s/gpu=%s", word(s.Node), word(s.GPU))})
-		values := append([]result.Value{value(float64(s.Samples), "samples")}, s.Values()...)
-		c.Samples = append(c.Samples, result.Sample{Iterations: 1, Values: values, Config: config})
+// nanosecondsOf converts microseconds. It avoids the rounding error that would give a
+// whole number of nanoseconds a fraction.
+func nanosecondsOf(us float64) float64 {
+	if whole := math.Round(us * 1e3); whole/1e3 == us {
+		return whole
 	}
-	return set
+	return us * 1e3
+}
+
+// microsecondsOf converts nanoseconds, and rounds the error of that away.
+func microsecondsOf(ns float64) float64 { return result.Round(ns*1e-3, 15) }
+
+// digitsUpTo accepts a field's value if it is at most that many digits.
+func digitsUpTo(length int) func(string) bool {
+	return func(text string) bool { return len(text) <= length && casename.Digits(text) }
 }

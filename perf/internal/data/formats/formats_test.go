@@ -222,7 +222,8 @@ func fuzz(f *testing.F, seeds ...string) {
 			if _, err := file.Write(&out, Kind(to)); err != nil || file.Kind == Bench || file.Kind == Events {
 				continue
 			}
-			if again := cases(t, out.String(), Options{}); Kind(to) == Bench {
+			again := cases(t, out.String(), Options{})
+			if Kind(to) == Bench {
 				require.Equal(t, times(set.Filter((*result.Case).Measured)), times(again.Filter((*result.Case).Measured)))
 			}
 		}

@@ -1,54 +1,87 @@
 package formats
 
 import (
+	"fmt"
 	"io"
-	"regexp"
+	"slices"
 
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
-// DistIR's grid search has samples a second, and was published for this model.
+// DistIR's grid search has a row for each way to parallelise a training step, with its
+// samples a second. The table does not name its model; it was published for this one.
 const (
 	gridModel = "layers=64/width=8192/batch=8192"
 	gridBatch = 8192
 )
 
 var (
-	gridColumns = []string{"dp_degree", "hp_degree", "pp_degree", "num_microbatches", "throughput"}
-
-	gridFormat = tables.Format{Sections: []tables.Columns{{Required: gridColumns}}}
-	gridName   = regexp.MustCompile(`^Training/dp=(\d+)/hp=(\d+)/pp=(\d+)/microbatches=(\d+)/(layers=\d+/width=\d+/batch=(\d+))(?:/|$)`)
+	gridKeyColumns = []string{"dp_degree", "hp_degree", "pp_degree", "num_microbatches"}
+	gridColumns    = slices.Concat(gridKeyColumns, []string{"throughput"})
+	gridFormat     = tables.Format{Sections: []tables.Columns{{Required: gridColumns}}}
 )
 
-func readGridRow(im *importer, row tables.Row) error {
-	n, err := sizes(row, gridColumns[:4]...)
-	if err != nil {
-		return err
-	}
-	id := idOf("Training/dp=%d/hp=%d/pp=%d/microbatches=%d/%s", n[0], n[1], n[2], n[3], gridModel)
-	return im.add(row, "throughput", id, func(rate float64) []result.Value {
-		return []result.Value{value(1e9*gridBatch/rate, result.Time), value(rate, result.SampleRate)}
+// gridShape is that of the cases that have a place in the table.
+var gridShape = casename.Shape{
+	Family: "Training",
+	Fields: []casename.Field{
+		{Key: "dp", Accepts: casename.Digits},
+		{Key: "hp", Accepts: casename.Digits},
+		{Key: "pp", Accepts: casename.Digits},
+		{Key: "microbatches", Accepts: casename.Digits},
+		{Key: "layers", Accepts: casename.Digits},
+		{Key: "width", Accepts: casename.Digits},
+		{Key: "batch", Accepts: casename.Digits},
+	},
+	AllowsMore: true,
+}
+
+func readGrid(f *File, r io.Reader, _ Options) error {
+	return f.readTable(r, gridFormat, func(im *importer, row tables.Row) error {
+		key, err := sizes(row, gridKeyColumns...)
+		if err != nil {
+			return err
+		}
+		id := idOf("Training/dp=%d/hp=%d/pp=%d/microbatches=%d/%s", key[0], key[1], key[2], key[3], gridModel)
+		return im.add(row, "throughput", id, func(rate float64) []result.Value {
+			return []result.Value{value(1e9*gridBatch/rate, result.Time), value(rate, result.SampleRate)}
+		})
 	})
 }
 
-func writeGrid(w io.Writer, set *result.Set) (*sheet, error) {
-	s, order := newSheet(), byNumbers
+func writeGrid(f *File, w io.Writer) (warnings []string, err error) {
+	set, err := f.unsuffixedSet()
+	if err != nil {
+		return nil, err
+	}
+	s := newSheet()
+	order := byNumbers
+	caveat := ""
 	for _, c := range set.Cases {
-		m := gridName.FindStringSubmatch(c.Name)
-		if m == nil {
+		name := casename.Name(c.Name)
+		if !name.Fits(gridShape) {
 			continue
 		}
-		s.put(c, "", m[1:5], "", rateFrom(c, result.SampleRate, 1e9*float64(numbers(m[6:])[0])))
-		if m[5] != gridModel {
-			s.caveat = "the table does not name its model, " + m[5] + ", and is read back as " + gridModel
+		key := valuesOf(name, "dp", "hp", "pp", "microbatches")
+		batch := float64(fromDigits(name.Value("batch")))
+		s.put(c, "", key, "", rateFrom(c, result.SampleRate, 1e9*batch))
+
+		model := fmt.Sprintf("layers=%s/width=%s/batch=%s", name.Value("layers"), name.Value("width"), name.Value("batch"))
+		if model != gridModel {
+			caveat = "the table does not name its model, " + model + ", and is read back as " + gridModel
 		}
-		if c.Imported() {
-			order = func(_, _ []string) int { return 0 } // the file's
+		if c.Imported() { // so that a table is written as it was read
+			order = asTheyCame
 		}
 	}
 	if err := s.check("Training"); err != nil {
 		return nil, err
 	}
-	return s, tables.Write(w, append([][]string{gridColumns}, s.rows("", order, tables.Cell, "")...))
+	rows := append([][]string{gridColumns}, s.rows("", order, tables.Cell, "")...)
+	if err := tables.Write(w, rows); err != nil {
+		return nil, err
+	}
+	return s.warnings(set, caveat), nil
 }

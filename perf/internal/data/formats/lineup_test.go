@@ -17,7 +17,8 @@ func judged(t *testing.T, old, current, part string) string {
 	before, after, notes := LineUp(cases(t, old, Options{}), cases(t, current, Options{}), selected)
 	var verdicts []string
 	for _, c := range gate.Judge(before.Filter(selected), after.Filter(selected), gate.Policy{AnyHardware: true}).Cases {
-		if verdicts = append(verdicts, string(c.Verdict)); c.Comparison != nil {
+		verdicts = append(verdicts, string(c.Verdict))
+		if c.Comparison != nil {
 			verdicts = append(verdicts, fmt.Sprintf("%+.2f", c.Change))
 		}
 	}

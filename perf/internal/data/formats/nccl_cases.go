@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,103 +12,86 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
-	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
-var (
-	// collectives are those that nccl-tests has a program for.
-	collectives = []string{
-		"allreduce", "reduce", "reducescatter", "broadcast", "allgather", "alltoall", "sendrecv", "gather", "scatter", "hypercube", "alltoallv",
-	}
-	// copying are those to which the type of the elements makes no difference.
-	copying = collectives[3:]
-
-	amd = regexp.MustCompile(`AMD|Instinct|Radeon|Vega|gfx\d`)
-)
-
-// inPlace ends the name of a collective whose output is its input, as ours never is.
+// inPlace ends the name of a collective whose output buffer is its input. Ours never is.
 const inPlace = "/inplace=true"
 
-// collectiveOf makes allreduce of ./build/all_reduce_perf.
-func collectiveOf(program string) string {
-	name, _, _ := strings.Cut(path.Base(program), "_perf")
-	return cmp.Or(ncclsweep.Canonical(name, collectives), word(strings.ToLower(name)))
-}
-
-// ParseCollective takes a collective's name, or that of its program.
-func ParseCollective(name string) (string, error) {
-	if !slices.Contains(collectives, collectiveOf(name)) {
-		return "", fmt.Errorf("%q is not one of %s", name, strings.Join(collectives, ", "))
-	}
-	return collectiveOf(name), nil
-}
-
-// busFactor is busbw over algbw.
-func busFactor(collective string, ranks int) float64 {
-	switch collective {
-	case "allreduce":
-		return allreduceFactor(ranks)
-	case "reduce", "broadcast", "sendrecv", "hypercube":
-		return 1
-	}
-	return allreduceFactor(ranks) / 2
-}
-
-// contradicts reports whether two bandwidths, printed to 0.01, rule a factor out.
-func contradicts(algbw, busbw, factor float64) bool {
-	return math.Abs(busbw-factor*algbw) > 0.03+0.02*busbw
-}
-
-func (f *File) addTests(tests []*test, o Options) error {
-	unnamed := 0
+// addTests makes cases of a log's tests.
+func (f *File) addTests(tests []*ncclTest, o Options) error {
+	unnamed := 0 // the tests so far that did not name their collective
 	for _, t := range tests {
-		named := t.collective != ""
-		switch {
-		case named:
-		case len(o.Collectives) == 0: // its place in the file tells it from the others
-			t.collective = strings.TrimSuffix(result.Unknown+"_"+strconv.Itoa(unnamed+1), "_1")
-		case len(o.Collectives) == 1 || unnamed < len(o.Collectives):
-			t.collective = o.Collectives[unnamed%len(o.Collectives)]
-		default:
-			return fmt.Errorf("%s:%d: --collective names %d tests, and this is one more", f.Name, t.line, len(o.Collectives))
-		}
-		if absent := t.absentRank(); absent >= 0 && o.World.Ranks == 0 {
-			f.Warnings = append(f.Warnings, fmt.Sprintf("%s:%d: the test's list of ranks lacks rank %d, so their number is unknown; give it with --world", f.Name, t.line, absent))
-		}
-		world, name := t.world(o.World)
-		if !named {
+		namedByUser := t.collective == "" && len(o.Collectives) > 0
+		if t.collective == "" {
+			collective, err := o.unnamedCollective(unnamed)
+			if err != nil {
+				return f.errorAt(t.line, err)
+			}
+			t.collective = collective
 			unnamed++
 		}
-		if !named && len(o.Collectives) > 0 && world.Ranks > 1 {
-			if err := t.checkCollective(world.Ranks); err != nil {
-				return fmt.Errorf("%s:%w", f.Name, err)
+		if absent := t.absentRank(); absent >= 0 && o.World.Ranks == 0 {
+			f.warnAt(t.line, fmt.Sprintf("the test's list of ranks lacks rank %d, so their number is unknown; give it with --world", absent))
+		}
+		ranks, world := t.world(o.World)
+		if namedByUser && ranks > 1 {
+			if err := f.checkCollective(t, ranks); err != nil {
+				return err
 			}
 		}
-		if err := t.addRows(f, world.Ranks, name); err != nil {
-			return fmt.Errorf("%s:%w", f.Name, err)
+		if err := f.addRows(t, ranks, world); err != nil {
+			return err
 		}
-		if t.conclude(f, name); !t.preamble && !t.footer && t.failure == "" {
-			f.Warnings = append(f.Warnings, fmt.Sprintf("%s:%d: the table has neither its opening nor its closing lines, so its run may not have finished", f.Name, t.line))
+		if failure := t.overallFailure(); failure != "" {
+			f.addFailedTest(t, world, failure)
+		} else if !t.hasPreamble && !t.hasFooter {
+			f.warnAt(t.line, "the table has neither its opening nor its closing lines, so its run may not have finished")
 		}
 	}
 	return nil
 }
 
-// checkCollective catches most slips in --collective. Its error starts with a line number.
-func (t *test) checkCollective(ranks int) error {
+func (f *File) errorAt(line int, err error) error { return fmt.Errorf("%s:%d: %w", f.Name, line, err) }
+
+func (f *File) warnAt(line int, warning string) {
+	f.Warnings = append(f.Warnings, fmt.Sprintf("%s:%d: %s", f.Name, line, warning))
+}
+
+// unnamedCollective is the collective of a test that does not name its own. index counts
+// such tests from 0. Unless the user names them, their order in the file tells them apart.
+func (o Options) unnamedCollective(index int) (string, error) {
+	switch {
+	case len(o.Collectives) == 0 && index == 0:
+		return result.Unknown, nil
+	case len(o.Collectives) == 0:
+		return fmt.Sprintf("%s_%d", result.Unknown, index+1), nil
+	case len(o.Collectives) == 1:
+		return o.Collectives[0], nil
+	case index < len(o.Collectives):
+		return o.Collectives[index], nil
+	}
+	return "", fmt.Errorf("--collective names %d tests, and this is one more", len(o.Collectives))
+}
+
+// checkCollective catches most slips in --collective, by the ratio of busbw to algbw. It
+// takes the fastest row, whose bandwidths have the most digits.
+func (f *File) checkCollective(t *ncclTest, ranks int) error {
 	if len(t.rows) == 0 {
 		return nil
 	}
 	row := slices.MaxFunc(t.rows, func(a, b logRow) int { return cmp.Compare(a.timings[0].algbw, b.timings[0].algbw) })
-	if m, factor := row.timings[0], busFactor(t.collective, ranks); contradicts(m.algbw, m.busbw, factor) {
-		return fmt.Errorf("%d: busbw is %.3g times algbw, and for %s on %d ranks it would be %.3g; check --collective", row.line, m.busbw/m.algbw, t.collective, ranks, factor)
+	fastest := row.timings[0]
+	factor := busFactor(t.collective, ranks)
+	if !contradictsFactor(fastest.algbw, fastest.busbw, factor) {
+		return nil
 	}
-	return nil
+	return f.errorAt(row.line, fmt.Errorf("busbw is %.3g times algbw, and for %s on %d ranks it would be %.3g; check --collective",
+		fastest.busbw/fastest.algbw, t.collective, ranks, factor))
 }
 
 // absentRank returns the first gap in the list of ranks, or -1.
-func (t *test) absentRank() int {
+func (t *ncclTest) absentRank() int {
 	for i := range len(t.ranks) {
 		if _, listed := t.ranks[strconv.Itoa(i)]; !listed {
 			return i
@@ -118,37 +100,44 @@ func (t *test) absentRank() int {
 	return -1
 }
 
-// world is that of one communicator, where the ranks are split into groups.
-func (t *test) world(given comm.World) (w comm.World, name string) {
+// world returns the test's number of ranks, which is 0 if unknown, and its world's part of
+// a case's name. If the ranks are split into groups, those are of rank 0's group. given
+// serves for a test without a whole list of ranks.
+func (t *ncclTest) world(given comm.World) (ranks int, name string) {
 	if len(t.ranks) == 0 || t.absentRank() >= 0 {
-		return given, worldName(given, unknownWorld)
+		return given.Ranks, worldName(given, unknownWorld)
 	}
-	groups, hosts := map[string]bool{}, map[string]bool{}
-	first := t.ranks[slices.Min(slices.Collect(maps.Keys(t.ranks)))].group
+	groups := map[string]bool{}
+	hosts := map[string]bool{}
 	for _, r := range t.ranks {
-		if groups[r.group] = true; r.group == first {
-			w.Ranks, hosts[r.host] = w.Ranks+1, true
+		groups[r.group] = true
+		if r.group == t.ranks["0"].group {
+			ranks++
+			hosts[r.host] = true
 		}
 	}
-	if w.Nodes = len(hosts); len(groups) > 1 {
-		return w, fmt.Sprintf("%s/groups=%d", w, len(groups))
+	name = comm.World{Ranks: ranks, Nodes: len(hosts)}.String()
+	if len(groups) > 1 {
+		name += fmt.Sprintf("/groups=%d", len(groups))
 	}
-	return w, w.String()
+	return ranks, name
 }
 
-func (t *test) configuration() result.Config {
-	config := configOf(NCCLTests)
-	list := func(of func(rank) string, between string) string {
-		var all []string
-		for _, r := range t.ranks {
-			all = append(all, of(r))
-		}
-		slices.Sort(all)
-		return fmt.Sprintf("%.3000s", strings.Join(slices.Compact(all), between))
+var amdDevice = regexp.MustCompile(`AMD|Instinct|Radeon|Vega|gfx\d`)
+
+// configuration is what the log says of the test's hardware and of NCCL's settings.
+func (t *ncclTest) configuration() result.Config {
+	var hosts, devices []string
+	for _, r := range t.ranks {
+		hosts = append(hosts, r.host)
+		devices = append(devices, r.device)
 	}
+	config := configOf(NCCLTests)
 	maps.Copy(config, t.config)
-	config[result.Backend], config[result.Host] = device.CUDA, list(func(r rank) string { return r.host }, "+")
-	if config[result.Device] = cmp.Or(list(func(r rank) string { return r.device }, " and "), result.Unknown); amd.MatchString(config[result.Device]) {
+	config[result.Host] = joinDistinct(hosts, "+")
+	config[result.Device] = cmp.Or(joinDistinct(devices, " and "), result.Unknown)
+	config[result.Backend] = device.CUDA
+	if amdDevice.MatchString(config[result.Device]) {
 		config[result.Backend] = result.ROCm
 	}
 	if least := config["nccl-min-nchannels"]; least == config["nccl-max-nchannels"] {
@@ -158,48 +147,64 @@ func (t *test) configuration() result.Config {
 	return config
 }
 
-// suffix has the keys in which a row is unlike our cases.
-func (t *test) suffix(row logRow, oneType bool) (keys string) {
-	copies := slices.Contains(copying, t.collective)
-	if row.dtype != "float32" && (!copies || !oneType) {
-		keys += "/dtype=" + row.dtype
-	}
-	if !copies && row.redop != "" && row.redop != "sum" && row.redop != "none" {
-		keys += "/redop=" + row.redop
-	}
-	if root, _ := strconv.Atoi(row.root); root > 0 {
-		keys += "/root=" + strconv.Itoa(root)
-	}
-	if t.heading.cpuTime {
-		keys += "/clock=cpu"
-	}
-	return keys
+// joinDistinct sorts names and joins the distinct ones, cut to fit on a configuration line.
+func joinDistinct(names []string, separator string) string {
+	slices.Sort(names)
+	return fmt.Sprintf("%.3000s", strings.Join(slices.Compact(names), separator))
 }
 
-// addRows returns an error that starts with a line number.
-func (t *test) addRows(f *File, ranks int, world string) error {
+// extraFields are the fields of a name that say how a row's work is unlike that of our cases.
+// oneType says that all of the test's rows have the same type.
+func (t *ncclTest) extraFields(row logRow, oneType bool) (fields string) {
+	onlyCopies := slices.Contains(copyingCollectives, t.collective)
+	if row.dtype != "float32" && (!onlyCopies || !oneType) {
+		fields += "/dtype=" + row.dtype
+	}
+	if !onlyCopies && row.redop != "" && row.redop != "sum" && row.redop != "none" {
+		fields += "/redop=" + row.redop
+	}
+	if root, _ := strconv.Atoi(row.root); root > 0 {
+		fields += "/root=" + strconv.Itoa(root)
+	}
+	if t.heading.cpuTime {
+		fields += "/clock=cpu"
+	}
+	return fields
+}
+
+// addRows makes a sample of each timing in a test's rows.
+func (f *File) addRows(t *ncclTest, ranks int, world string) error {
 	oneType := !slices.ContainsFunc(t.rows, func(row logRow) bool { return row.dtype != t.rows[0].dtype })
-	configs := map[[3]string]result.Config{{}: t.configuration()}
+	base := t.configuration()
+	configs := map[choice]result.Config{{}: base}
 	for _, row := range t.rows {
-		if configs[row.chosen] == nil {
-			config := maps.Clone(configs[[3]string{}])
-			config[algorithmKey], config[protocolKey], config[channelsKey] = row.chosen[0], row.chosen[1], row.chosen[2]
-			configs[row.chosen] = config
+		config := configs[row.choice]
+		if config == nil {
+			config = maps.Clone(base)
+			config[algorithmKey] = row.choice.algorithm
+			config[protocolKey] = row.choice.protocol
+			config[channelsKey] = row.choice.channels
+			configs[row.choice] = config
 		}
-		id := idOf("Collective/op=%s/bytes=%d/%s%s", t.collective, row.bytes, world, t.suffix(row, oneType))
+		id := idOf("Collective/op=%s/bytes=%d/%s%s", t.collective, row.bytes, world, t.extraFields(row, oneType))
 		for i, m := range row.timings {
-			if i == 1 || t.config[onlyInPlace] != "" {
+			if i == 1 || t.config[onlyInPlaceKey] != "" {
 				id.Name += inPlace
 			}
 			c := f.set.Case(id)
 			if fault := m.fault(row.dtype, ranks); fault != "" {
-				c.Failure, f.failedOn[id] = fmt.Sprintf("line %d: %s", row.line, fault), configs[row.chosen]
+				c.Failure = fmt.Sprintf("line %d: %s", row.line, fault)
+				f.failedOn[id] = config
 			}
+			// A row may take no time if it has no bytes or one rank, or in its second timing.
+			mustTakeTime := row.bytes > 0 && ranks != 1 && i == 0
 			switch {
 			case m.us > 0:
-				c.Samples, c.Skip = append(c.Samples, result.Sample{Iterations: t.iterations, Values: m.values(row.bytes, ranks), Config: configs[row.chosen]}), ""
-			case m.us == 0 && row.bytes > 0 && ranks != 1 && i == 0:
-				return fmt.Errorf("%d: %w", row.line, result.CheckValue(m.us, "us"))
+				sample := result.Sample{Iterations: t.iterations, Values: m.values(row.bytes, ranks), Config: config}
+				c.Samples = append(c.Samples, sample)
+				c.Skip = ""
+			case m.us == 0 && mustTakeTime:
+				return f.errorAt(row.line, result.CheckValue(m.us, "us"))
 			case c.Samples == nil:
 				c.Skip = "the log has no time for it"
 			}
@@ -210,7 +215,8 @@ func (t *test) addRows(f *File, ranks int, world string) error {
 
 // values has no rates for one rank, with which NCCL copies or does nothing.
 func (m timing) values(bytes int64, ranks int) []result.Value {
-	values := append(make([]result.Value, 0, 4), value(shifted(m.us, 1e3), result.Time))
+	values := make([]result.Value, 0, 4)
+	values = append(values, value(nanosecondsOf(m.us), result.Time))
 	if ranks == 1 {
 		return values
 	}
@@ -220,34 +226,49 @@ func (m timing) values(bytes int64, ranks int) []result.Value {
 	return append(values, value(float64(bytes), result.Bytes))
 }
 
-// tolerances are those of nccl-tests for each rank but one, from when it printed errors.
+// tolerances are the errors that nccl-tests allowed for each rank after the first, in the
+// versions that printed errors.
 var tolerances = map[string]float64{"float16": 1e-2, "bfloat16": 1e-2, "float32": 1e-5, "float64": 1e-12}
 
+// fault says what the check found wrong with the collective's result, or returns "".
 func (m timing) fault(dtype string, ranks int) string {
-	const printed = 1.5 // an error has one digit
-	switch others := float64(cmp.Or(ranks, 1024) - 1); {
-	case m.wrong != 0 && !math.IsNaN(m.wrong):
+	const (
+		rounding       = 1.5 // an error is printed with one digit
+		ranksIfUnknown = 1024
+	)
+	if m.wrong != 0 && !math.IsNaN(m.wrong) {
 		return fmt.Sprintf("#wrong is %v", m.wrong)
-	case m.delta > printed*others*tolerances[dtype]:
-		return fmt.Sprintf("an error of %v is beyond what rounding explains", m.delta)
+	}
+	otherRanks := float64(cmp.Or(ranks, ranksIfUnknown) - 1)
+	if m.largestError > rounding*otherRanks*tolerances[dtype] {
+		return fmt.Sprintf("an error of %v is beyond what rounding explains", m.largestError)
 	}
 	return ""
 }
 
-// conclude adds a case for a test that failed as a whole.
-func (t *test) conclude(f *File, world string) {
-	if t.failure == "" && !t.footer && (t.preamble || t.cut || t.heading == nil || len(t.ranks) > 0) {
-		t.failure = fmt.Sprintf("the test on line %d ends without its closing lines: it died, or the log is cut off", t.line)
+// overallFailure says why the test failed as a whole, or returns "".
+func (t *ncclTest) overallFailure() string {
+	// Someone who pastes only a table leaves out the footer, and all that comes before the table.
+	isBareTable := t.heading != nil && !t.hasPreamble && len(t.ranks) == 0 && !t.cutInRow
+	switch {
+	case t.failure != "":
+		return t.failure
+	case !t.hasFooter && !isBareTable:
+		return fmt.Sprintf("the test on line %d ends without its closing lines: it died, or the log is cut off", t.line)
+	case len(t.rows) == 0:
+		return fmt.Sprintf("the test on line %d has no rows", t.line)
 	}
-	if t.failure == "" && len(t.rows) == 0 {
-		t.failure = fmt.Sprintf("the test on line %d has no rows", t.line)
-	}
-	if t.failure == "" {
-		return
-	}
+	return ""
+}
+
+// addFailedTest adds a case that stands for the whole test, and so has no size in its name.
+func (f *File) addFailedTest(t *ncclTest, world, failure string) {
 	c := f.set.Case(idOf("Collective/op=%s/%s", t.collective, world))
 	f.failedOn[c.ID] = t.configuration()
-	if c.Failure = cmp.Or(c.Failure, t.failure); !t.footer {
-		f.set.Aborted = cmp.Or(f.set.Aborted, t.failure)
+	if c.Failure == "" {
+		c.Failure = failure
+	}
+	if !t.hasFooter && f.set.Aborted == "" {
+		f.set.Aborted = failure
 	}
 }

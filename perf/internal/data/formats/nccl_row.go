@@ -8,8 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
+
+// A test's table looks like this, though the columns vary between versions:
+//
+//	#  size  count   type  redop  root   time  algbw  busbw  #wrong   time  algbw  busbw  #wrong
+//	   1024    256  float    sum    -1   0.51   2.00   3.00       0   0.64   1.60   2.40       0
+//
+// A timing is four columns: time, algbw, busbw and a check of the result.
 
 var (
 	errBrokenRow = errors.New("broken row: other output has split it or come before it")
@@ -18,24 +26,35 @@ var (
 
 // dtypes has our names for nccl-tests' types.
 var dtypes = map[string]string{
-	"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "char": "int8", "int": "int32",
-	"int8": "int8", "uint8": "uint8", "int32": "int32", "uint32": "uint32", "int64": "int64", "uint64": "uint64",
+	"float":    "float32",
+	"double":   "float64",
+	"half":     "float16",
+	"bfloat16": "bfloat16",
+	"char":     "int8",
+	"int":      "int32",
+	"int8":     "int8",
+	"uint8":    "uint8",
+	"int32":    "int32",
+	"uint32":   "uint32",
+	"int64":    "int64",
+	"uint64":   "uint64",
 }
 
+// dtypeOf returns "" for a cell that names no type.
 func dtypeOf(cell string) string {
 	if strings.HasPrefix(cell, "f8") || strings.HasPrefix(cell, "fp8") || strings.HasPrefix(cell, "bf8") {
-		return word(cell)
+		return fieldValue(cell)
 	}
 	return dtypes[cell]
 }
 
-// A heading has a table's columns after size, count and type.
+// A heading describes a table's columns after size, count and type.
 type heading struct {
-	redop, root bool
-	columns     []string // the rest; a timestamp has two cells
-	groups      []int    // where each time is
-	cpuTime     bool
-	millis      bool // the first versions, which have res for error, print milliseconds
+	hasRedop, hasRoot bool
+	columns           []string // the rest, with a name for each cell; a timestamp has two
+	timings           []int    // the index in columns at which each timing starts
+	cpuTime           bool     // the times are by the host's clock
+	milliseconds      bool     // and not microseconds
 }
 
 // A logRow has a timing out of place and one in place, or only one of them.
@@ -44,61 +63,73 @@ type logRow struct {
 	bytes              int64
 	dtype, redop, root string
 	timings            []timing
-	chosen             [3]string // algorithm, protocol and channels, if they are printed
+	choice             choice
 }
+
+// A choice is how NCCL ran a row. Its fields are empty unless the table prints them.
+type choice struct{ algorithm, protocol, channels string }
 
 type timing struct {
 	us, algbw, busbw float64 // NaN for N/A
-	wrong            float64 // elements
-	delta            float64 // the largest error, which older logs have instead
+	wrong            float64 // how many elements were
+	largestError     float64 // which older logs have instead of wrong
 }
 
+// parseHeading takes a heading's text after the word "type".
 func parseHeading(text string) (*heading, error) {
 	h := &heading{}
 	for _, name := range strings.Fields(strings.ToLower(text)) {
 		switch name {
 		case "redop", "op":
-			h.redop = true
+			h.hasRedop = true
 		case "root":
-			h.root = true
-		case "res":
-			h.columns, h.millis = append(h.columns, name), true
+			h.hasRoot = true
+		case "res": // the first versions' name for the error; those print milliseconds
+			h.milliseconds = true
+			h.columns = append(h.columns, name)
 		case "timestamp":
 			h.columns = append(h.columns, name, name)
 		case "time", "cputime":
-			h.groups, h.cpuTime = append(h.groups, len(h.columns)), name == "cputime"
-			fallthrough
+			h.cpuTime = name == "cputime"
+			h.timings = append(h.timings, len(h.columns))
+			h.columns = append(h.columns, name)
 		default:
 			h.columns = append(h.columns, name)
 		}
 	}
-	for _, at := range h.groups {
-		if at+3 >= len(h.columns) || h.columns[at+1] != "algbw" || h.columns[at+2] != "busbw" || !slices.Contains([]string{"#wrong", "error", "res"}, h.columns[at+3]) {
-			h.groups = nil
-		}
-	}
-	if len(h.groups) == 0 || len(h.groups) > 2 {
+	if len(h.timings) == 0 || len(h.timings) > 2 || slices.ContainsFunc(h.timings, h.isIncompleteTiming) {
 		return nil, errors.New("the heading lacks time, algbw, busbw and #wrong or error, once or twice in that order; it may be cut off")
 	}
 	return h, nil
 }
 
-// rowStart returns a line's cells from its size on, or nil if it starts no row.
+func (h *heading) isIncompleteTiming(start int) bool {
+	names := h.columns[start:]
+	if len(names) < 4 || names[1] != "algbw" || names[2] != "busbw" {
+		return true
+	}
+	return !slices.Contains([]string{"#wrong", "error", "res"}, names[3])
+}
+
+// rowStart returns a line's cells from its size on, or nil if the line starts no row. A row
+// is known by a size, a count and a type, whatever comes before them.
 func rowStart(fields []string) []string {
-	for i := 2; i < len(fields); i++ {
-		if strings.Trim(fields[i-1], "0123456789") != "" || dtypeOf(fields[i]) == "" {
+	for i := 0; i+2 < len(fields); i++ {
+		if !casename.Digits(fields[i+1]) || dtypeOf(fields[i+2]) == "" {
 			continue
 		}
-		// A prefix may touch a size of twelve digits.
-		prefix := strings.TrimRight(fields[i-2], "0123456789")
-		if len(prefix) < len(fields[i-2]) && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], ":]>")) {
-			return append([]string{fields[i-2][len(prefix):]}, fields[i-1:]...)
+		// A size of twelve digits fills its column, and so may touch a launcher's prefix.
+		prefix := strings.TrimRight(fields[i], "0123456789")
+		digits := fields[i][len(prefix):]
+		if digits != "" && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], ":]>")) {
+			return append([]string{digits}, fields[i+1:]...)
 		}
 	}
 	return nil
 }
 
-func number(cell string) (float64, error) {
+// parseLogNumber gives NaN for N/A.
+func parseLogNumber(cell string) (float64, error) {
 	if cell == "N/A" {
 		return math.NaN(), nil
 	}
@@ -107,40 +138,46 @@ func number(cell string) (float64, error) {
 
 // trailingValues returns the cells at a line's end that could be the rest of a row.
 func trailingValues(fields []string) []string {
-	at := len(fields)
-	for ; at > 0; at-- {
-		if _, err := number(strings.TrimSuffix(fields[at-1], "*")); err != nil {
-			break
+	for i, field := range slices.Backward(fields) {
+		if _, err := parseLogNumber(strings.TrimSuffix(field, "*")); err != nil {
+			return fields[i+1:]
 		}
 	}
-	return fields[at:]
+	return fields
 }
 
 // hasTiming reports whether a time, two bandwidths and a check stand anywhere in a line.
 func hasTiming(fields []string) bool {
-	isRate := func(cell string) bool { return len(cell) > 3 && cell[len(cell)-3] == '.' }
+	hasTwoDecimals := func(cell string) bool { return len(cell) > 3 && cell[len(cell)-3] == '.' }
 	for i := 0; i+4 <= len(fields); i++ {
-		if isRate(fields[i+1]) && isRate(fields[i+2]) && len(trailingValues(fields[i:i+4])) == 4 {
+		four := fields[i : i+4]
+		if hasTwoDecimals(four[1]) && hasTwoDecimals(four[2]) && len(trailingValues(four)) == 4 {
 			return true
 		}
 	}
 	return false
 }
 
-// parse reports whether the cells are a whole row.
+// parse reads the cells that rowStart found. whole is false if more of them have to follow.
 func (h *heading) parse(cells []string) (row logRow, whole bool, err error) {
-	if row.bytes, err = strconv.ParseInt(cells[0], 10, 64); err != nil {
+	row.bytes, err = strconv.ParseInt(cells[0], 10, 64)
+	if err != nil {
 		return row, false, fmt.Errorf("size %s is out of range", cells[0])
 	}
-	row.dtype, cells = dtypeOf(cells[2]), cells[3:]
-	if h.redop && len(cells) > 0 && cells[0][0] > '9' { // it is blank where nothing is reduced
-		row.redop, cells = word(cells[0]), cells[1:]
+	row.dtype = dtypeOf(cells[2])
+	cells = cells[3:]
+
+	// The redop is blank where nothing is reduced. It is there if the next cell is a word.
+	if h.hasRedop && len(cells) > 0 && cells[0][0] > '9' {
+		row.redop = fieldValue(cells[0])
+		cells = cells[1:]
 	}
-	if h.root && len(cells) > 0 && !strings.Contains(cells[0], ".") {
+	if h.hasRoot && len(cells) > 0 && !strings.Contains(cells[0], ".") {
 		if _, err := strconv.Atoi(cells[0]); err != nil {
 			return row, false, fmt.Errorf("root %.40q is not a number", cells[0])
 		}
-		row.root, cells = cells[0], cells[1:]
+		row.root = cells[0]
+		cells = cells[1:]
 	}
 	switch {
 	case len(cells) > len(h.columns):
@@ -148,13 +185,13 @@ func (h *heading) parse(cells []string) (row logRow, whole bool, err error) {
 	case len(cells) < len(h.columns):
 		return row, false, nil
 	}
-	for i, name := range []string{"algo", "proto", "nchannels"} {
-		if at := slices.Index(h.columns, name); at >= 0 {
-			row.chosen[i] = strings.ToLower(cells[at])
-		}
+	row.choice = choice{
+		algorithm: h.cell(cells, "algo"),
+		protocol:  h.cell(cells, "proto"),
+		channels:  h.cell(cells, "nchannels"),
 	}
-	for _, at := range h.groups {
-		t, err := h.timing(cells, at)
+	for _, start := range h.timings {
+		t, err := h.parseTiming(h.columns[start:], cells[start:])
 		if err != nil {
 			return row, false, err
 		}
@@ -163,23 +200,40 @@ func (h *heading) parse(cells []string) (row logRow, whole bool, err error) {
 	return row, true, nil
 }
 
-func (h *heading) timing(cells []string, at int) (t timing, err error) {
-	check := &t.delta
-	if h.columns[at+3] == "#wrong" {
-		check = &t.wrong
+// cell returns a column's text in lower case, or "" if there is no such column.
+func (h *heading) cell(cells []string, column string) string {
+	if i := slices.Index(h.columns, column); i >= 0 {
+		return strings.ToLower(cells[i])
 	}
-	for i, v := range []*float64{&t.us, &t.algbw, &t.busbw, check} {
-		cell, starred := strings.CutSuffix(cells[at+i], "*") // by rccl-tests, beyond its threshold
-		if *v, err = number(cell); err != nil {
-			return t, fmt.Errorf("%s %.40q is not a number", h.columns[at+i], cell)
+	return ""
+}
+
+// parseTiming reads the first four cells. names are their columns.
+func (h *heading) parseTiming(names, cells []string) (timing, error) {
+	const time, algbw, busbw, check = 0, 1, 2, 3
+	var values [4]float64
+	for i := range values {
+		text, starred := strings.CutSuffix(cells[i], "*") // rccl-tests stars an error beyond its threshold
+		v, err := parseLogNumber(text)
+		if err != nil {
+			return timing{}, fmt.Errorf("%s %.40q is not a number", names[i], text)
 		}
-		if v == check && (starred || cell != "N/A" && math.IsNaN(*v)) {
-			*v = math.Inf(1)
-		} else if v == &t.us && cell != "N/A" && !(*v >= 0 && *v < 1e300) {
-			return t, fmt.Errorf("%s us is not a measurement: it must be positive and finite", cell)
+		isNaN := math.IsNaN(v) && text != "N/A"
+		if i == time && (isNaN || v < 0 || v >= 1e300) {
+			return timing{}, fmt.Errorf("%s us is not a measurement: it must be positive and finite", text)
 		}
+		if i == check && (isNaN || starred) {
+			v = math.Inf(1) // which fails any tolerance
+		}
+		values[i] = v
 	}
-	if h.millis {
+	t := timing{us: values[time], algbw: values[algbw], busbw: values[busbw]}
+	if names[check] == "#wrong" {
+		t.wrong = values[check]
+	} else {
+		t.largestError = values[check]
+	}
+	if h.milliseconds {
 		t.us = result.Round(t.us*1e3, 15)
 	}
 	return t, nil

@@ -163,7 +163,8 @@ func ofTuner(t *testing.T, file, what string) any {
 func ofSMI(t *testing.T, file, what string) any {
 	log := shared(t, file)
 	i, column := cellOf(what)
-	if lines := strings.SplitAfter(log, "\n"); i >= 0 {
+	if i >= 0 {
+		lines := strings.SplitAfter(log, "\n")
 		log = lines[0] + lines[i+1]
 	}
 	f, err := Read(strings.NewReader(log), file, Options{})

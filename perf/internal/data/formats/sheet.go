@@ -1,90 +1,136 @@
 package formats
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
-// A sheet is a table being written: a case for each cell.
+// A sheet collects the cells of a table that is to be written. Each cell is one case's rate.
+//
+// A cell's address is a section, a row's key and a column. The key is the row's leading
+// cells, such as its sizes. In a table with one section, or with one rate in a row, that part
+// of the address is "".
 type sheet struct {
-	keys    map[string][][]string // each part's rows, by their leading cells
-	seen    map[cell]bool         // rows, without a column
-	cells   map[cell]entry
-	columns map[string]bool
-	written int
-	caveat  string
-	err     error
+	keys    map[string][][]string // each section's rows, in order of appearance
+	hasRow  map[rowAddress]bool
+	cells   map[cellAddress]entry
+	columns map[string]bool // those that have any cell
+	filled  int             // how many cases have a cell
+	err     error           // the first clash of two cases
 }
 
-type cell struct{ part, row, column string }
+type rowAddress struct{ section, key string }
+
+type cellAddress struct {
+	rowAddress
+	column string
+}
 
 type entry struct {
-	name string
-	rate float64
+	caseName string
+	rate     float64 // NaN leaves the cell empty
 }
 
 func newSheet() *sheet {
-	return &sheet{keys: map[string][][]string{}, seen: map[cell]bool{}, cells: map[cell]entry{}, columns: map[string]bool{}}
+	return &sheet{
+		keys:    map[string][][]string{},
+		hasRow:  map[rowAddress]bool{},
+		cells:   map[cellAddress]entry{},
+		columns: map[string]bool{},
+	}
 }
 
-// put leaves out a case that failed or was not measured, unless that was for an
-// empty cell in the first place.
-func (s *sheet) put(c *result.Case, part string, key []string, column string, rate float64) {
+// put fills a cell. It leaves out a case that failed or was not measured, except that a case
+// which came from an empty cell gets an empty cell again.
+func (s *sheet) put(c *result.Case, section string, key []string, column string, rate float64) {
 	if c.Skip == emptyCell {
 		rate = math.NaN()
 	} else if !c.Measured() || result.CheckValue(rate, "") != nil {
 		return
 	}
-	row := cell{part: part, row: strings.Join(key, ",")}
-	if !s.seen[row] {
-		s.seen[row], s.keys[part] = true, append(s.keys[part], key)
+	row := rowAddress{section, strings.Join(key, ",")}
+	if !s.hasRow[row] {
+		s.hasRow[row] = true
+		s.keys[section] = append(s.keys[section], key)
 	}
-	at := cell{part, row.row, column}
-	if other, taken := s.cells[at]; taken {
-		s.err = cmp.Or(s.err, fmt.Errorf("%s and %s belong in one cell; choose with --bench", other.name, c.Name))
+	cell := cellAddress{row, column}
+	if other, taken := s.cells[cell]; taken && s.err == nil {
+		s.err = fmt.Errorf("%s and %s belong in one cell; choose with --bench", other.caseName, c.Name)
 	}
-	s.cells[at], s.columns[column] = entry{c.Name, rate}, true
-	s.written++
+	s.cells[cell] = entry{caseName: c.Name, rate: rate}
+	s.columns[column] = true
+	s.filled++
 }
 
+// check refuses a sheet that is empty, or has two cases for one cell. holds says which
+// cases the table is for.
 func (s *sheet) check(holds string) error {
-	if s.written == 0 {
+	if s.filled == 0 {
 		return fmt.Errorf("it has no measured case of %s", holds)
 	}
 	return s.err
 }
 
-func (s *sheet) rows(part string, order func(a, b []string) int, spell func(float64) string, columns ...string) (rows [][]string) {
-	for _, key := range slices.SortedStableFunc(slices.Values(s.keys[part]), order) {
+// rows returns a section's rows, sorted by their keys. Each is its key, then these columns.
+func (s *sheet) rows(section string, order func(a, b []string) int, spell func(float64) string, columns ...string) (rows [][]string) {
+	for _, key := range slices.SortedStableFunc(slices.Values(s.keys[section]), order) {
+		address := rowAddress{section, strings.Join(key, ",")}
 		row := slices.Clone(key)
 		for _, column := range columns {
-			e, ok := s.cells[cell{part, strings.Join(key, ","), column}]
-			if row = append(row, ""); ok && !math.IsNaN(e.rate) {
-				row[len(row)-1] = spell(e.rate)
+			text := ""
+			if e, ok := s.cells[cellAddress{address, column}]; ok && !math.IsNaN(e.rate) {
+				text = spell(e.rate)
 			}
+			row = append(row, text)
 		}
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-// numbers reads what a pattern has found to be digits.
-func numbers(cells []string) []int64 {
-	all := make([]int64, len(cells))
-	for i, digits := range cells {
-		all[i], _ = strconv.ParseInt(digits, 10, 64) // too many give the largest number
+// warnings counts the set's cases that got no cell, and adds the caveat unless that is empty.
+func (s *sheet) warnings(set *result.Set, caveat string) []string {
+	warnings := leftOut(len(set.Cases) - s.filled)
+	if caveat != "" {
+		warnings = append(warnings, caveat)
 	}
-	return all
+	return warnings
 }
 
-func byNumbers(a, b []string) int { return slices.Compare(numbers(a), numbers(b)) }
+func leftOut(cases int) []string {
+	if cases == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("left out %s that the table has no place for, or that were not measured", plural.Count(cases, "case"))}
+}
+
+// unsuffixedSet returns the cases from which to fill a sheet.
+func (f *File) unsuffixedSet() (*result.Set, error) {
+	set, err := f.Set()
+	if err != nil {
+		return nil, err
+	}
+	return set.Unsuffixed(), nil
+}
+
+// numbersOf reads a key whose cells are known to be digits.
+func numbersOf(key []string) []int64 {
+	numbers := make([]int64, len(key))
+	for i, digits := range key {
+		numbers[i] = fromDigits(digits)
+	}
+	return numbers
+}
+
+// Two orders of rows.
+func byNumbers(a, b []string) int { return slices.Compare(numbersOf(a), numbersOf(b)) }
+func asTheyCame(_, _ []string) int { return 0 }
 
 // rateOf is rateFrom for a case that counts its own work.
 func rateOf(c *result.Case, unit, workUnit string) float64 {
@@ -92,18 +138,24 @@ func rateOf(c *result.Case, unit, workUnit string) float64 {
 	return rateFrom(c, unit, work)
 }
 
-// rateFrom is a case's median in a unit, else so much over its median time, else NaN.
+// rateFrom is the median of a case's values in a unit. Without those it is the work divided
+// by the median time, and without times it is NaN.
 func rateFrom(c *result.Case, unit string, work float64) float64 {
-	const digits = 12 // what is left after rounding errors
-	switch rates, times := c.Values(unit), c.Values(result.Time); {
+	const (
+		exactDigits    = 12 // what is left after rounding errors
+		measuredDigits = 6
+	)
+	rates := c.Values(unit)
+	times := c.Values(result.Time)
+	switch {
 	case len(rates) == 1:
 		return rates[0]
 	case len(rates) > 1:
-		return result.Round(stats.Median(rates), digits)
+		return result.Round(stats.Median(rates), exactDigits)
 	case len(times) > 0 && c.Imported():
-		return result.Round(work/stats.Median(times), digits)
+		return result.Round(work/stats.Median(times), exactDigits)
 	case len(times) > 0:
-		return result.Round(work/stats.Median(times), 6)
+		return result.Round(work/stats.Median(times), measuredDigits)
 	}
 	return math.NaN()
 }

@@ -3,103 +3,175 @@ package formats
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
+// The shapes of the cases that have a place in Benchmark_usqcd.csv.
 var (
-	stencilName = regexp.MustCompile(`^Dslash/op=(wilson|dwf4|staggered|naive)/dtype=float32/L=(\d+)$`)
-	axpyName    = regexp.MustCompile(`^Bandwidth/op=axpy/bytes=(\d+)$`)
-	haloName    = regexp.MustCompile(`^Collective/op=halo/bytes=(\d+)/ranks=\w+/nodes=\w+(?:/launcher=mpi)?/dir=(\d)(?:/grid=\w+)?$`)
-	gemmName    = regexp.MustCompile(`^GEMM/impl=(\w+)/dtype=(complex\d+)/m=(\d+)/n=(\d+)/k=(\d+)/batch=(\d+)$`)
+	stencilShape = casename.Shape{
+		Family: "Dslash",
+		Fields: []casename.Field{
+			{Key: "op", Accepts: casename.OneOf("wilson", "dwf4", "staggered", "naive")},
+			{Key: "dtype", Accepts: casename.OneOf("float32")},
+			{Key: "L", Accepts: casename.Digits},
+		},
+	}
+	axpyShape = casename.Shape{
+		Family: "Bandwidth",
+		Fields: []casename.Field{
+			{Key: "op", Accepts: casename.OneOf("axpy")},
+			{Key: "bytes", Accepts: casename.Digits},
+		},
+	}
+	haloShape = casename.Shape{
+		Family: "Collective",
+		Fields: []casename.Field{
+			{Key: "op", Accepts: casename.OneOf("halo")},
+			{Key: "bytes", Accepts: casename.Digits},
+			{Key: "ranks", Accepts: casename.Word},
+			{Key: "nodes", Accepts: casename.Word},
+			launcherField,
+			{Key: "dir", Accepts: digitsUpTo(1)},
+			{Key: "grid", Accepts: casename.Word, Optional: true},
+		},
+	}
+	gemmShape = casename.Shape{
+		Family: "GEMM",
+		Fields: []casename.Field{
+			{Key: "impl", Accepts: casename.Word},
+			{Key: "dtype", Accepts: isComplexType},
+			{Key: "m", Accepts: casename.Digits},
+			{Key: "n", Accepts: casename.Digits},
+			{Key: "k", Accepts: casename.Digits},
+			{Key: "batch", Accepts: casename.Digits},
+		},
+	}
 )
 
-// usqcdSheet files the cases under their sections. Of several implementations of
-// GEMM it takes the one that the table is read back as.
-func usqcdSheet(set *result.Set, old bool) *sheet {
-	native := slices.ContainsFunc(set.Cases, func(c *result.Case) bool {
-		m := gemmName.FindStringSubmatch(c.Name)
-		return m != nil && m[1] == "native"
-	})
+func isComplexType(dtype string) bool {
+	bits, ok := strings.CutPrefix(dtype, "complex")
+	return ok && casename.Digits(bits)
+}
+
+func isNativeGEMM(c *result.Case) bool {
+	name := casename.Name(c.Name)
+	return name.Fits(gemmShape) && name.Value("impl") == "native"
+}
+
+// usqcdSheet files the cases under the sections summary, memory and halo, and GEMM under its
+// dtype. Of several implementations of GEMM it takes the native one, which is what the table
+// is read back as.
+func usqcdSheet(set *result.Set, oldLayout bool) *sheet {
+	hasNative := slices.ContainsFunc(set.Cases, isNativeGEMM)
 	s := newSheet()
 	for _, c := range set.Cases {
-		if m := stencilName.FindStringSubmatch(c.Name); m != nil {
-			s.put(c, "summary", m[2:], m[1], rateOf(c, result.FlopRate, result.Flops))
-		} else if m := axpyName.FindStringSubmatch(c.Name); m != nil {
-			s.put(c, "memory", m[1:], "", rateOf(c, result.ByteRate, result.Bytes))
-		} else if m := haloName.FindStringSubmatch(c.Name); m != nil && old {
-			s.put(c, "halo", m[1:], "", rateOf(c, result.ByteRate, result.Bytes)/2)
-		} else if m != nil {
-			s.put(c, "halo", m[1:], "", rateOf(c, result.ByteRate, result.Bytes))
-		} else if m := gemmName.FindStringSubmatch(c.Name); m != nil && (m[1] == "native" || !native) {
-			s.put(c, m[2], m[3:], "", rateOf(c, result.FlopRate, result.Flops))
+		switch name := casename.Name(c.Name); {
+		case name.Fits(stencilShape):
+			s.put(c, "summary", valuesOf(name, "L"), name.Value("op"), rateOf(c, result.FlopRate, result.Flops))
+		case name.Fits(axpyShape):
+			s.put(c, "memory", valuesOf(name, "bytes"), "", rateOf(c, result.ByteRate, result.Bytes))
+		case name.Fits(haloShape):
+			rate := rateOf(c, result.ByteRate, result.Bytes)
+			if oldLayout {
+				rate /= 2
+			}
+			s.put(c, "halo", valuesOf(name, "bytes", "dir"), "", rate)
+		case name.Fits(gemmShape) && (!hasNative || isNativeGEMM(c)):
+			s.put(c, name.Value("dtype"), valuesOf(name, "m", "n", "k", "batch"), "", rateOf(c, result.FlopRate, result.Flops))
 		}
 	}
 	return s
 }
 
-// inGridOrder has the shapes (b, r, b), then (b, r, 256), then (r, 256, b).
+// inGridOrder sorts GEMM's rows as Grid prints them. With b for a basis and r for the number
+// of right-hand sides, the shapes (b, r, b) come first, then (b, r, 256), then (r, 256, b).
 func inGridOrder(a, b []string) int {
-	key := func(row []string) []int64 {
-		n := numbers(row)
+	const m, n, k, batch = 0, 1, 2, 3
+	sortKey := func(key []string) []int64 {
+		shape := numbersOf(key)
 		switch {
-		case n[1] == 256:
-			return []int64{2, n[2], n[0], n[3]}
-		case n[2] == 256:
-			return []int64{1, n[0], n[1], n[3]}
+		case shape[n] == 256:
+			return []int64{2, shape[k], shape[m], shape[batch]}
+		case shape[k] == 256:
+			return []int64{1, shape[m], shape[n], shape[batch]}
 		}
-		return append([]int64{0}, n...)
+		return append([]int64{0}, shape...)
 	}
-	return slices.Compare(key(a), key(b))
+	return slices.Compare(sortKey(a), sortKey(b))
 }
 
-// writeUSQCD keeps an old file in the old layout, where its values mean the same.
-func writeUSQCD(w io.Writer, set *result.Set) (*sheet, error) {
-	old := !slices.ContainsFunc(set.Cases, func(c *result.Case) bool {
-		return len(c.Samples) > 0 && c.Samples[0].Config[layoutKey] == "" || strings.Contains(c.Name, "/dtype=complex64/")
-	})
-	s := usqcdSheet(set, old)
+// needsNewLayout is false for the cases of a file in the old layout.
+func needsNewLayout(c *result.Case) bool {
+	if len(c.Samples) > 0 && c.Samples[0].Config[layoutKey] == "" {
+		return true
+	}
+	return casename.Name(c.Name).Value("dtype") == "complex64" // the old layout has no section for it
+}
+
+// writeUSQCD follows Grid's own spacing. It keeps an old file in the old layout, where the
+// file's values mean what they meant before.
+func writeUSQCD(f *File, w io.Writer) (warnings []string, err error) {
+	set, err := f.unsuffixedSet()
+	if err != nil {
+		return nil, err
+	}
+	oldLayout := !slices.ContainsFunc(set.Cases, needsNewLayout)
+	s := usqcdSheet(set, oldLayout)
 	if err := s.check("Dslash in float32, axpy, halos or complex GEMM"); err != nil {
 		return nil, err
 	}
-	header, ops := "L ", []string{}
-	for _, stencil := range stencils {
-		if !old || s.columns[stencil.op] {
-			header, ops = header+", "+stencil.column, append(ops, stencil.op)
-		}
-	}
-	if old && len(ops) > 0 {
-		header += ", " + oldCaption
-	}
 	var text strings.Builder
-	if len(ops) > 0 {
-		fmt.Fprintf(&text, "Per node summary table\n\n%s\n\n", header)
-	}
-	for _, row := range s.rows("summary", byNumbers, tables.Cell, ops...) {
-		fmt.Fprintf(&text, "%s , %s\n", row[0], strings.Join(row[1:], ", "))
-	}
-	section := func(heading, part string, order func(a, b []string) int) {
+	text.WriteString(usqcdSummary(s, oldLayout))
+	addSection := func(heading, section string, order func(a, b []string) int) {
 		text.WriteString(heading + "\n")
-		for _, row := range s.rows(part, order, sixPlaces, "") {
+		for _, row := range s.rows(section, order, sixPlaces, "") {
 			text.WriteString(strings.Join(row, ", ") + "\n")
 		}
 	}
-	section("\nMemory Bandwidth\n\nBytes, "+perNode, "memory", byNumbers)
-	section("\n\nCommunications\n\nPacket bytes, direction, "+perNode, "halo", byNumbers)
+	addSection("\nMemory Bandwidth\n\nBytes, "+perNode, "memory", byNumbers)
+	addSection("\n\nCommunications\n\nPacket bytes, direction, "+perNode, "halo", byNumbers)
 	const gemmHeading = "\n\nGEMM\n\n M, N, K, BATCH, "
-	if old {
-		section(gemmHeading+perRank, "complex128", inGridOrder)
+	if oldLayout {
+		addSection(gemmHeading+perRank, "complex128", inGridOrder)
 	} else {
-		section(gemmHeading+precisions[0].column, "complex128", inGridOrder)
-		section("\n"+gemmHeading+precisions[1].column, "complex64", inGridOrder)
+		addSection(gemmHeading+perRankFP64, "complex128", inGridOrder)
+		addSection("\n"+gemmHeading+perRankFP32, "complex64", inGridOrder)
 	}
-	_, err := io.WriteString(w, text.String())
-	return s, err
+	if _, err := io.WriteString(w, text.String()); err != nil {
+		return nil, err
+	}
+	return s.warnings(set, ""), nil
+}
+
+// usqcdSummary is the text of the stencils' section. In the old layout that has only the
+// columns with cases, and is left out if there are none.
+func usqcdSummary(s *sheet, oldLayout bool) string {
+	header := "L "
+	var ops []string
+	for _, stencil := range stencils {
+		if !oldLayout || s.columns[stencil.op] {
+			header += ", " + stencil.column
+			ops = append(ops, stencil.op)
+		}
+	}
+	if len(ops) == 0 {
+		return ""
+	}
+	if oldLayout {
+		header += ", " + oldCaption
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Per node summary table\n\n%s\n\n", header)
+	for _, row := range s.rows("summary", byNumbers, tables.Cell, ops...) {
+		fmt.Fprintf(&text, "%s , %s\n", row[0], strings.Join(row[1:], ", "))
+	}
+	return text.String()
 }
 
 // sixPlaces is C's %f, with more digits where that would lose some.

@@ -15,7 +15,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
-// Any stands in a count's place for every number.
+// Any is the wildcard for a count, such as that of nodes: it stands for every number.
 const Any = -1
 
 // A Measurement is one timing of one configuration at one size.
@@ -27,7 +27,7 @@ type Measurement struct {
 	Channels, Nodes, Ranks, PipeOps, RegBuff int
 	// Bandwidth is in GB/s and Latency in microseconds. NaN is absent.
 	Cost, Bandwidth, Latency float64
-	OnCPU                    bool // so not by NCCL
+	OnCPU                    bool // measured on a CPU, and so without NCCL
 	Line                     int  // in the file that it was read from, or 0
 }
 
@@ -47,13 +47,15 @@ func FromCPU(rows []Measurement) bool {
 	return slices.ContainsFunc(rows, func(m Measurement) bool { return m.OnCPU })
 }
 
-// Format is the table's.
+// Format describes the table's header.
 var Format = tables.Format{Sections: []tables.Columns{{Required: keyColumns, Optional: optionalColumns}}}
 
+// counts lists the fields of countColumns, in their order.
 func (m *Measurement) counts() []*int {
 	return []*int{&m.Channels, &m.Nodes, &m.Ranks, &m.PipeOps, &m.RegBuff}
 }
 
+// metrics lists the fields of metricColumns, in their order.
 func (m *Measurement) metrics() []*float64 { return []*float64{&m.Cost, &m.Bandwidth, &m.Latency} }
 
 // check refuses numbers that no call can have.
@@ -83,18 +85,21 @@ func Read(r io.Reader, name string) ([]Measurement, error) {
 	}
 	all := make([]Measurement, len(rows))
 	for i, row := range rows {
-		if err := all[i].fill(row); err != nil {
+		if err := all[i].parse(row); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
 }
 
-func (m *Measurement) fill(row tables.Row) (err error) {
-	m.Collective, m.Algorithm, m.Protocol = row.Text("collective"), row.Text("algorithm"), row.Text("protocol")
+func (m *Measurement) parse(row tables.Row) (err error) {
+	m.Collective = row.Text("collective")
+	m.Algorithm = row.Text("algorithm")
+	m.Protocol = row.Text("protocol")
 	m.Line = row.Line
 	m.OnCPU = strings.EqualFold(row.Text(backendColumn), device.CPU)
-	if m.Bytes, err = row.Int("size_bytes"); err != nil {
+	m.Bytes, err = row.Int("size_bytes")
+	if err != nil {
 		return err
 	}
 	for i, field := range m.counts() {
@@ -105,7 +110,8 @@ func (m *Measurement) fill(row tables.Row) (err error) {
 		*field = int(n)
 	}
 	for i, field := range m.metrics() {
-		if *field, err = row.Float(metricColumns[i]); err != nil {
+		*field, err = row.Float(metricColumns[i])
+		if err != nil {
 			return err
 		}
 	}

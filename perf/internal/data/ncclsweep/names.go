@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The names that the plugin knows. It reads any other as a default.
+// The names that NCCL's example tuner plugin knows. It reads any other as a default.
 var (
 	Collectives = []string{"broadcast", "reduce", "allgather", "reducescatter", "allreduce"}
 	Algorithms  = []string{"tree", "ring", "collnet_direct", "collnet_chain", "nvls", "nvls_tree", "pat"}
@@ -29,14 +29,16 @@ func Canonical(name string, known []string) string {
 	return ""
 }
 
-// Runnable is false for a pair that NCCL never runs for the collective, and for
-// unknown names. A pair for which it is true may still need certain hardware.
+// Runnable reports whether NCCL can run a collective with this algorithm and protocol,
+// given the right hardware. It is false for unknown names.
 func Runnable(collective, algorithm, protocol string) bool {
-	collective, protocol = Canonical(collective, Collectives), Canonical(protocol, Protocols)
+	collective = Canonical(collective, Collectives)
+	protocol = Canonical(protocol, Protocols)
 	if collective == "" || protocol == "" {
 		return false
 	}
-	allreduce, simple := collective == "allreduce", protocol == "simple"
+	simple := protocol == "simple"
+	allreduce := collective == "allreduce"
 	sharded := collective == "allgather" || collective == "reducescatter"
 	switch Canonical(algorithm, Algorithms) {
 	case "ring":

@@ -6,10 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 )
 
-// A Pattern is alternatives, separated by |, of regular expressions, one for
-// each level of a name and separated by /. The zero value is the empty pattern.
+// A Pattern selects benchmarks by name. It has alternatives, separated by |. An alternative
+// has a regular expression for each level of a name, separated by /. The zero value is the
+// empty pattern.
 type Pattern struct {
 	text         string
 	alternatives [][]*regexp.Regexp
@@ -38,16 +41,17 @@ func Parse(text string) (Pattern, error) {
 // split cuts text at each separator outside brackets and parentheses.
 func split(text string, separator byte) []string {
 	var parts []string
-	start, brackets, parentheses := 0, 0, 0
+	start := 0
+	var brackets, parentheses int // how many are open
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':
-			i++
+			i++ // the next character is escaped
 		case c == '[':
 			brackets++
 		case c == ']':
 			brackets = max(brackets-1, 0)
-		case brackets > 0:
+		case brackets > 0: // nothing else is special in a character class
 		case c == '(':
 			parentheses++
 		case c == ')':
@@ -65,8 +69,11 @@ func (p Pattern) String() string { return p.text }
 // Match reports whether the benchmark, named without "Benchmark", is selected.
 // The empty pattern selects all.
 func (p Pattern) Match(name string) bool {
-	parts := strings.Split("Benchmark"+name, "/")
-	return p.text == "" || slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
+	if p.text == "" {
+		return true
+	}
+	parts := levelsOf(name)
+	return slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
 		for i, re := range levels {
 			if i >= len(parts) || !re.MatchString(parts[i]) {
 				return false
@@ -74,4 +81,11 @@ func (p Pattern) Match(name string) bool {
 		}
 		return true
 	})
+}
+
+// levelsOf splits a name as go test sees it, with "Benchmark" in front.
+func levelsOf(name string) []string {
+	parts := casename.Name(name).Parts()
+	parts[0] = "Benchmark" + parts[0]
+	return parts
 }

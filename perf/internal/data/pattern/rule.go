@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 )
 
 // A Rule is the pattern of a policy's rule. It is written as a Pattern is, but each level
@@ -14,7 +16,7 @@ import (
 type Rule struct {
 	text         string
 	alternatives [][]level
-	name         string // of the one case that it matches, after Among
+	exactName string // if Among has set it, the rule matches this name alone
 }
 
 // A level matches one part of a name.
@@ -43,6 +45,8 @@ func ParseRule(text string) (Rule, error) {
 	return r, nil
 }
 
+func (l level) matches(part string) bool { return l.re == nil || l.re.MatchString(part) }
+
 func parseLevel(text string, isFamily bool) (level, error) {
 	if text != strings.TrimSpace(text) {
 		return level{}, fmt.Errorf("no name has a space around %q; remove it", strings.TrimSpace(text))
@@ -55,43 +59,45 @@ func parseLevel(text string, isFamily bool) (level, error) {
 	if err != nil {
 		return level{}, err
 	}
-	if strings.HasPrefix(text, "^") || strings.HasSuffix(text, "$") { // the author has chosen
+	if strings.HasPrefix(text, "^") || strings.HasSuffix(text, "$") { // the author has chosen the anchors
 		return level{text, re}, nil
 	}
-	optional := `[^=]*=`
+	optionalPrefix := `[^=]*=` // the key of a key=value
 	if isFamily {
-		optional = "Benchmark"
+		optionalPrefix = "Benchmark"
 	}
-	re, err = regexp.Compile("^(?:" + optional + ")?(?:" + text + ")$")
+	re, err = regexp.Compile("^(?:" + optionalPrefix + ")?(?:" + text + ")$")
 	return level{text, re}, err
 }
 
 func (r Rule) String() string { return r.text }
 
-// Among returns the rule as it applies where there are cases of these names. A pattern
-// that is one of the names, as a report or go test prints it, means that case alone.
+// Among returns the rule as it applies to cases with these names. Users paste a name from
+// a report or from go test into a rule, so a pattern that is one of the names means that
+// case alone.
 func (r Rule) Among(names []string) Rule {
 	pasted := strings.TrimPrefix(r.text, "Benchmark")
-	for _, name := range []string{pasted, procsSuffix.ReplaceAllString(pasted, "")} {
-		if slices.Contains(names, name) {
-			r.name = name
-			break
-		}
+	unsuffixed := strings.TrimSuffix(pasted, casename.Name(pasted).NumericSuffix())
+	if slices.Contains(names, pasted) {
+		r.exactName = pasted
+	} else if slices.Contains(names, unsuffixed) {
+		r.exactName = unsuffixed
 	}
 	return r
 }
 
-var procsSuffix = regexp.MustCompile(`-\d+$`)
-
 // Match reports whether the rule is for a benchmark, which is named without "Benchmark".
 func (r Rule) Match(name string) bool {
-	if r.name != "" {
-		return name == r.name
+	if r.exactName != "" {
+		return name == r.exactName
 	}
-	parts := strings.Split("Benchmark"+name, "/")
-	return r.text == "" || slices.ContainsFunc(r.alternatives, func(levels []level) bool {
+	if r.text == "" {
+		return true
+	}
+	parts := levelsOf(name)
+	return slices.ContainsFunc(r.alternatives, func(levels []level) bool {
 		for i, l := range levels {
-			if i >= len(parts) || l.re != nil && !l.re.MatchString(parts[i]) {
+			if i >= len(parts) || !l.matches(parts[i]) {
 				return false
 			}
 		}
@@ -108,24 +114,34 @@ func (r Rule) MatchesInPart(names []string) bool {
 // Covers reports whether r matches every name that other does, as far as their texts show.
 func (r Rule) Covers(other Rule) bool {
 	for _, narrow := range other.alternatives {
-		if !slices.ContainsFunc(r.alternatives, func(wide []level) bool { return covers(wide, narrow) }) {
+		if !slices.ContainsFunc(r.alternatives, func(wide []level) bool { return alternativeCovers(wide, narrow) }) {
 			return false
 		}
 	}
 	return true
 }
 
-func covers(wide, narrow []level) bool {
+func alternativeCovers(wide, narrow []level) bool {
 	if len(wide) > len(narrow) {
 		return false
 	}
 	for i, l := range wide {
-		word := narrow[i].text
-		isWord := word != "" && regexp.QuoteMeta(word) == word
-		_, value, _ := strings.Cut(l.text, "=")
-		if l.re != nil && l.text != word && (!isWord || value != word && !l.re.MatchString(word)) {
+		if !l.covers(narrow[i]) {
 			return false
 		}
 	}
 	return true
+}
+
+func (l level) covers(narrow level) bool {
+	if l.re == nil || l.text == narrow.text {
+		return true
+	}
+	// Two regular expressions can be compared further only if the narrow one is plain text.
+	isLiteral := narrow.text != "" && regexp.QuoteMeta(narrow.text) == narrow.text
+	if !isLiteral {
+		return false
+	}
+	_, value, _ := strings.Cut(l.text, "=")
+	return value == narrow.text || l.re.MatchString(narrow.text)
 }

@@ -6,138 +6,88 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// The limits on a text file. Tables have lower ones.
-const (
-	MaxFile = 1 << 30
-	maxLine = 16 << 20
-)
-
-var (
-	// ErrConflict is wrapped for a file in the middle of a merge.
-	ErrConflict = errors.New("merge-conflict marker; resolve the conflict or record again")
-	// ErrEmpty is wrapped for a file of nothing but white space.
-	ErrEmpty = errors.New("the file is empty")
-
-	errLarge = errors.New("the file is larger than 1 GiB")
-)
-
-// CheckSize refuses a file past the limit without reading it, if r knows its size.
-func CheckSize(r io.Reader, name string) error {
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > MaxFile {
-			return fmt.Errorf("%s: %w", name, errLarge)
-		}
-	}
-	return nil
-}
-
-// Decode reads a text file as UTF-8, whatever its byte-order mark says it is.
-// It refuses one that is empty, binary or in the middle of a merge.
-func Decode(r io.Reader, name string) ([]byte, error) {
-	if err := CheckSize(r, name); err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(decoded(r), MaxFile+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s:%d: %w", name, bytes.Count(data, []byte("\n"))+1, err)
-	case len(data) > MaxFile:
-		return nil, fmt.Errorf("%s: %w", name, errLarge)
-	case len(bytes.TrimSpace(data)) == 0:
-		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
-	}
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		if isConflictMarker(line) {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, ErrConflict)
-		}
-	}
-	return data, nil
-}
-
-func isConflictMarker(line []byte) bool {
-	line = bytes.TrimPrefix(line, []byte(`"`)) // as a spreadsheet may save it
-	return bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> "))
-}
-
-func decoded(r io.Reader) io.Reader {
-	return textOnly{transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
-}
-
-type textOnly struct{ r io.Reader }
-
-func (t textOnly) Read(p []byte) (int, error) {
-	n, err := t.r.Read(p)
-	if at := bytes.IndexByte(p[:n], 0); at >= 0 {
-		return at, errors.New("the file is binary, not text")
-	}
-	return n, err
-}
-
-// Lines streams what Decode reads, and refuses the same. A line may have 16 MiB.
+// Lines reads a text file a line at a time, and refuses the files that Decode refuses.
+// A line may have 16 MiB.
 type Lines struct {
 	Number int    // of the current line
 	Text   []byte // without its ending; valid until Next
 	Ended  bool   // false for a last line without a newline
 
-	scanner *bufio.Scanner
-	name    string
-	room    int64
-	filled  bool
-	err     error
+	scanner   *bufio.Scanner
+	name      string
+	bytesLeft int64 // before the file is too large
+	sawText   bool  // some line was not blank
+	err       error
 }
 
 // NewLines starts before the first line.
 func NewLines(r io.Reader, name string) *Lines {
-	l := plainLines(decoded(r), name)
+	l := linesOfFile(r, name)
 	l.err = CheckSize(r, name)
 	return l
 }
 
-func plainLines(r io.Reader, name string) *Lines {
-	l := &Lines{scanner: bufio.NewScanner(r), name: name, room: MaxFile}
-	l.scanner.Buffer(make([]byte, 64<<10), maxLine)
-	searched := 0 // of a line that has yet to end
-	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+func linesOfFile(r io.Reader, name string) *Lines {
+	text := toUTF8(r)
+	return linesOfUTF8(binaryCheck{text}, name)
+}
+
+func linesOfUTF8(text io.Reader, name string) *Lines {
+	scanner := bufio.NewScanner(text)
+	scanner.Buffer(make([]byte, 64<<10), maxLine)
+	scanner.Split(resumingScanLines())
+	return &Lines{scanner: scanner, name: name, bytesLeft: MaxFile}
+}
+
+// resumingScanLines returns a ScanLines that remembers how far it has searched a line that
+// has yet to end. Otherwise a long line would be searched from its start after every read.
+func resumingScanLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
 		n, _, _ := ScanLines(data[searched:], atEOF)
 		if n == 0 {
-			searched = max(len(data)-len("\r\r\n"), 0)
+			searched = max(len(data)-len("\r\r\n"), 0) // an ending may have begun
 			return 0, nil, nil
 		}
-		n, searched = searched+n, 0
+		n += searched
+		searched = 0
 		return n, data[:n], nil
-	})
-	return l
+	}
 }
 
 // ScanLines is a bufio.SplitFunc that keeps each line's ending: LF, CRLF, CR, or
-// the CRCRLF that comes of converting twice.
+// the CRCRLF that comes of converting a file to CRLF twice. It never returns an error.
 func ScanLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data[:min(len(data), 4096)], '\n') // near, as there may be none
-	if end < 0 {
-		end = bytes.IndexAny(data, "\r\n")
-	} else if at := bytes.IndexByte(data[:end], '\r'); at >= 0 {
-		end = at
-	}
+	end := indexLineEnding(data)
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
 		return len(data), data, nil
-	case end < 0 || data[end] == '\r' && end+2 >= len(data) && !atEOF:
+	case end < 0:
 		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+	case data[end] == '\r' && end+2 >= len(data) && !atEOF:
+		return 0, nil, nil // the rest of the ending may be yet to come
+	case hasPrefix(data[end:], "\r\n"):
 		end++
-	case bytes.HasPrefix(data[end:], []byte("\r\r\n")):
+	case hasPrefix(data[end:], "\r\r\n"):
 		end += 2
 	}
 	return end + 1, data[:end+1], nil
+}
+
+// indexLineEnding is a faster bytes.IndexAny(data, "\r\n").
+func indexLineEnding(data []byte) int {
+	const nearby = 4096 // a file whose lines end in CR has no LF, however far we search
+	lf := bytes.IndexByte(data[:min(len(data), nearby)], '\n')
+	if lf < 0 {
+		return bytes.IndexAny(data, "\r\n")
+	}
+	if cr := bytes.IndexByte(data[:lf], '\r'); cr >= 0 {
+		return cr
+	}
+	return lf
 }
 
 // Next moves to the next line. It returns false at the end, or at an error.
@@ -152,26 +102,35 @@ func (l *Lines) Next() bool {
 	switch err := l.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
 		l.err = fmt.Errorf("%s:%d: the line is longer than %d MiB", l.name, l.Number+1, maxLine>>20)
-	case err != nil && !l.Ended:
+	case err != nil && !l.Ended: // the whole lines before an error are still delivered
 		l.err = fmt.Errorf("%s:%d: %w", l.name, l.Number+1, err)
-	case !scanned && !l.filled:
+	case !scanned && !l.sawText:
 		l.err = fmt.Errorf("%s: %w", l.name, ErrEmpty)
 	case scanned:
-		l.Number++
-		l.Text = tidy(l.Text)
-		l.filled = l.filled || len(bytes.TrimSpace(l.Text)) > 0
-		if l.room -= int64(len(raw)); l.room < 0 {
-			l.err = fmt.Errorf("%s: %w", l.name, errLarge)
-		} else if isConflictMarker(l.Text) {
-			l.err = l.Errorf("%w", ErrConflict)
-		}
+		l.err = l.accept(len(raw))
 	}
 	return scanned && l.err == nil
 }
 
+// accept counts, tidies and checks the line just scanned, which took size bytes of the file.
+func (l *Lines) accept(size int) error {
+	l.Number++
+	l.Text = tidy(l.Text)
+	l.sawText = l.sawText || len(bytes.TrimSpace(l.Text)) > 0
+	l.bytesLeft -= int64(size)
+	if l.bytesLeft < 0 {
+		return fmt.Errorf("%s: %w", l.name, errLarge)
+	}
+	if isConflictMarker(l.Text) {
+		return l.Errorf("%w", ErrConflict)
+	}
+	return nil
+}
+
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
-// tidy undoes what terminals, web pages and concatenation do to a line.
+// tidy undoes what happens to a line on its way here: a terminal's colour codes, a web
+// page's no-break spaces, and the byte-order mark of a file that was appended to another.
 func tidy(line []byte) []byte {
 	if bytes.IndexByte(line, '\x1b') >= 0 {
 		line = colourCode.ReplaceAll(line, nil)
@@ -182,7 +141,7 @@ func tidy(line []byte) []byte {
 	return bytes.TrimPrefix(line, []byte("\ufeff"))
 }
 
-// Err says why Next returned false, unless the text had ended.
+// Err says why Next returned false. It is nil if the text had ended.
 func (l *Lines) Err() error { return l.err }
 
 // Errorf returns an error that starts with the file and the current line.

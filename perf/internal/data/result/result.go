@@ -1,12 +1,15 @@
 // Package result holds samples and their environment, and converts them to and
 // from Go benchmark text.
+//
+// A Set has Cases, a Case has Samples, and a Sample has Values and a Config. Read parses
+// text into a Set, and a Writer prints one. Decode and Lines read any text file that a
+// user names, and the readers of other formats build on them.
 package result
 
 import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -30,14 +33,6 @@ func (id ID) Key() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(id.Pkg+" "+id.Name)))
 }
 
-// A LostRow is what a baseline still knows of a row that has gone from its files. It is
-// empty for the rows of a recording that did not list its cases.
-type LostRow struct {
-	Family ID // the case's, with only its family for a name
-	File   string
-	Key    string // of the case's ID
-}
-
 // Config holds configuration lines. Samples share one, so it is never modified.
 type Config map[string]string
 
@@ -54,11 +49,11 @@ const (
 	// known to come from a process of its own.
 	Sampling       = "sampling"
 	FreshProcesses = "fresh-processes"
-	SameProcesses  = "same-processes" // those that hold MPI
+	SameProcesses  = "same-processes" // the processes hold MPI, and so cannot be restarted
 	// ROCm is the backend in logs from AMD's GPUs.
 	ROCm = "rocm"
 	// ImportedFrom names the other tool's format that a sample was read from.
-	// Those hold one value a case, so the margin alone judges it.
+	// Such formats hold one value for each case, so the margin alone judges those cases.
 	ImportedFrom = "imported-from"
 )
 
@@ -73,7 +68,7 @@ type Sample struct {
 	Iterations int
 	Values     []Value
 	Config     Config
-	// Attempt counts from 0. Later attempts measure a suspect again.
+	// Attempt counts from 0. Later attempts measure a suspected regression again.
 	Attempt int
 }
 
@@ -119,15 +114,20 @@ func (c *Case) Settings(key string) []string { return settings([]*Case{c}, key) 
 
 func settings(cases []*Case, key string) []string {
 	var values []string
-	var last uintptr // of the map, which neighbours mostly share
+	var lastMap uintptr
 	for _, c := range cases {
 		for i := range c.Samples {
+			// Neighbouring samples mostly share one map, which needs only one look-up.
 			config := c.Samples[i].Config
-			if at := reflect.ValueOf(config).Pointer(); at != last {
-				last = at
-				if v := config[key]; v != "" && (values == nil || v != values[len(values)-1]) {
-					values = append(values, v)
-				}
+			address := reflect.ValueOf(config).Pointer()
+			if address == lastMap {
+				continue
+			}
+			lastMap = address
+			value := config[key]
+			isRepeat := len(values) > 0 && value == values[len(values)-1]
+			if value != "" && !isRepeat {
+				values = append(values, value)
 			}
 		}
 	}
@@ -138,82 +138,11 @@ func settings(cases []*Case, key string) []string {
 // Imported reports whether a sample came from another tool's format. c may be nil.
 func (c *Case) Imported() bool { return c != nil && len(c.Settings(ImportedFrom)) > 0 }
 
-// Measured reports whether the case has samples and nothing against them.
+// Measured reports whether the case has samples, and neither failed nor was skipped.
 func (c *Case) Measured() bool { return len(c.Samples) > 0 && c.Failure == "" && c.Skip == "" }
 
-// A Set is the cases of one run, file or baseline. The zero value is empty.
-type Set struct {
-	Cases []*Case // in order of first appearance
-	// Better holds declared directions, Higher or Lower, by unit.
-	Better map[string]string
-	// Aborted says why the run is known not to have finished; else it is empty.
-	Aborted string
-	// Lost are the rows that a baseline was recorded with, and no longer has.
-	Lost []LostRow
-	byID map[ID]*Case
-}
-
-// Find returns a case, or nil.
-func (s *Set) Find(id ID) *Case { return s.byID[id] }
-
-// Case returns a case, which it adds if it is absent.
-func (s *Set) Case(id ID) *Case {
-	if s.byID[id] == nil {
-		if s.byID == nil {
-			s.byID = map[ID]*Case{}
-		}
-		s.byID[id] = &Case{ID: id}
-		s.Cases = append(s.Cases, s.byID[id])
-	}
-	return s.byID[id]
-}
-
-// Names lists the names of the cases.
-func (s *Set) Names() []string {
-	names := make([]string, len(s.Cases))
-	for i, c := range s.Cases {
-		names[i] = c.Name
-	}
-	return names
-}
-
-// Filter returns the cases that keep accepts. They share their samples with s.
-func (s *Set) Filter(keep func(*Case) bool) *Set {
-	kept := slices.DeleteFunc(slices.Clone(s.Cases), func(c *Case) bool { return !keep(c) })
-	return s.of(kept, func(id ID) ID { return id })
-}
-
-// of returns a set like s, with copies of the cases under other names, which must differ.
-func (s *Set) of(cases []*Case, rename func(ID) ID) *Set {
-	out := &Set{Better: maps.Clone(s.Better), Aborted: s.Aborted, Lost: s.Lost}
-	if len(cases) > 0 {
-		out.Cases, out.byID = make([]*Case, len(cases)), make(map[ID]*Case, len(cases))
-	}
-	for i, c := range cases {
-		own := *c
-		own.ID = rename(c.ID)
-		out.Cases[i], out.byID[own.ID] = &own, &own
-	}
-	return out
-}
-
-// Settings lists the distinct values that a configuration key has, sorted.
-func (s *Set) Settings(key string) []string { return settings(s.Cases, key) }
-
-// Reclass changes the class of the samples that have one. It is the only thing
-// that modifies a Config, so the set must not share them with another.
-func (s *Set) Reclass(class string) {
-	for _, c := range s.Cases {
-		for _, sample := range c.Samples {
-			if sample.Config[Class] != "" {
-				sample.Config[Class] = class
-			}
-		}
-	}
-}
-
 // Order returns a comparison that sorts names as people do: m=8 before m=16.
-// It serves one goroutine.
+// The comparison is not safe for concurrent use.
 func Order() func(a, b ID) int {
 	c := collate.New(language.Und, collate.Numeric)
 	return func(a, b ID) int {

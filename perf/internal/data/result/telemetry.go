@@ -23,7 +23,8 @@ const (
 	Registers = "-registers"
 )
 
-// Steady are the units of telemetry that describe a case, not one sample of it.
+// Steady are the units of telemetry that describe a case as a whole. A baseline keeps one
+// value of each.
 var Steady = []string{SMClock, MemoryClock, Temperature, ClockEvents, Watts, Joules, Lanes}
 
 // TelemetryUnits are all of them, in the order of a result line.
@@ -77,8 +78,14 @@ var eventNames = []struct {
 	Events
 	name string
 }{
-	{0x4, "power cap"}, {Thermal, "heat"}, {0x80, "power brake"}, {0x8, "hardware slowdown"},
-	{0x2, "application clocks"}, {0x10, "sync boost"}, {0x100, "display clock"}, {^Events(0x1ff), "another limit"},
+	{0x4, "power cap"},
+{Thermal, "heat"},
+{0x80, "power brake"},
+{0x8, "hardware slowdown"},
+	{0x2, "application clocks"},
+{0x10, "sync boost"},
+{0x100, "display clock"},
+{^Events(0x1ff), "another limit"},
 }
 
 // CountEvents is the number of values of ClockEvents that have any of the bits.
@@ -91,7 +98,7 @@ func CountEvents(values []float64, bits Events) (n int) {
 	return n
 }
 
-// DescribeEvents words how often each reason held the clocks back, or returns "".
+// DescribeEvents says how often each reason held the clocks back, or returns "".
 func DescribeEvents(values []float64) string {
 	var parts []string
 	for _, e := range eventNames {
@@ -102,8 +109,8 @@ func DescribeEvents(values []float64) string {
 	return strings.Join(parts, ", ")
 }
 
-// Typical sums a unit of telemetry up: every event that occurred, the total of new
-// errors, the most other processes, and else the middle value.
+// Typical reduces a unit's values to one. That is every clock event that occurred, the
+// total of new errors, or the most other processes. For other units it is the middle value.
 func Typical(unit string, values []float64) (typical float64, ok bool) {
 	if len(values) == 0 {
 		return 0, false
@@ -119,7 +126,7 @@ func Typical(unit string, values []float64) (typical float64, ok bool) {
 	return stats.LowMedian(values), true
 }
 
-// Worse combines a unit's values of two ranks.
+// Worse combines two values of a unit of telemetry, such as two ranks', into the worse reading.
 func Worse(unit string, a, b float64) float64 {
 	switch unit {
 	case ClockEvents:

@@ -16,21 +16,22 @@ import (
 // the value changes. After an error it does nothing; see Err.
 type Writer struct {
 	w      io.Writer
-	config Config
+	config Config // as the lines so far have set it
 	last   Config // the last sample's, while it is current
-	units  bool
-	told   map[*Case]written // by News
+	wroteUnits  bool
+	written   map[*Case]progress // by News
 	err    error
 }
 
-type written struct {
+// A progress is how much of a case has been written.
+type progress struct {
 	samples int
-	ended   bool
+	ended   bool // its failure or skip
 }
 
 // NewWriter returns a Writer that has written nothing yet.
 func NewWriter(w io.Writer) *Writer {
-	return &Writer{w: w, config: Config{}, told: map[*Case]written{}}
+	return &Writer{w: w, config: Config{}, written: map[*Case]progress{}}
 }
 
 // Err returns the first error of the underlying writer.
@@ -47,7 +48,7 @@ func (w *Writer) Configure(pkg string, config Config) {
 	w.last = nil
 	next := Config{}
 	for key := range w.config {
-		next[key] = ""
+		next[key] = "" // which clears a key that config lacks
 	}
 	maps.Copy(next, config)
 	next["pkg"] = pkg
@@ -58,8 +59,8 @@ func (w *Writer) Configure(pkg string, config Config) {
 			w.config[key] = value
 		}
 	}
-	if !w.units {
-		w.units = true
+	if !w.wroteUnits {
+		w.wroteUnits = true
 		for _, unit := range slices.Sorted(maps.Keys(Directions)) {
 			w.printf("Unit %s better=%s\n", unit, Directions[unit])
 		}
@@ -78,12 +79,12 @@ func (w *Writer) Sample(id ID, s Sample) {
 		line += "\t" + strconv.FormatFloat(v.Value, 'f', -1, 64) + " " + v.Unit
 	}
 	if s.Attempt > 0 {
-		line += fmt.Sprintf("\t%d %s", s.Attempt, attempt)
+		line += fmt.Sprintf("\t%d %s", s.Attempt, attemptUnit)
 	}
 	w.printf("%s\n", line)
 }
 
-// Outcome writes a failure or a skip as go test -v does, and else nothing.
+// Outcome writes a failure or a skip as go test -v does. For any other case it writes nothing.
 func (w *Writer) Outcome(c *Case) {
 	if c.Failure == "" && c.Skip == "" {
 		return
@@ -115,16 +116,16 @@ func (w *Writer) Set(s *Set) {
 // the failures and skips.
 func (w *Writer) News(s *Set, config Config) error {
 	for _, c := range s.Cases {
-		told := w.told[c]
-		for _, sample := range c.Samples[told.samples:] {
+		done := w.written[c]
+		for _, sample := range c.Samples[done.samples:] {
 			w.Sample(c.ID, sample)
 		}
 		ended := c.Failure != "" || c.Skip != ""
-		if ended && !told.ended {
+		if ended && !done.ended {
 			w.Configure(c.Pkg, config)
 			w.Outcome(c)
 		}
-		w.told[c] = written{len(c.Samples), ended}
+		w.written[c] = progress{samples: len(c.Samples), ended: ended}
 	}
 	return w.err
 }
@@ -132,8 +133,9 @@ func (w *Writer) News(s *Set, config Config) error {
 // OneLine joins lines, and closes up runs of spaces.
 func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-// Append returns benchmark text that has the results of both, each under its own
-// configuration. Split cuts between the two, since it clears the host's line.
+// Append joins two benchmark texts. Between them it clears every configuration key of the
+// earlier one, so that each result keeps its own configuration. The host is among those
+// keys, so Split cuts there.
 func Append(earlier, later []byte) []byte {
 	keys := map[string]bool{}
 	for line := range bytes.Lines(earlier) {

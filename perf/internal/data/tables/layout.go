@@ -15,14 +15,18 @@ type layout struct {
 }
 
 // layouts are in the order in which to try them on a header.
-var layouts = func() (all []layout) {
+var layouts = allLayouts()
+
+func allLayouts() (all []layout) {
 	for _, delimiter := range "\t,;| " {
 		for _, numbered := range []bool{false, true} {
-			all = append(all, layout{true, numbered, delimiter}, layout{false, numbered, delimiter})
+			for _, framed := range []bool{true, false} {
+				all = append(all, layout{framed: framed, numbered: numbered, delimiter: delimiter})
+			}
 		}
 	}
 	return all
-}()
+}
 
 var (
 	lineNumber = regexp.MustCompile(`^\s*\d+(\s*[|:]|\s)`)
@@ -51,24 +55,27 @@ func (l layout) split(line string) ([]string, error) {
 	if l.delimiter == ' ' {
 		return strings.Fields(line), nil
 	}
-	cells, err := l.unquote(line)
+	cells, err := l.splitCSV(line)
 	for i, cell := range cells {
 		cells[i] = unguard(strings.TrimSpace(cell))
 	}
 	return cells, err
 }
 
-func (l layout) unquote(line string) ([]string, error) {
+// splitCSV splits a line at the delimiter, except within quotes.
+func (l layout) splitCSV(line string) ([]string, error) {
 	if !strings.Contains(line, `"`) {
 		return strings.Split(line, string(l.delimiter)), nil
 	}
-	read := func(lazy bool) ([]string, error) {
+	read := func(lazyQuotes bool) ([]string, error) {
 		r := csv.NewReader(strings.NewReader(strings.TrimRight(line, " ")))
-		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = l.delimiter, lazy, l.delimiter != '\t'
+		r.Comma = l.delimiter
+		r.LazyQuotes = lazyQuotes
+		r.TrimLeadingSpace = l.delimiter != '\t' // it would swallow the tabs of empty cells
 		return r.Read()
 	}
 	cells, err := read(false)
-	if errors.Is(err, csv.ErrBareQuote) {
+	if errors.Is(err, csv.ErrBareQuote) { // such as the one in 5" disk
 		cells, err = read(true)
 	}
 	if err != nil {

@@ -3,51 +3,42 @@ package tables
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
-// A scanner tells rows from the lines around them.
+// A scanner goes through a file's lines, and tells the rows from the lines around them.
+// It fills in its Table.
 type scanner struct {
 	Matcher
 	Table
 	file   string
-	next   int // the index of the next line, and so the number of the last one read
-	header *Header
-	ended  int // the line of text that ended the table, or 0
-	other  int // the width of an unrelated table that is being passed over, or 0
+	next   int     // the index of the next line, and so the number of the last one read
+	header *Header // the current one
 
-	commented bool // headers start with #, as comments do
+	// endedAt is the number of the line of text that ended the current table, or 0.
+	endedAt int
+	// foreignWidth is the width of an unrelated table that is being passed over, or 0.
+	foreignWidth int
+	// commentedHeaders says that headers start with #, as comments do.
+	commentedHeaders bool
 }
 
-var (
-	ruling           = regexp.MustCompile(`^[-=+|:,;\s]*(--|==|:-|-:)[-=+|:,;\s]*$`)
-	spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])`)
-)
-
-func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|"`, r) }
-
-// isFiller reports whether a line is an empty row, a ruling, a Markdown fence
-// or a comment.
-func isFiller(line string) bool {
-	line = strings.TrimSpace(line)
-	return strings.TrimFunc(line, isSeparator) == "" || strings.IndexByte("-=+|:,;", line[0]) >= 0 && ruling.MatchString(line) ||
-		strings.HasPrefix(line, "```") || line[0] == '#' && !spreadsheetError.MatchString(line)
-}
+const cutOffWarning = "the last row is cut off, and was left out"
 
 func (s *scanner) scan() error {
-	if err := s.start(); err != nil {
+	if err := s.findFirstHeader(); err != nil {
 		return err
 	}
 	for s.next < len(s.lines) {
+		line := withoutEnding(s.lines[s.next])
 		s.next++
 		number := s.next
-		if err := s.take(withoutEnding(s.lines[number-1])); errors.Is(err, errShort) && s.Log && s.endsAt(s.next) {
-			s.warn(number, cutOff)
+		err := s.handle(line)
+		if errors.Is(err, errShort) && s.Log && s.onlyFillerRemains() {
+			s.warn(number, cutOffWarning)
 		} else if err != nil {
 			return errorAt(s.file, number, err)
 		}
@@ -55,54 +46,59 @@ func (s *scanner) scan() error {
 	return s.checkEnd()
 }
 
-const cutOff = "the last row is cut off, and was left out"
-
 func (s *scanner) warn(line int, text string) {
 	s.Warnings = append(s.Warnings, fmt.Sprintf("%s:%d: %s", s.file, line, text))
 }
 
-// endsAt reports whether nothing that matters follows a line.
-func (s *scanner) endsAt(line int) bool {
-	return !slices.ContainsFunc(s.lines[line:], func(later string) bool { return !isFiller(later) })
+func (s *scanner) onlyFillerRemains() bool {
+	return !slices.ContainsFunc(s.lines[s.next:], func(line string) bool { return !isFiller(line) })
 }
 
-func (s *scanner) begin(h *Header) {
-	h.file, h.Line = s.file, s.next
-	s.header, s.Headers, s.ended, s.other = h, append(s.Headers, h), 0, 0
+// beginTable makes the header on the last line read the current one.
+func (s *scanner) beginTable(h *Header) {
+	h.file = s.file
+	h.Line = s.next
+	s.header = h
+	s.Headers = append(s.Headers, h)
+	s.endedAt = 0
+	s.foreignWidth = 0
 }
 
-// start moves past the first header. One in a comment serves if there is no other.
-func (s *scanner) start() error {
-	for _, s.commented = range []bool{false, true} {
+// findFirstHeader moves past the first header. One in a comment serves if there is no other.
+func (s *scanner) findFirstHeader() error {
+	for _, inComment := range []bool{false, true} {
 		for i, line := range s.lines {
-			if isFiller(line) != s.commented {
+			if isFiller(line) != inComment {
 				continue
 			}
-			h, err := s.parse(withoutEnding(line), Key(line))
+			h, err := s.parseHeader(withoutEnding(line), Key(line))
 			if err != nil {
 				return errorAt(s.file, i+1, err)
 			}
 			if h != nil {
+				s.commentedHeaders = inComment
 				s.next = i + 1
-				s.begin(h)
+				s.beginTable(h)
 				return s.checkAbove(i)
 			}
 		}
 	}
-	return s.notFound(s.file, s.lines)
+	return s.noHeaderError(s.file, s.lines)
 }
 
-// checkAbove refuses a row in the place of a title, as in a sorted file.
+// checkAbove refuses a row above the first header, where it would otherwise be taken for a
+// title and lost. Sorting a file can put one there. header is an index into the lines.
 func (s *scanner) checkAbove(header int) error {
 	for i, line := range slices.Backward(s.lines[:header]) {
-		if isFiller(line) || s.header.isNumberOnly(line) || s.isTitle(Key(line)) {
+		if isFiller(line) || s.header.isOnlyLineNumber(line) || s.isTitle(Key(line)) {
 			continue
 		}
-		if lacks := s.damagedHeader(i); lacks != nil {
-			return lacks
+		if err := s.checkEarlierSection(i); err != nil {
+			return err
 		}
 		cells, _ := s.header.split(withoutEnding(line))
-		if len(cells) == s.header.width && 2*filled(cells) > len(cells) && hasNumbers(line) {
+		mostlyFilled := 2*filledWidth(cells) > len(cells)
+		if len(cells) == s.header.width && mostlyFilled && hasNumbers(line) {
 			return errorAt(s.file, i+1, errors.New("a row comes before the header; move the header up, or start this line with #"))
 		}
 		break
@@ -110,18 +106,18 @@ func (s *scanner) checkAbove(header int) error {
 	return nil
 }
 
-// damagedHeader finds a section above the first whole header, whose last row
-// would be the line of that index.
-func (s *scanner) damagedHeader(row int) error {
-	if len(s.sections) == 1 || !hasNumbers(s.lines[row]) {
+// checkEarlierSection refuses a section above the first whole header, whose own header is
+// damaged or gone. lastRow is the index of the line that would be that section's last row.
+func (s *scanner) checkEarlierSection(lastRow int) error {
+	if len(s.sections) == 1 || !hasNumbers(s.lines[lastRow]) {
 		return nil
 	}
-	for i, line := range slices.Backward(s.lines[:row]) {
+	for i, line := range slices.Backward(s.lines[:lastRow]) {
 		if isFiller(line) || hasNumbers(line) {
 			continue
 		}
-		if lacks := s.nearly(withoutEnding(line)); lacks != nil {
-			return errorAt(s.file, i+1, fmt.Errorf("the header lacks %s", strings.Join(lacks, ", ")))
+		if lacks := s.nearMiss(withoutEnding(line)); lacks != nil {
+			return errorAt(s.file, i+1, headerLacks(lacks))
 		}
 		if s.isTitle(Key(line)) {
 			return errorAt(s.file, i+1, errors.New("the rows under this title have no header"))
@@ -130,112 +126,138 @@ func (s *scanner) damagedHeader(row int) error {
 	return nil
 }
 
+// isTitle reports whether a line with this Key is one of the format's Titles. A line number
+// may stand before it.
 func (s *scanner) isTitle(key string) bool {
-	return slices.ContainsFunc(s.Titles, func(title string) bool { return Key(title) == strings.TrimLeft(key, "0123456789") })
+	return slices.ContainsFunc(s.Titles, func(title string) bool {
+		return Key(title) == strings.TrimLeft(key, "0123456789")
+	})
 }
 
-// isNumberOnly reports whether a line is an empty one with its line number.
-func (h *Header) isNumberOnly(line string) bool {
-	return (h.numbered || h.counted) && isDigits(strings.TrimFunc(line, isSeparator))
-}
-
-func (s *scanner) take(line string) error {
-	filler, key := isFiller(line) || s.header.isNumberOnly(line), Key(line)
-	if !filler || s.commented {
-		if h, err := s.parse(line, key); h != nil {
-			s.begin(h)
+// handle takes a line below the first header: another header, filler, a title or a row.
+func (s *scanner) handle(line string) error {
+	filler := isFiller(line) || s.header.isOnlyLineNumber(line)
+	key := Key(line)
+	if !filler || s.commentedHeaders {
+		if h, err := s.parseHeader(line, key); h != nil {
+			s.beginTable(h)
 			return err
 		}
 	}
 	switch {
-	case line == "=======" && s.header.rows > 0 && s.ended == 0 && !s.endsAt(s.next) && hasNumbers(s.lines[s.next]):
+	case s.isConflictDivider(line):
 		return result.ErrConflict
 	case filler:
 		return nil
 	case s.isTitle(key):
-		s.ended = s.next
+		s.endedAt = s.next
 		return nil
 	}
-	row := Row{Line: s.next, Header: s.header}
+	return s.handleRow(line)
+}
+
+// isConflictDivider tells the middle marker of a merge conflict from a ruling that is
+// spelled the same. The marker stands between two rows.
+func (s *scanner) isConflictDivider(line string) bool {
+	if line != "=======" || s.header.rows == 0 || s.endedAt != 0 {
+		return false
+	}
+	return !s.onlyFillerRemains() && hasNumbers(s.lines[s.next])
+}
+
+// handleRow takes a line that is a row, unless it turns out to be text after the table.
+func (s *scanner) handleRow(line string) error {
+	firstLine := s.next
 	cells, err := s.header.split(line)
-	if errors.Is(err, errQuote) && s.ended == 0 {
-		cells, err = s.header.split(s.extend(line))
+	if errors.Is(err, errQuote) && s.endedAt == 0 {
+		cells, err = s.header.split(s.readToClosingQuote(line))
 	}
 	switch {
 	case len(cells) > 0 && s.isTitle(Key(cells[0])): // with a remark beside it
-		s.ended = row.Line
+		s.endedAt = firstLine
 		return nil
-	case s.ended > 0:
-		return s.takeAfterEnd(line, cells)
-	case s.isText(line, cells, err):
-		s.ended = row.Line
+	case s.endedAt > 0:
+		return s.handleAfterEnd(line, cells)
+	case s.isProse(line, cells, err):
+		s.endedAt = firstLine
 		return nil
 	case err != nil:
 		return err
 	}
-	if err := s.header.fit(cells); err != nil {
+	if err := s.header.checkWidth(cells); err != nil {
 		return err
 	}
-	row.Cells, row.Next = cells, s.next+1
-	s.Rows = append(s.Rows, row)
+	s.Rows = append(s.Rows, Row{Line: firstLine, Next: s.next + 1, Header: s.header, Cells: cells})
 	s.header.rows++
 	for _, i := range s.header.wanted {
-		s.header.marks |= marksOf(cells[i])
+		s.header.marks |= markShownBy(cells[i])
 	}
 	return nil
 }
 
-// extend adds the lines over which a quoted cell goes on.
-func (s *scanner) extend(line string) string {
-	first, size, quotes := s.next, len(line), strings.Count(line, `"`)
-	for ; quotes%2 == 1 && s.next < len(s.lines) && size < maxLine; s.next++ {
-		size, quotes = size+len(s.lines[s.next]), quotes+strings.Count(s.lines[s.next], `"`)
+// readToClosingQuote returns the line together with those over which a quoted cell goes on.
+func (s *scanner) readToClosingQuote(line string) string {
+	firstLine := s.next
+	size := len(line)
+	quotes := strings.Count(line, `"`)
+	for quotes%2 == 1 && s.next < len(s.lines) && size < maxLine {
+		size += len(s.lines[s.next])
+		quotes += strings.Count(s.lines[s.next], `"`)
+		s.next++
 	}
-	return withoutEnding(s.Source(first, s.next+1))
+	return withoutEnding(s.Source(firstLine, s.next+1))
 }
 
-// isText reports whether a line under a row cannot be what is left of another.
-func (s *scanner) isText(line string, cells []string, err error) bool {
+// isProse reports whether a line is surely text, such as a page's footer, and not what is
+// left of a damaged row. cells and splitErr come from splitting the line.
+func (s *scanner) isProse(line string, cells []string, splitErr error) bool {
 	h := s.header
 	if h.framed {
 		return !strings.Contains(line, "|") && !hasNumbers(line)
 	}
-	if err != nil || len(cells) >= h.named || hasNumbers(line) || h.rows == 0 {
+	if splitErr != nil || len(cells) >= h.named || hasNumbers(line) || h.rows == 0 {
 		return false
 	}
 	words := strings.Fields(line)
-	if len(words) < 2 || strings.HasPrefix(strings.TrimSpace(s.lines[s.Rows[len(s.Rows)-1].Line-1]), words[0]) {
+	if len(words) < 2 {
 		return false
 	}
-	return len(cells) == 1 || h.delimiter == ' ' && !slices.ContainsFunc(words, isNumber)
+	rowAbove := s.lines[s.Rows[len(s.Rows)-1].Line-1]
+	if strings.HasPrefix(strings.TrimSpace(rowAbove), words[0]) {
+		return false
+	}
+	if len(cells) == 1 {
+		return true
+	}
+	return h.delimiter == ' ' && !slices.ContainsFunc(words, isNumber)
 }
 
-// takeAfterEnd passes over more text, and over tables with other columns.
-func (s *scanner) takeAfterEnd(line string, cells []string) error {
+// handleAfterEnd takes a line after the text that ended a table. It passes over more text,
+// and over tables with other columns. It refuses what could be one more row.
+func (s *scanner) handleAfterEnd(line string, cells []string) error {
 	numeric := slices.ContainsFunc(cells, isNumber)
+	severalCells := len(cells) > 1
 	switch {
-	case len(cells) > 1 && len(cells) == s.other && numeric:
-	case len(cells) > 1 && !numeric && s.isUnrelated(cells) && s.lastIsNumeric():
-		s.other = len(cells)
+	case severalCells && len(cells) == s.foreignWidth && numeric: // a row of the unrelated table
+	case severalCells && !numeric && s.isForeignHeader(cells) && s.lastRowHasNumber():
+		s.foreignWidth = len(cells)
 		s.warn(s.next, "these columns are not the format's, so what is under them was left out")
-	case len(cells) >= s.header.named || len(cells) > 1 && hasNumbers(line):
-		return fmt.Errorf("the table goes on after the text on line %d; start that line with #, or give these rows a full header", s.ended)
+	case len(cells) >= s.header.named || (severalCells && hasNumbers(line)):
+		return fmt.Errorf("the table goes on after the text on line %d; start that line with #, or give these rows a full header", s.endedAt)
 	}
 	return nil
 }
 
-func (s *scanner) isUnrelated(cells []string) bool {
-	return !slices.ContainsFunc(s.sections, func(c section) bool { return len(c.missing(cells)) < len(c.missing(nil)) })
+// isForeignHeader reports whether the cells name none of the columns that the format needs.
+func (s *scanner) isForeignHeader(cells []string) bool {
+	for _, section := range s.sections {
+		if len(section.missing(cells)) < len(section.needed()) {
+			return false
+		}
+	}
+	return true
 }
 
-func (s *scanner) lastIsNumeric() bool {
+func (s *scanner) lastRowHasNumber() bool {
 	return len(s.Rows) > 0 && slices.ContainsFunc(s.Rows[len(s.Rows)-1].Cells, isNumber)
-}
-
-// hasNumbers reports whether a third of a line's words are numbers, whatever
-// separates them.
-func hasNumbers(line string) bool {
-	words := strings.FieldsFunc(line, isSeparator)
-	count := len(words)
-	return 3*(count-len(slices.DeleteFunc(words, isNumber))) >= count
 }

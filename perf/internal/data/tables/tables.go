@@ -3,28 +3,22 @@
 //
 // It passes over what is plainly not a row, such as a title, a comment or a
 // page's footer. Whatever may be a damaged row is an error, "name:line: cause".
+//
+// A caller describes its columns in a Format, and calls Read. A Matcher finds the header
+// and, with it, the layout that splits a line into cells. A scanner then collects the rows.
 package tables
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
-
-	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-)
-
-const (
-	maxFile = 256 << 20
-	maxLine = 1 << 20
 )
 
 // Columns say what a header has. Names match whatever their case, spacing and
 // punctuation, and other columns are ignored.
 type Columns struct {
 	Required []string
-	AnyOf    []string // if there are any, it has at least one
+	AnyOf    []string // if any are listed, the header has at least one of them
 	Optional []string
 	Caption  string // a last heading that may have no cells under it
 }
@@ -33,8 +27,8 @@ type Columns struct {
 type Format struct {
 	Sections []Columns // the headers that it may have, in any order and number
 	Titles   []string  // lines that may stand between sections
-	// Log says that its writer is stopped by a signal, so that a last row which is
-	// cut off gets a warning, not an error.
+	// Log says that the program which writes the file is normally stopped by a signal.
+	// A last row that is cut off then gets a warning, not an error.
 	Log bool
 	// LongLines lifts the limit on a line.
 	LongLines bool
@@ -48,40 +42,12 @@ type Table struct {
 	lines    []string
 }
 
-// Source returns the text of the lines from one number up to, but without,
-// another. The file ends before any number that is too large.
+// Source returns the text from line number from up to, but not including, line number to.
+// A number that is too large stands for the end of the file.
 func (t *Table) Source(from, to int) string {
-	return strings.Join(t.lines[min(from-1, len(t.lines)):min(to-1, len(t.lines))], "")
-}
-
-// A Row is one record. Its cells go by the names in its Columns.
-type Row struct {
-	Line, Next int // where it starts, from 1, and the line after it
-	Header     *Header
-	Cells      []string // all of them, without the space around them
-}
-
-// Text returns a cell, or "" if the table lacks the column.
-func (r Row) Text(column string) string {
-	if i, ok := r.Header.index[column]; ok {
-		return r.Cells[i]
-	}
-	return ""
-}
-
-// OtherNumbers names the columns that the format lacks and in which the row has a number.
-func (r Row) OtherNumbers() (names []string) {
-	for i, name := range r.Header.Names[:min(r.Header.named, len(r.Cells))] {
-		if !r.Header.Has(name) && name != "" && !isDigits(name) && isNumber(r.Cells[i]) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Errorf returns an error that starts with the row's file and line.
-func (r Row) Errorf(format string, args ...any) error {
-	return errorAt(r.Header.file, r.Line, fmt.Errorf(format, args...))
+	start := min(from-1, len(t.lines))
+	end := min(to-1, len(t.lines))
+	return strings.Join(t.lines[start:end], "")
 }
 
 func errorAt(name string, line int, err error) error {
@@ -90,7 +56,8 @@ func errorAt(name string, line int, err error) error {
 
 // Read returns the rows of a format that has one kind of header.
 func Read(r io.Reader, name string, required, optional []string) ([]Row, error) {
-	t, err := Format{Sections: []Columns{{Required: required, Optional: optional}}}.Read(r, name)
+	format := Format{Sections: []Columns{{Required: required, Optional: optional}}}
+	t, err := format.Read(r, name)
 	if err != nil {
 		return nil, err
 	}
@@ -112,26 +79,3 @@ func (f Format) Read(r io.Reader, name string) (*Table, error) {
 	return &s.Table, nil
 }
 
-// readLines keeps their endings.
-func (f Format) readLines(r io.Reader, name string) (lines []string, err error) {
-	limited := &io.LimitedReader{R: r, N: maxFile + 1}
-	data, err := result.Decode(limited, name)
-	if limited.N == 0 {
-		return nil, fmt.Errorf("%s: the file is larger than %d MiB", name, maxFile>>20)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for text := string(data); text != ""; {
-		n, _, _ := result.ScanLines(data, true) // it has no errors
-		if n > maxLine && !f.LongLines {
-			return nil, errorAt(name, len(lines)+1, errors.New("the line is longer than 1 MiB"))
-		}
-		// Concatenated files have byte-order marks in the middle.
-		lines = append(lines, cmp.Or(strings.ReplaceAll(text[:n], "\ufeff", ""), " "))
-		text, data = text[n:], data[n:]
-	}
-	return lines, nil
-}
-
-func withoutEnding(line string) string { return strings.TrimRight(line, "\r\n") }

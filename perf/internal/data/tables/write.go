@@ -8,13 +8,14 @@ import (
 	"strings"
 )
 
-// A spreadsheet runs a cell that starts with one of the first four, also after
-// white space, and the reader takes # and ` for the start of other text.
-const active = "=+-@ \t\r\n#`"
+// unsafeStarts are the characters that a cell of text must not start with. A spreadsheet
+// runs a cell that starts with =, +, - or @, also after white space. Our own reader takes
+// # for a comment and ` for a Markdown fence.
+const unsafeStarts = "=+-@ \t\r\n#`"
 
-func isActive(cell string) bool {
+func startsUnsafely(cell string) bool {
 	cell = strings.TrimLeft(cell, "'")
-	return cell != "" && strings.IndexByte(active, cell[0]) >= 0
+	return cell != "" && strings.IndexByte(unsafeStarts, cell[0]) >= 0
 }
 
 // Guard returns the cells as they are to be written. Text that a spreadsheet would
@@ -22,7 +23,8 @@ func isActive(cell string) bool {
 func Guard(cells []string) []string {
 	guarded := make([]string, len(cells))
 	for i, cell := range cells {
-		if guarded[i] = cell; isActive(cell) && !isPlain(cell) {
+		guarded[i] = cell
+		if startsUnsafely(cell) && !isPlain(cell) {
 			guarded[i] = "'" + cell
 		}
 	}
@@ -30,14 +32,14 @@ func Guard(cells []string) []string {
 }
 
 func unguard(cell string) string {
-	if strings.HasPrefix(cell, "'") && isActive(cell) {
+	if strings.HasPrefix(cell, "'") && startsUnsafely(cell) {
 		return cell[1:]
 	}
 	return cell
 }
 
-// Spell returns a cell such that, if it is a number, it reads the same among the
-// rows under the header.
+// Spell prepares a cell for a new row under this header. A number gets the table's decimal
+// mark, or a further 0 if its point could be taken to set off thousands.
 func (h *Header) Spell(cell string) string {
 	if !isPlain(cell) {
 		return cell
@@ -45,23 +47,23 @@ func (h *Header) Spell(cell string) string {
 	if h.marks == comma {
 		return strings.Replace(cell, ".", ",", 1)
 	}
-	if _, ambiguous := h.plain(cell); ambiguous != nil {
+	if _, err := h.normalise(cell); err != nil {
 		return cell + "0"
 	}
 	return cell
 }
 
-// Write prints plain CSV, guarded.
+// Write prints plain CSV. It applies Guard to every row.
 func Write(w io.Writer, rows [][]string) error {
 	out := csv.NewWriter(w)
 	for _, row := range rows {
-		_ = out.Write(Guard(row)) // Error has it
+		_ = out.Write(Guard(row)) // out.Error reports it
 	}
 	out.Flush()
 	return out.Error()
 }
 
-// Cell has the fewest digits that keep a number. It is empty for NaN.
+// Cell formats a number with the fewest digits that keep its value. It is empty for NaN.
 func Cell(v float64) string {
 	if math.IsNaN(v) {
 		return ""

@@ -3,7 +3,6 @@ package telemetry
 import (
 	"encoding/csv"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -13,79 +12,35 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
-// A tally counts each value of a reading, to two decimals. Readings have a small
-// range, so its size has a bound, however long it counts.
-type tally map[int32]int64
-
-const hundredths = 100
-
-func (t tally) add(v float64) { t[int32(math.Round(v*hundredths))]++ }
-
-func newTallies() (all [len(stems)]tally) {
-	for i := range all {
-		all[i] = tally{}
-	}
-	return all
-}
-
-// count adds a poll's readings, and returns 1 if it had any.
-func count(tallies *[len(stems)]tally, values [len(stems)]float64) (samples int64) {
-	for i, v := range values {
-		if !math.IsNaN(v) {
-			tallies[i].add(v)
-			samples = 1
-		}
-	}
-	return samples
-}
-
-// statistics interpolates p95 linearly, at position 0.95 (n-1) of the sorted values.
-func (t tally) statistics() Statistics {
-	values := slices.Sorted(maps.Keys(t))
-	if len(values) == 0 {
-		return Statistics{math.NaN(), math.NaN(), math.NaN()}
-	}
-	var n, sum float64
-	for _, v := range values {
-		n, sum = n+float64(t[v]), sum+float64(v)*float64(t[v])
-	}
-	at := func(position float64) float64 {
-		i := 0
-		for seen := t[values[0]]; float64(seen) <= position; seen += t[values[i]] {
-			i++
-		}
-		return float64(values[i])
-	}
-	position := 0.95 * (n - 1)
-	below, above := at(math.Floor(position)), at(math.Ceil(position))
-	return Statistics{sum / n / hundredths, (below + (above-below)*(position-math.Floor(position))) / hundredths, at(n-1) / hundredths}
-}
-
 // A Recorder summarises a node's GPUs. One goroutine polls, and any may ask for
 // the summaries meanwhile, even if a poll is stuck in the driver.
 type Recorder struct {
 	node string
 	gpus []GPU
 	raw  *csv.Writer
-	// missing is told once of each reading that a GPU fails to give.
-	missing func(gpu GPU, r Reading, reason error)
-	told    map[[2]int]bool
+	// onMissing is called the first time that a GPU fails to give a reading.
+	onMissing func(gpu GPU, r Reading, reason error)
+	reported  map[gpuReading]bool
 
 	mutex   sync.Mutex
-	samples []int64
-	tallies [][len(stems)]tally
+	tallies []*gpuTally // one for each GPU
 }
 
-// NewRecorder writes every poll to raw as CSV, unless that is nil.
-func NewRecorder(node string, gpus []GPU, raw io.Writer, missing func(GPU, Reading, error)) *Recorder {
-	r := &Recorder{node: node, gpus: gpus, missing: missing, told: map[[2]int]bool{}}
-	r.samples, r.tallies = make([]int64, len(gpus)), make([][len(stems)]tally, len(gpus))
-	for i := range gpus {
-		r.tallies[i] = newTallies()
+type gpuReading struct {
+	gpu     int // an index into the Recorder's GPUs
+	reading Reading
+}
+
+// NewRecorder writes every poll to raw as CSV, unless that is nil. It calls onMissing once
+// for each reading that a GPU fails to give.
+func NewRecorder(node string, gpus []GPU, raw io.Writer, onMissing func(GPU, Reading, error)) *Recorder {
+	r := &Recorder{node: node, gpus: gpus, onMissing: onMissing, reported: map[gpuReading]bool{}}
+	for range gpus {
+		r.tallies = append(r.tallies, newGPUTally())
 	}
 	if raw != nil {
 		r.raw = csv.NewWriter(raw)
-		_ = r.raw.Write(slices.Concat([]string{"time", "node", "gpu", "uuid"}, stems[:])) // Poll reports an error
+		_ = r.raw.Write(slices.Concat([]string{"time", "node", "gpu", "uuid"}, columnStems[:])) // Poll reports an error
 	}
 	return r
 }
@@ -93,20 +48,10 @@ func NewRecorder(node string, gpus []GPU, raw io.Writer, missing func(GPU, Readi
 // Poll reads every GPU once. Its error is that of writing the raw samples.
 func (r *Recorder) Poll(now time.Time) error {
 	for i, gpu := range r.gpus {
-		var values [len(stems)]float64
-		row := []string{now.UTC().Format("2006-01-02T15:04:05.000Z"), r.node, strconv.Itoa(gpu.Index), gpu.UUID}
-		for j := range values {
-			var err error
-			if values[j], err = gpu.Read(Reading(j)); err != nil {
-				if values[j] = math.NaN(); !r.told[[2]int{i, j}] {
-					r.told[[2]int{i, j}] = true
-					r.missing(gpu, Reading(j), err)
-				}
-			}
-			row = append(row, tables.Cell(values[j]))
-		}
-		if r.add(i, values); r.raw != nil {
-			_ = r.raw.Write(tables.Guard(row)) // Error has it
+		values := r.read(i)
+		r.add(i, values)
+		if r.raw != nil {
+			r.writeRaw(now, gpu, values)
 		}
 	}
 	if r.raw == nil {
@@ -116,10 +61,35 @@ func (r *Recorder) Poll(now time.Time) error {
 	return r.raw.Error()
 }
 
-func (r *Recorder) add(gpu int, values [len(stems)]float64) {
+// read takes the readings of the GPU with that index.
+func (r *Recorder) read(index int) (values readings) {
+	gpu := r.gpus[index]
+	for reading := range Reading(len(values)) {
+		value, err := gpu.Read(reading)
+		if err != nil {
+			value = math.NaN()
+			if key := (gpuReading{index, reading}); !r.reported[key] {
+				r.reported[key] = true
+				r.onMissing(gpu, reading, err)
+			}
+		}
+		values[reading] = value
+	}
+	return values
+}
+
+func (r *Recorder) add(index int, values readings) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.samples[gpu] += count(&r.tallies[gpu], values)
+	r.tallies[index].add(values)
+}
+
+func (r *Recorder) writeRaw(now time.Time, gpu GPU, values readings) {
+	row := []string{now.UTC().Format("2006-01-02T15:04:05.000Z"), r.node, strconv.Itoa(gpu.Index), gpu.UUID}
+	for _, v := range values {
+		row = append(row, tables.Cell(v))
+	}
+	_ = r.raw.Write(tables.Guard(row)) // Poll reports an error
 }
 
 // Summaries covers the polls so far. A poll counts as a sample if it gave any reading.
@@ -128,10 +98,7 @@ func (r *Recorder) Summaries() []Summary {
 	defer r.mutex.Unlock()
 	summaries := make([]Summary, len(r.gpus))
 	for i, gpu := range r.gpus {
-		summaries[i] = Summary{Node: r.node, GPU: strconv.Itoa(gpu.Index), Samples: r.samples[i]}
-		for j, t := range r.tallies[i] {
-			summaries[i].Of[j] = t.statistics()
-		}
+		summaries[i] = r.tallies[i].summary(r.node, strconv.Itoa(gpu.Index))
 	}
 	return summaries
 }

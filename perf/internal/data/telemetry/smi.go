@@ -1,7 +1,6 @@
 package telemetry
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -12,32 +11,36 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
-// fields are nvidia-smi's names for each reading, the preferred one first.
-var fields = [len(stems)]struct {
+// smiFields has each reading's unit, and nvidia-smi's names for it, the preferred one first.
+var smiFields = [summaryReadings]struct {
 	unit  string
 	names []string
 }{
-	{"%", []string{"utilization.gpu"}},
-	{"%", []string{"utilization.memory"}},
-	{"MiB", []string{"memory.used"}},
-	{"W", []string{"power.draw", "power.draw.average", "power.draw.instant"}},
-	{"C", []string{"temperature.gpu"}},
-	{"MHz", []string{"clocks.current.sm", "clocks.sm"}},
-	{"MHz", []string{"clocks.current.memory", "clocks.mem"}},
+	Utilisation:       {"%", []string{"utilization.gpu"}},
+	MemoryUtilisation: {"%", []string{"utilization.memory"}},
+	MemoryUsed:        {"MiB", []string{"memory.used"}},
+	Power:             {"W", []string{"power.draw", "power.draw.average", "power.draw.instant"}},
+	Temperature:       {"C", []string{"temperature.gpu"}},
+	SMClock:           {"MHz", []string{"clocks.current.sm", "clocks.sm"}},
+	MemoryClock:       {"MHz", []string{"clocks.current.memory", "clocks.mem"}},
 }
 
-// spellings has each reading's headings: with its unit, without, and as watch --samples has it.
-var spellings = func() (all [len(stems)][]string) {
-	for i, f := range fields {
-		for _, name := range f.names {
-			if all[i] = append(all[i], name); f.unit != "%" { // which a match ignores anyway
-				all[i] = append(all[i], name+" ["+f.unit+"]")
+// headings has the headings that each reading may have in a log: nvidia-smi's names
+// without and with the unit, and the name that watch --samples writes.
+var headings = allHeadings()
+
+func allHeadings() (all [summaryReadings][]string) {
+	for i, field := range smiFields {
+		for _, name := range field.names {
+			all[i] = append(all[i], name)
+			if field.unit != "%" { // tables.Key drops a %, so the bare name matches already
+				all[i] = append(all[i], name+" ["+field.unit+"]")
 			}
 		}
-		all[i] = append(all[i], stems[i])
+		all[i] = append(all[i], columnStems[i])
 	}
 	return all
-}()
+}
 
 var (
 	// Scripts around nvidia-smi add gpu and the node's columns.
@@ -46,9 +49,13 @@ var (
 )
 
 // LogFormat is that of nvidia-smi --query-gpu --format=csv.
-var LogFormat = tables.Format{Log: true, Sections: []tables.Columns{{
-	AnyOf: slices.Concat(spellings[:]...), Optional: slices.Concat(gpuColumns, nodeColumns, []string{"timestamp", "count"}),
-}}}
+var LogFormat = tables.Format{
+	Log: true,
+	Sections: []tables.Columns{{
+		AnyOf:    slices.Concat(headings[:]...),
+		Optional: slices.Concat(gpuColumns, nodeColumns, []string{"timestamp", "count"}),
+	}},
+}
 
 // ReadLog reduces a log of nvidia-smi to summaries. A node that it does not name
 // is result.Unknown. gpus, unless 0, is the number of rows in a poll, for a log
@@ -61,53 +68,67 @@ func ReadLog(r io.Reader, name string, gpus int) (summaries []Summary, warnings 
 	if len(t.Rows) == 0 {
 		return nil, nil, fmt.Errorf("%s: %w but for its header", name, result.ErrEmpty)
 	}
-	labels, doubt, err := identify(t, gpus)
+	labels, assumption, err := labelRows(t.Rows, gpus)
 	if err != nil {
 		return nil, nil, err
 	}
-	if warnings = append(t.Warnings, inOtherUnits(t, name)...); doubt != "" {
-		warnings = append(warnings, name+": "+doubt)
+	summaries, err = summarise(t.Rows, labels)
+	if err != nil {
+		return nil, nil, err
 	}
-	numbers := map[[2]string]int{}
-	var tallies [][len(stems)]tally
-	for i, row := range t.Rows {
-		if strings.EqualFold(row.Cells[0], "total") {
-			return nil, nil, row.Errorf("a row of totals is not a GPU's; delete it")
-		}
-		place := [2]string{nodeOf(row), labels[i]}
-		n, seen := numbers[place]
-		if !seen {
-			n, numbers[place] = len(summaries), len(summaries)
-			summaries, tallies = append(summaries, Summary{Node: place[0], GPU: place[1]}), append(tallies, newTallies())
-		}
-		values, err := readingsOf(row)
-		if err != nil {
-			return nil, nil, err
-		}
-		summaries[n].Samples += count(&tallies[n], values)
+	warnings = append(t.Warnings, inOtherUnits(t, name)...)
+	if assumption != "" {
+		warnings = append(warnings, name+": "+assumption)
 	}
-	for n := range summaries {
-		for j, t := range tallies[n] {
-			summaries[n].Of[j] = t.statistics()
-		}
-	}
-	summaries, _ = Merge(summaries) // which only sorts them
 	return summaries, warnings, nil
 }
 
+// summarise returns a summary for each GPU, sorted. labels names the GPU of each row.
+func summarise(rows []tables.Row, labels []string) ([]Summary, error) {
+	var gpus []gpuOnNode // in order of first appearance
+	tallies := map[gpuOnNode]*gpuTally{}
+	for i, row := range rows {
+		if strings.EqualFold(row.Cells[0], "total") {
+			return nil, row.Errorf("%w", errTotals)
+		}
+		values, err := readingsOf(row)
+		if err != nil {
+			return nil, err
+		}
+		gpu := gpuOnNode{node: nodeOf(row), label: labels[i]}
+		t := tallies[gpu]
+		if t == nil {
+			t = newGPUTally()
+			tallies[gpu] = t
+			gpus = append(gpus, gpu)
+		}
+		t.add(values)
+	}
+	var summaries []Summary
+	for _, gpu := range gpus {
+		summaries = append(summaries, tallies[gpu].summary(gpu.node, gpu.label))
+	}
+	sortSummaries(summaries)
+	return summaries, nil
+}
+
+type gpuOnNode struct{ node, label string }
+
 // inOtherUnits warns of each heading that names a reading, but in a unit that is not read.
 func inOtherUnits(t *tables.Table, file string) (warnings []string) {
-	told := map[string]bool{}
+	seen := map[string]bool{}
 	for _, h := range t.Headers {
 		for _, heading := range h.Names {
-			unit := strings.IndexAny(heading, "[(")
-			if unit < 0 || h.Has(heading) || told[heading] {
+			unitStart := strings.IndexAny(heading, "[(")
+			if unitStart < 0 || h.Has(heading) || seen[heading] {
 				continue
 			}
-			told[heading] = true
-			for _, f := range fields {
-				if slices.ContainsFunc(f.names, func(name string) bool { return tables.Key(name) == tables.Key(heading[:unit]) }) {
-					warnings = append(warnings, fmt.Sprintf("%s:%d: the column %q is left out, as it is not in %s", file, h.Line, heading, f.unit))
+			seen[heading] = true
+			key := tables.Key(heading[:unitStart])
+			for _, field := range smiFields {
+				if slices.ContainsFunc(field.names, func(name string) bool { return tables.Key(name) == key }) {
+					warning := fmt.Sprintf("%s:%d: the column %q is left out, as it is not in %s", file, h.Line, heading, field.unit)
+					warnings = append(warnings, warning)
 				}
 			}
 		}
@@ -116,29 +137,41 @@ func inOtherUnits(t *tables.Table, file string) (warnings []string) {
 }
 
 func nodeOf(row tables.Row) string {
-	return cmp.Or(row.Text(nodeColumns[0]), row.Text(nodeColumns[1]), row.Text(nodeColumns[2]), result.Unknown)
+	for _, column := range nodeColumns {
+		if node := row.Text(column); node != "" {
+			return node
+		}
+	}
+	return result.Unknown
 }
 
-func readingsOf(row tables.Row) (values [len(stems)]float64, err error) {
-	const most = math.MaxInt32 / hundredths
-	for i, headings := range spellings {
-		values[i] = math.NaN()
-		for _, column := range headings {
-			if !math.IsNaN(values[i]) || !row.Header.Has(column) {
-				continue
-			}
-			if values[i], err = row.Quantity(column, fields[i].unit); err != nil {
-				return values, err
-			}
-			if math.Abs(values[i]) > most || Reading(i).impossible(values[i]) {
-				return values, row.Errorf("%s is %v, which no GPU reads", column, values[i])
-			}
+func readingsOf(row tables.Row) (values readings, err error) {
+	for reading := range Reading(len(values)) {
+		values[reading], err = readingOf(row, reading)
+		if err != nil {
+			return values, err
 		}
 	}
 	return values, nil
 }
 
-// impossible is false for NaN, which is an absent reading.
-func (r Reading) impossible(v float64) bool {
-	return math.IsInf(v, 0) || v < 0 && r != Temperature || v > 100 && fields[r].unit == "%"
+// readingOf returns the value in the first of a reading's columns that has one, or NaN.
+func readingOf(row tables.Row, reading Reading) (float64, error) {
+	const largest = math.MaxInt32 / hundredths // that a tally can hold
+	for _, column := range headings[reading] {
+		if !row.Header.Has(column) {
+			continue
+		}
+		v, err := row.Quantity(column, smiFields[reading].unit)
+		if err != nil {
+			return 0, err
+		}
+		if math.Abs(v) > largest || reading.isImpossible(v) {
+			return 0, impossibleError(row, column, v)
+		}
+		if !math.IsNaN(v) {
+			return v, nil
+		}
+	}
+	return math.NaN(), nil
 }

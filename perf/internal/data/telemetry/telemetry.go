@@ -2,6 +2,8 @@
 // that summarise them. Package sensors takes the readings.
 package telemetry
 
+import "math"
+
 // A Reading is something that changes while a GPU works.
 type Reading int
 
@@ -22,12 +24,27 @@ const (
 	Lanes     // of the PCIe link
 )
 
+// summaryReadings is how many of the readings a Summary has.
+const summaryReadings = int(MemoryClock) + 1
+
 var readingNames = [...]string{
 	"utilisation", "memory utilisation", "memory used", "power", "temperature", "SM clock", "memory clock",
 	"clock events", "energy", "processes", "ECC errors", "PCIe width",
 }
 
 func (r Reading) String() string { return readingNames[r] }
+
+// isImpossible reports whether no GPU can give v for one of a Summary's readings. It is
+// false for NaN, which is an absent reading.
+func (r Reading) isImpossible(v float64) bool {
+	switch {
+	case math.IsInf(v, 0):
+		return true
+	case v < 0:
+		return r != Temperature
+	}
+	return v > 100 && smiFields[r].unit == "%"
+}
 
 // A Sensor takes readings of one GPU. Any goroutine may use it.
 type Sensor interface {

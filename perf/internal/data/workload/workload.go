@@ -4,8 +4,6 @@ package workload
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/mlp"
@@ -17,30 +15,24 @@ type Workload struct {
 	Options
 }
 
-// Parse reads a step, among whose keys may be impl, dtype, optimizer, per_node and memory.
-func Parse(text string) (w Workload, err error) {
-	var sizes []string
+// Parse reads key=value fields, separated by slashes or commas. The keys impl, dtype,
+// optimizer, per_node and memory are Options. The others describe the step, as for mlp.Parse.
+func Parse(text string) (Workload, error) {
+	var w Workload
+	var stepFields []string
 	for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == '/' || r == ',' }) {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(field), "="); {
-		case key == "impl" && w.Impl == "" && value != "":
-			w.Impl = value
-		case key == "dtype" && w.Dtype == "" && value != "":
-			w.Dtype = value
-		case key == "optimizer" && w.Optimizer == "" && value != "":
-			w.Optimizer = value
-		case key == "per_node" && w.PerNode == 0:
-			if w.PerNode, err = strconv.ParseInt(value, 10, 32); err != nil || w.PerNode < 1 {
-				return w, fmt.Errorf("per_node is %q; expected a number of devices", value)
-			}
-		case key == "memory" && w.Memory == 0:
-			if w.Memory, err = strconv.ParseFloat(value, 64); err != nil || !(w.Memory > 0) || math.IsInf(w.Memory, 0) {
-				return w, fmt.Errorf("memory is %q; expected a positive number of GiB", value)
-			}
-		default:
-			sizes = append(sizes, field)
+		key, value, _ := strings.Cut(strings.TrimSpace(field), "=")
+		isOption, err := w.Options.set(key, value)
+		if err != nil {
+			return w, err
+		}
+		if !isOption {
+			stepFields = append(stepFields, field)
 		}
 	}
-	if w.Step, err = mlp.Parse(strings.Join(sizes, "/")); err != nil {
+	var err error
+	w.Step, err = mlp.Parse(strings.Join(stepFields, "/"))
+	if err != nil {
 		return w, err
 	}
 	if err := w.Options.Check(); err != nil {
@@ -52,11 +44,16 @@ func Parse(text string) (w Workload, err error) {
 // String is what Parse reads.
 func (w Workload) String() string {
 	text := w.Step.String()
-	for _, field := range [][2]string{{"impl", w.Impl}, {"dtype", w.Dtype}, {"optimizer", w.Optimizer}, {"per_node", fmt.Sprint(w.PerNode)}, {"memory", fmt.Sprint(w.Memory)}} {
-		if field[1] != "" && field[1] != "0" {
-			text += "/" + field[0] + "=" + field[1]
+	add := func(key, value string) {
+		if value != "" && value != "0" {
+			text += "/" + key + "=" + value
 		}
 	}
+	add("impl", w.Impl)
+	add("dtype", w.Dtype)
+	add("optimizer", w.Optimizer)
+	add("per_node", fmt.Sprint(w.PerNode))
+	add("memory", fmt.Sprint(w.Memory))
 	return text
 }
 

@@ -1,0 +1,43 @@
+package baseline
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+)
+
+// columns are those of a family's file. Median, rate and spread are for people, and are
+// never read. The last column counts the samples, so a row that is cut off is noticed.
+var columns = []string{
+	"name", "median", "unit", "rate", "rate_unit", "spread", "flops", "bytes", "pkg", "better",
+	"samples", "core_probes", "memory_probes", "recordings",
+}
+
+// A GPU's files also have this column, before the samples.
+const telemetryColumn = "telemetry"
+
+// columnsFor returns the header of a new file, given the fields of its first row.
+func columnsFor(fields map[string]string) []string {
+	if fields[telemetryColumn] == "" {
+		return columns
+	}
+	return slices.Insert(slices.Clone(columns), slices.Index(columns, "samples"), telemetryColumn)
+}
+
+// numberColumns may hold a lone number with a fraction, which needs the file's decimal mark.
+var numberColumns = []string{"median", "rate", "samples", "core_probes", "memory_probes"}
+
+// A unitColumn is a column whose numbers are in a unit of package result.
+type unitColumn struct{ name, unit string }
+
+var (
+	// These have one count, which all of a row's samples share.
+	workColumns = []unitColumn{{"flops", result.Flops}, {"bytes", result.Bytes}}
+	// These have a value for each sample, or are empty.
+	probeColumns = []unitColumn{{"core_probes", result.CoreProbe}, {"memory_probes", result.MemoryProbe}}
+)
+
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+func isCount(v float64) bool { return isFinite(v) && v >= 0 }
