@@ -129,7 +129,7 @@ func numbersOf(key []string) []int64 {
 }
 
 // Two orders of rows.
-func byNumbers(a, b []string) int { return slices.Compare(numbersOf(a), numbersOf(b)) }
+func byNumbers(a, b []string) int  { return slices.Compare(numbersOf(a), numbersOf(b)) }
 func asTheyCame(_, _ []string) int { return 0 }
 
 // rateOf is rateFrom for a case that counts its own work.

@@ -52,7 +52,7 @@ func FromCPU(rows []Measurement) bool {
 // Format describes the table's header.
 var Format = tables.Format{Sections: []tables.Columns{{Required: keyColumns, Optional: optionalColumns}}}
 
-// counts lists the fields of countColumns, in their order.
+// counts lists the fields of CountColumns, in their order.
 func (m *Measurement) counts() []*int {
 	return []*int{&m.Channels, &m.Nodes, &m.Ranks, &m.PipeOps, &m.RegBuff}
 }

@@ -16,7 +16,7 @@ import (
 type Rule struct {
 	text         string
 	alternatives [][]level
-	exactName string // if Among has set it, the rule matches this name alone
+	exactName    string // if Among has set it, the rule matches this name alone
 }
 
 // A level matches one part of a name.

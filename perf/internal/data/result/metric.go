@@ -8,8 +8,8 @@ import (
 
 // neverGated are the units that describe work or circumstances, not speed.
 var neverGated = []string{
-Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe,
-"B/op", "allocs/op",
+	Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe,
+	"B/op", "allocs/op",
 }
 
 // A Metric is the one quantity that a case is gated on.
@@ -101,4 +101,3 @@ func (c *Case) subtractPreemption(times []float64) {
 		}
 	}
 }
-

@@ -1,6 +1,10 @@
 package result
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
+)
 
 // VerdictPrefix starts the message with which the harness fails a benchmark for
 // its verdict. The samples are sound then, and can be judged or recorded.

@@ -79,13 +79,13 @@ var eventNames = []struct {
 	name string
 }{
 	{0x4, "power cap"},
-{Thermal, "heat"},
-{0x80, "power brake"},
-{0x8, "hardware slowdown"},
+	{Thermal, "heat"},
+	{0x80, "power brake"},
+	{0x8, "hardware slowdown"},
 	{0x2, "application clocks"},
-{0x10, "sync boost"},
-{0x100, "display clock"},
-{^Events(0x1ff), "another limit"},
+	{0x10, "sync boost"},
+	{0x100, "display clock"},
+	{^Events(0x1ff), "another limit"},
 }
 
 // CountEvents is the number of values of ClockEvents that have any of the bits.

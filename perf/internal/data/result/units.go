@@ -42,13 +42,13 @@ const (
 
 // Directions say which way is better, for each of the harness's own units.
 var Directions = map[string]string{
-Time: Lower,
-FlopRate: Higher,
-ByteRate: Higher,
-AlgRate: Higher,
-BusRate: Higher,
-SampleRate: Higher,
-Roofline: Higher,
+	Time:       Lower,
+	FlopRate:   Higher,
+	ByteRate:   Higher,
+	AlgRate:    Higher,
+	BusRate:    Higher,
+	SampleRate: Higher,
+	Roofline:   Higher,
 }
 
 // nanoseconds gives the size of each unit of time.
@@ -76,4 +76,3 @@ func Round(v float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64) // what Format wrote parses
 	return rounded
 }
-

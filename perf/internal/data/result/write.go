@@ -15,12 +15,12 @@ import (
 // A Writer writes Go benchmark text. It repeats a configuration line only when
 // the value changes. After an error it does nothing; see Err.
 type Writer struct {
-	w      io.Writer
-	config Config // as the lines so far have set it
-	last   Config // the last sample's, while it is current
-	wroteUnits  bool
-	written   map[*Case]progress // by News
-	err    error
+	w          io.Writer
+	config     Config // as the lines so far have set it
+	last       Config // the last sample's, while it is current
+	wroteUnits bool
+	written    map[*Case]progress // by News
+	err        error
 }
 
 // A progress is how much of a case has been written.

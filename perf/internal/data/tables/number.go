@@ -26,8 +26,8 @@ var (
 	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 
 	// These turn a number with that decimal mark into one that strconv reads.
-	fromPoint  = strings.NewReplacer(",", "", " ", "", "'", "")
-	fromComma  = strings.NewReplacer(".", "", " ", "", "'", "", ",", ".")
+	fromPoint = strings.NewReplacer(",", "", " ", "", "'", "")
+	fromComma = strings.NewReplacer(".", "", " ", "", "'", "", ",", ".")
 )
 
 func isDigits(text string) bool {

@@ -78,4 +78,3 @@ func (f Format) Read(r io.Reader, name string) (*Table, error) {
 	}
 	return &s.Table, nil
 }
-

@@ -15,7 +15,7 @@ import (
 
 // columnStems start the names of each reading's columns, which end in _mean, _p95 and _max.
 var columnStems = [summaryReadings]string{
-"gpu_util_pct", "memory_util_pct", "memory_used_mib", "power_w", "temperature_c", "sm_clock_mhz", "memory_clock_mhz",
+	"gpu_util_pct", "memory_util_pct", "memory_used_mib", "power_w", "temperature_c", "sm_clock_mhz", "memory_clock_mhz",
 }
 
 // Statistics are NaN where a reading is absent.
