@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,16 +189,22 @@ func TestAddAndDrop(t *testing.T) {
 func TestARefusedChangeWritesNothing(t *testing.T) {
 	f := recorded(t)
 	before := f.read("sum.csv") + f.read("environment.csv")
+	oneDevice := func(set *result.Set) error {
+		if devices := set.Settings(result.Device); len(devices) > 1 {
+			return fmt.Errorf("would mix the devices %v", devices)
+		}
+		return nil
+	}
 	for text, want := range map[string]string{
 		"BenchmarkSum/n=8 1 60 ns/op 401 flops/op\n":                         "its work changed",
 		"BenchmarkSum/n=8 1 60 GB/s\n":                                       "samples have GB/s",
-		"device: E\nBenchmarkSum/n=9 1 60 ns/op\n":                           `would mix hardware (device "D" and "E")`,
+		"device: E\nBenchmarkSum/n=9 1 60 ns/op\n":                           "would mix the devices [D E]",
 		"BenchmarkSum/n=9 1 60 ns/op\nBenchmarkX 1 1 things\n":               "known direction",
 		"BenchmarkX 1 1 ns/op 1 flops/op\nBenchmarkX 1 1 ns/op 2 flops/op\n": "different work",
 		"for-mat: 1\nBenchmarkX 1 1 ns/op\n":                                 "would not read back",
 		"BenchmarkX 1 1 ns/op -1 flops/op\n":                                 "not a count",
 	} {
-		require.ErrorContains(t, f.update("pkg: p\n"+text, Change{Add: true}), want)
+		require.ErrorContains(t, f.update("pkg: p\n"+text, Change{Add: true, Validate: oneDevice}), want)
 		assert.Equal(t, before, f.read("sum.csv")+f.read("environment.csv"))
 	}
 }
