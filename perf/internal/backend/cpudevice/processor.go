@@ -124,9 +124,11 @@ func (d *Device) Time(n int, launch func() error) (t sample.Timing, err error) {
 	return t, nil
 }
 
-// Rest puts the threads to sleep at once, and after each launch, until the next Time.
+// Idle puts the threads to sleep at once, and after each launch, until the next Time.
 // Otherwise they spin for a while first.
-func (d *Device) Rest() { C.kg_pool_rest(d.pool) }
+func (d *Device) Idle() { C.kg_pool_rest(d.pool) }
+
+var _ sample.Idler = (*Device)(nil) // the worker finds Idle through this interface
 
 // Close frees every buffer and ends the threads.
 func (d *Device) Close() error {

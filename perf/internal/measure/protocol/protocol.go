@@ -1,15 +1,17 @@
-// Package protocol is what a run and its worker processes say to each other:
-// a Request on a line of the worker's standard input, then a Reply on a line of
-// its standard output, after Marker. Anything else that a worker prints is a
-// native library's or a crash's.
+// Package protocol defines what a run and its worker processes say to each other.
+//
+// The run writes a Request, as a line of JSON, to a worker's standard input. The worker answers
+// on its standard output with Marker and then a Reply, as a line of JSON. Anything else that a
+// worker prints comes from a native library or from a crash.
+//
+// A worker may be a build of an earlier release. So the JSON only ever gains fields, and a
+// field that is renamed in Go keeps its old name in a tag.
 package protocol
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/mlp"
@@ -20,7 +22,8 @@ const (
 	Variable = "KERNELGATE_WORKER"
 	// Version rises when an older worker would misread a request.
 	Version = "2"
-	Marker  = "\x1ekernelgate\x1e"
+	// Marker comes before each reply, and tells it from other output.
+	Marker = "\x1ekernelgate\x1e"
 )
 
 // An Op is what a Request asks for.
@@ -29,22 +32,22 @@ type Op string
 // The operations.
 const (
 	Identify Op = "identify" // describe the device, and leave it undisturbed
-	Examine  Op = "examine"  // the machine, for doctor
-	Inspect  Op = "inspect"  // fails if a GPU is busy or throttled
-	List     Op = "list"     // the cases of Target.Backend
-	Open     Op = "open"     // the device, for the operations below
-	Join     Op = "join"     // instead of Open: take a Seat among the ranks of a World
-	Ceilings Op = "ceilings"
-	Measure  Op = "measure" // one sample of one case
+	Examine  Op = "examine"  // say what the machine has and lacks, for doctor
+	Inspect  Op = "inspect"  // fail if a GPU is busy or throttled
+	List     Op = "list"     // list the cases of Target.Backend
+	Open     Op = "open"     // open the device, for the operations below
+	Join     Op = "join"     // instead of Open: take a Placement among the ranks of a World
+	Ceilings Op = "ceilings" // measure the device's limits
+	Measure  Op = "measure"  // take one sample of one case
 
 	// These take one sample in turns with another worker.
 	Prepare Op = "prepare" // set a case up and keep it; the Sample only says how long a launch takes
-	Turn    Op = "turn"    // time a batch, and fall idle
-	Finish  Op = "finish"  // read the telemetry after one more, and free the case
+	Turn    Op = "turn"    // time one batch, then leave the device idle
+	Finish  Op = "finish"  // read the telemetry after one more batch, and free the case
 
-	// These two arrive while a worker is busy with another.
-	Agreed   Op = "agreed"    // the largest of the Words that the workers sent
-	RollCall Op = "roll-call" // its ranks' Progress
+	// These two arrive while a worker is busy with another request.
+	Agreed   Op = "agreed"    // here are the largest of the Words that the workers sent
+	RollCall Op = "roll-call" // report each rank's Progress
 )
 
 // A Target chooses a device.
@@ -54,16 +57,17 @@ type Target struct {
 	Threads int    // of a CPU; 0 means all
 	ISA     string
 	Memory  int64      // the most that a case may take on a CPU; 0 means what is free
-	World   comm.World // that the suites are for
+	World   comm.World // the ranks that the suites are listed for
 	Model   mlp.Model
 
 	NoTelemetry bool
 }
 
-// A Seat is the ranks that one worker holds.
-type Seat struct {
-	Rank, Ranks int // the first, and how many
-	OnNode      int // ranks that share the machine's memory
+// A Placement says which ranks one worker holds.
+type Placement struct {
+	Rank   int // the first of them
+	Ranks  int // how many
+	OnNode int // all of the ranks that share this machine's memory
 }
 
 // Auto is the backend that means a GPU if there is one.
@@ -75,48 +79,48 @@ type Request struct {
 	Target Target
 	// Names are the case to measure, or further cases to list if they parse.
 	Names []string
-	// Verify checks the result of the first launch and of the timed ones, and looks
-	// for stalls.
+	// Verify checks the result of the first launch and of the timed ones, and surveys
+	// the kernel for stalls.
 	Verify bool
-	Stalls sample.Stalling // what the run knows of the case
+	Stalls sample.Stalling // what the run already knows of the case
 	// Conform tests the case and its Verify instead of taking a sample.
 	Conform bool
-	// Burden is work to add to each launch, as a share of its time.
-	Burden float64
-	// Twice skips a case unless there is room for it twice.
+	// ExtraWork is work to add to each launch, as a share of the launch's time.
+	ExtraWork float64 `json:"Burden"`
+	// Twice skips a case unless there is room for it twice: here and in the other side's worker.
 	Twice bool
-	Slice sample.Slice
+	Slice sample.Slice // for Turn and Finish
 
-	World  comm.World
-	Tuning comm.Tuning
-	Seat   Seat
-	Words  []int64
+	World     comm.World  // for Join
+	Tuning    comm.Tuning // for Join
+	Placement Placement   `json:"Seat"` // in every request to ranks, except Agreed and RollCall
+	Words     []int64     // for Agreed
 }
 
-// A Reply answers a Request. A worker also sends an empty one when it starts.
+// A Reply answers a Request. A worker also sends an empty one when it starts, as a greeting.
 type Reply struct {
 	Error string
-	Rank  int // that had the Error
-	// Broken says that the other ranks have not heard of it, and may wait for ever.
+	Rank  int // the rank that had the Error
+	// Broken says that the other ranks have not been told of the Error, and may wait for ever.
 	Broken bool
 
-	// A reply with one of these is not the last to its request.
-	Words    []int64 // to be Agreed on
-	Progress []int64
+	// A reply with one of these two is not the final one to its request.
+	Words    []int64 // the worker waits for Agreed to give it the largest value of each
+	Progress []int64 // the answer to RollCall: a count for each of the worker's ranks
 
-	Devices  []device.Info // the device, then the other GPUs
-	Findings []Finding
-	Cases    []Case
-	Refused  map[string]string // why each of Request.Names is not a case
-	Build    map[string]string // configuration lines that describe the program, with its Cases
+	Devices  []device.Info // for Identify: the device, then the other GPUs
+	Findings []Finding     // for Examine
+	Cases    []Case        // for List
+	Refused  map[string]string // for List: why some of Request.Names are not cases
+	Build    map[string]string // for List: configuration lines that describe the program
 	Ceilings sample.Ceilings
 
-	Skip      string
+	Skip      string // why the case cannot run here
 	Sample    sample.Sample
-	Timing    sample.Timing // of a Turn
-	Copies    int
-	Libraries map[string]string
-	Telemetry map[string]float64 // by unit, with the kernels' registers
+	Timing    sample.Timing      // for Turn
+	Copies    int                // of the case's data, which the launches use in rotation
+	Libraries map[string]string  // configuration lines
+	Telemetry map[string]float64 // by unit; it also has each kernel's number of registers
 
 	// Verified says how the timed launches passed Verify, and Rejection why they did
 	// not pass as they were. Both are empty unless the request asked to verify.
@@ -127,23 +131,29 @@ type Reply struct {
 	BusyThread bool
 }
 
-// Merge returns the reply that speaks for all of a world's workers. A rank that
-// only heard of another's failure or skip has an empty one. Of their telemetry the worst counts.
+// Merge combines the replies of a world's ranks into one. The first failure stands for them all,
+// or else the first skip; a rank that was only told of another's trouble sends an empty reply.
+// Otherwise the result is rank 0's reply, with the worst of the ranks' telemetry.
 func Merge(replies []Reply) Reply {
-	i := slices.IndexFunc(replies, func(r Reply) bool { return r.Error != "" })
-	if i < 0 {
-		i = slices.IndexFunc(replies, func(r Reply) bool { return r.Skip != "" })
+	for _, r := range replies {
+		if r.Error != "" {
+			return r
+		}
 	}
-	if i >= 0 {
-		return replies[i]
+	for _, r := range replies {
+		if r.Skip != "" {
+			return r
+		}
 	}
 	merged := replies[0]
 	for _, r := range replies[1:] {
-		merged.Rejection = cmp.Or(merged.Rejection, r.Rejection)
+		if merged.Rejection == "" {
+			merged.Rejection = r.Rejection
+		}
 		merged.Unwatched = merged.Unwatched && r.Unwatched
-		for unit, v := range merged.Telemetry {
+		for unit, value := range merged.Telemetry {
 			if theirs, ok := r.Telemetry[unit]; ok {
-				merged.Telemetry[unit] = result.Worse(unit, v, theirs)
+				merged.Telemetry[unit] = result.Worse(unit, value, theirs)
 			}
 		}
 	}
@@ -156,8 +166,8 @@ type Finding struct{ Topic, Text string }
 // A Case is what a run needs to know of a perf.Case.
 type Case struct {
 	Pkg, Name          string
-	Listed             bool // in the full suite, not only found by its name
-	InSuite            bool // the full one for its own world
+	Listed             bool // the full suite for Target.World has it; it was not only found by its name
+	InSuite            bool // the full suite for the world in its own name has it
 	Quick              bool
 	OnRequest          string
 	Flops, Bytes       int64
@@ -170,4 +180,4 @@ type Case struct {
 }
 
 // World is the ranks that the case runs on.
-func (c Case) World() comm.World { return comm.WorldOf(c.Name) }
+func (c Case) World() comm.World { return casename.Name(c.Name).World() }

@@ -9,19 +9,34 @@ import (
 )
 
 var (
-	// ErrElsewhere is wrapped on the ranks that only heard of a failure.
+	// ErrElsewhere is wrapped on the ranks that did not fail themselves, but were told that another did.
 	ErrElsewhere = errors.New("another rank failed")
-	// ErrBroken is wrapped by a failure that the other ranks have not heard of.
-	// They may wait for this one for ever.
+	// ErrBroken is wrapped by a failure that the other ranks could not be told of.
+	// They may wait for the failed rank for ever.
 	ErrBroken = errors.New("it left the others waiting")
 )
 
-// An Agreement is one rank's part in deciding things together.
+// Broken returns err, marked with ErrBroken.
+func Broken(err error) error { return fmt.Errorf("%w; %w", err, ErrBroken) }
+
+// Skips reports whether an error says that a case cannot run here, not that it failed.
+func Skips(err error) bool {
+	if errors.Is(err, ErrBroken) {
+		return false
+	}
+	return errors.Is(err, device.ErrUnsupported) || errors.Is(err, device.ErrOutOfMemory)
+}
+
+// An Agreement is one rank's part in deciding things together. If one rank gave up by itself,
+// the others would wait for it in their next collective. So after each stage of a case, the
+// ranks agree on whether to go on.
+//
+// Everything here is built on Max. Every rank must make the same calls, in the same order.
 type Agreement struct {
 	Index, Ranks int
 	Max          func(words []int64) error // as in Transport
-	Progress     *atomic.Int64
-	failure      error
+	Progress     *atomic.Int64             // see New
+	failure      error                     // once the ranks have agreed to stop
 }
 
 // Largest is Max, with its progress counted.
@@ -29,13 +44,13 @@ func (a *Agreement) Largest(words []int64) error {
 	a.Progress.Add(1)
 	defer a.Progress.Add(1)
 	if err := a.Max(words); err != nil {
-		return fmt.Errorf("%w; %w", err, ErrBroken)
+		return Broken(err)
 	}
 	return nil
 }
 
-// Agree returns an error on every rank if any gives one. It then keeps doing so
-// without waiting, since the ranks unwind from different places.
+// Agree returns an error on every rank if any rank gives it one. Later calls return that error
+// again without waiting for the other ranks, since they may be unwinding from different places.
 func (a *Agreement) Agree(err error) error {
 	if a.failure == nil {
 		a.failure = a.Settle(err)
@@ -43,8 +58,25 @@ func (a *Agreement) Agree(err error) error {
 	return a.failure
 }
 
-// Settle is Agree, except that the ranks may go on together after something
-// that is unsupported.
+// The outcomes of a stage on one rank, from the best to the worst.
+const (
+	succeeded int64 = iota
+	unsupported
+	failed
+)
+
+func outcomeOf(err error) int64 {
+	switch {
+	case err == nil:
+		return succeeded
+	case errors.Is(err, device.ErrUnsupported):
+		return unsupported
+	}
+	return failed
+}
+
+// Settle is like Agree, but does not remember device.ErrUnsupported. Every rank gets that error
+// once, and they may then go on together.
 func (a *Agreement) Settle(err error) error {
 	if a.failure != nil {
 		return a.failure
@@ -52,42 +84,43 @@ func (a *Agreement) Settle(err error) error {
 	if errors.Is(err, ErrBroken) {
 		return err
 	}
-	const fine, unsupported, failed = 0, 1, 2
-	mine := int64(fine)
-	if errors.Is(err, device.ErrUnsupported) {
-		mine = unsupported
-	} else if err != nil {
-		mine = failed
+	mine := outcomeOf(err)
+	words := []int64{mine}
+	maxErr := a.Largest(words)
+	worst := words[0]
+	if maxErr != nil {
+		err = maxErr
+		worst = failed
 	}
-	worst := []int64{mine}
-	if broken := a.Largest(worst); broken != nil {
-		err, worst[0] = broken, failed
-	}
-	switch {
-	case worst[0] == failed && (err == nil || mine == unsupported):
-		err = ErrElsewhere
-	case worst[0] == unsupported && err == nil:
-		err = fmt.Errorf("%w: %w", device.ErrUnsupported, ErrElsewhere)
-	}
-	if worst[0] == failed {
+	switch worst {
+	case failed:
+		if err == nil || mine == unsupported {
+			err = ErrElsewhere
+		}
 		a.failure = err
+	case unsupported:
+		if err == nil {
+			err = fmt.Errorf("%w: %w", device.ErrUnsupported, ErrElsewhere)
+		}
 	}
 	return err
 }
 
-// Gather returns every rank's bytes, of which each has as many.
+// Gather returns every rank's bytes, by rank. Each rank must give the same number of them.
 func (a *Agreement) Gather(mine []byte) ([][]byte, error) {
-	all := make([]byte, a.Ranks*len(mine))
-	copy(all[a.Index*len(mine):], mine)
+	size := len(mine)
+	all := make([]byte, a.Ranks*size)
+	copy(all[a.Index*size:], mine)
 	err := a.Merge(all)
 	parts := make([][]byte, a.Ranks)
 	for i := range parts {
-		parts[i] = all[i*len(mine):][:len(mine)]
+		parts[i] = all[i*size : (i+1)*size]
 	}
 	return parts, err
 }
 
-// Merge fills in the bytes that are zero here, and that one other rank has.
+// Merge sets each byte to the largest value that any rank has for it. So if one rank fills a byte
+// in, and the others leave it zero, they all get that rank's value.
 func (a *Agreement) Merge(bytes []byte) error {
 	words := make([]int64, len(bytes))
 	for i, b := range bytes {
@@ -98,9 +131,4 @@ func (a *Agreement) Merge(bytes []byte) error {
 		bytes[i] = byte(w)
 	}
 	return err
-}
-
-// Skips reports whether an error says that a case cannot run here, not that it failed.
-func Skips(err error) bool {
-	return !errors.Is(err, ErrBroken) && (errors.Is(err, device.ErrUnsupported) || errors.Is(err, device.ErrOutOfMemory))
 }

@@ -1,4 +1,4 @@
-// The twins of rank.Kind and rank.Call.
+// rank.Kind and rank.Call, for the transports' C code. Keep them in step with transport.go.
 #include <stdint.h>
 
 enum {

@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
@@ -17,13 +16,13 @@ type Clock struct {
 }
 
 // Time implements sample.Clock.
-func (c Clock) Time(n int, launch func() error) (t sample.Timing, err error) {
-	err = c.LeadIn()
-	if err == nil {
-		t, err = c.Device.Time(n, launch)
+func (c Clock) Time(n int, launch func() error) (sample.Timing, error) {
+	if err := c.LeadIn(); err != nil {
+		return sample.Timing{}, Broken(err)
 	}
+	t, err := c.Device.Time(n, launch)
 	if err != nil {
-		return t, fmt.Errorf("%w; %w", err, ErrBroken)
+		return t, Broken(err)
 	}
 	words := []int64{int64(t.Elapsed), int64(t.Preempted)}
 	err = c.Largest(words)
@@ -32,21 +31,21 @@ func (c Clock) Time(n int, launch func() error) (t sample.Timing, err error) {
 
 // LineUp is the lead-in of ranks on CPUs. A rank that waits long at a barrier gives its
 // core away, and may get it back only after the others have started their clocks. So the
-// ranks meet again until none of them has had to wait.
+// ranks repeat the barrier until none of them had to wait at the one before.
 func (a *Agreement) LineUp() error {
 	const (
-		mostMeetings = 8
+		mostBarriers = 8
 		shortWait    = 50 * time.Microsecond
 	)
-	waited := time.Hour
-	for range mostMeetings {
-		longest := []int64{int64(waited)}
+	waited := time.Hour // so that the first barrier is never the last
+	for range mostBarriers {
+		longestWait := []int64{int64(waited)}
 		began := time.Now()
-		if err := a.Largest(longest); err != nil {
+		if err := a.Largest(longestWait); err != nil {
 			return err
 		}
 		waited = time.Since(began)
-		if time.Duration(longest[0]) < shortWait {
+		if time.Duration(longestWait[0]) < shortWait {
 			break
 		}
 	}

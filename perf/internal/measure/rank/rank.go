@@ -1,5 +1,5 @@
-// Package rank is what the transports have in common. It turns one into a
-// comm.Comm that checks its arguments, and lets the ranks agree on failures and
+// Package rank is what the transports have in common. It turns a Transport into a
+// comm.Comm that checks its arguments, and it lets the ranks agree on failures and
 // on times.
 package rank
 
@@ -15,66 +15,21 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// A Kind is a collective. call.h has a twin of the list.
-type Kind int
-
-// The collectives.
-const (
-	AllReduce Kind = iota
-	Reduce
-	ReduceScatter
-	Broadcast
-	AllGather
-	AllToAll
-	SendRecv
-	Barrier
-	Exchange // with To, which is From; an address of 0 leaves a direction out
-)
-
-// A Call is a collective whose arguments have been checked. It is laid out as
-// kg_call in call.h.
-type Call struct {
-	Kind     Kind
-	Type     device.Type
-	Dst, Src uintptr
-	Count    int64 // elements; of one part, where a buffer has a part for each rank
-	Size     int64 // bytes in an element
-	From, To int64 // From is also the root
-}
-
-// A Transport carries one rank's calls.
-type Transport interface {
-	Do(c *Call) error
-	// Max waits for every rank, and sets each word to the largest that any gave.
-	// It does not wait for a GPU.
-	Max(words []int64) error
-	// Export and Import are the two halves of Share. A handle has as many bytes
-	// on each rank.
-	Export(b device.Buffer) (handle []byte, err error)
-	Import(handle []byte, size int64) (device.Buffer, error)
-	// Split is called on every rank of a. It returns the transport among members, of
-	// which this rank is number index, or nil if it is alone. That one is asked only
-	// to Do, to Release and to Close.
-	Split(a *Agreement, members []int, index int) (Transport, error)
-	// Release waits for queued work, and ends the imports.
-	Release() error
-	Close() error
-	// Libraries are configuration lines.
-	Libraries() map[string]string
-}
-
 // A Rank implements comm.Comm.
 type Rank struct {
 	Agreement
 	transport Transport
-	call      Call        // here, so that a launch allocates nothing
+	call      Call        // kept here, so that a launch allocates nothing
 	groups    []Transport // from Split, until Release
 }
 
-// New returns rank number index of size. It counts in progress each time that it
-// starts or ends a call, so the rank that holds the others up has the least.
+// New returns rank number index of size. The rank adds one to progress each time that it starts
+// or ends a call. After a hang, the rank that holds the others up therefore has the lowest count.
 func New(t Transport, index, size int, progress *atomic.Int64) *Rank {
-	return &Rank{transport: t, Agreement: Agreement{Index: index, Ranks: size, Max: t.Max, Progress: progress}}
+	return &Rank{
+		Agreement: Agreement{Index: index, Ranks: size, Max: t.Max, Progress: progress},
+		transport: t,
+	}
 }
 
 // Rank implements comm.Comm.
@@ -121,35 +76,6 @@ func (r *Rank) SendRecv(t device.Type, dst, src device.Buffer, to, from int) err
 // Barrier implements comm.Comm.
 func (r *Rank) Barrier() error { return r.carry(Call{Kind: Barrier, Type: device.Float32}) }
 
-func (k Kind) String() string {
-	return [...]string{"allreduce", "reduce", "reducescatter", "broadcast", "allgather", "alltoall", "sendrecv", "barrier", "exchange"}[k]
-}
-
-func (r *Rank) do(kind Kind, t device.Type, dst, src device.Buffer, to, from int) error {
-	if t != device.Float16 && t != device.Float32 && t != device.Float64 {
-		return fmt.Errorf("%v: the type must be float16, float32 or float64", kind)
-	}
-	dstParts, srcParts := int64(1), int64(1)
-	if kind == AllGather || kind == AllToAll {
-		dstParts = int64(r.Ranks)
-	}
-	if kind == ReduceScatter || kind == AllToAll {
-		srcParts = int64(r.Ranks)
-	}
-	count := src.Size / t.Size() / srcParts
-	part := count * t.Size()
-	inPlace := kind == AllReduce && dst == src || kind == AllGather && src.Addr == dst.Addr+uintptr(int64(r.Index)*part)
-	switch {
-	case count < 1 || src.Size != srcParts*part || dst.Size != dstParts*part:
-		return fmt.Errorf("%v: %d bytes from %d are not %d and %d equal parts of whole elements", kind, dst.Size, src.Size, dstParts, srcParts)
-	case !inPlace && dst.Addr != 0 && src.Addr != 0 && dst.Addr < src.Addr+uintptr(src.Size) && src.Addr < dst.Addr+uintptr(dst.Size):
-		return fmt.Errorf("%v: the buffers overlap", kind)
-	case min(to, from) < 0 || max(to, from) >= r.Ranks:
-		return fmt.Errorf("%v: the ranks are 0 to %d", kind, r.Ranks-1)
-	}
-	return r.carry(Call{kind, t, dst.Addr, src.Addr, count, t.Size(), int64(from), int64(to)})
-}
-
 // Exchange implements comm.Comm.
 func (r *Rank) Exchange(t device.Type, dst, src device.Buffer, peer int) error {
 	size := max(dst.Size, src.Size)
@@ -164,6 +90,57 @@ func (r *Rank) Exchange(t device.Type, dst, src device.Buffer, peer int) error {
 	return r.do(Exchange, t, dst, src, peer, peer)
 }
 
+// do checks a collective's arguments, and carries it out.
+func (r *Rank) do(kind Kind, t device.Type, dst, src device.Buffer, to, from int) error {
+	if t != device.Float16 && t != device.Float32 && t != device.Float64 {
+		return fmt.Errorf("%v: the type must be float16, float32 or float64", kind)
+	}
+
+	// In some collectives a buffer has one part for each rank. Otherwise it is a single part.
+	dstParts := int64(1)
+	if kind == AllGather || kind == AllToAll {
+		dstParts = int64(r.Ranks)
+	}
+	srcParts := int64(1)
+	if kind == ReduceScatter || kind == AllToAll {
+		srcParts = int64(r.Ranks)
+	}
+	count := src.Size / t.Size() / srcParts
+	partBytes := count * t.Size()
+	if count < 1 || src.Size != srcParts*partBytes || dst.Size != dstParts*partBytes {
+		return fmt.Errorf("%v: %d bytes from %d are not %d and %d equal parts of whole elements",
+			kind, dst.Size, src.Size, dstParts, srcParts)
+	}
+
+	ownPart := dst.Addr + uintptr(int64(r.Index)*partBytes)
+	inPlace := (kind == AllReduce && dst == src) || (kind == AllGather && src.Addr == ownPart)
+	if !inPlace && overlap(dst, src) {
+		return fmt.Errorf("%v: the buffers overlap", kind)
+	}
+	if min(to, from) < 0 || max(to, from) >= r.Ranks {
+		return fmt.Errorf("%v: the ranks are 0 to %d", kind, r.Ranks-1)
+	}
+	return r.carry(Call{
+		Kind:  kind,
+		Type:  t,
+		Dst:   dst.Addr,
+		Src:   src.Addr,
+		Count: count,
+		Size:  t.Size(),
+		From:  int64(from),
+		To:    int64(to),
+	})
+}
+
+// overlap reports whether two buffers share a byte. One at address 0 has been left out of an Exchange.
+func overlap(a, b device.Buffer) bool {
+	if a.Addr == 0 || b.Addr == 0 {
+		return false
+	}
+	return a.Addr < b.Addr+uintptr(b.Size) && b.Addr < a.Addr+uintptr(a.Size)
+}
+
+// carry passes a call to the transport, and counts its progress.
 func (r *Rank) carry(c Call) error {
 	r.Progress.Add(1)
 	defer r.Progress.Add(1)
@@ -182,9 +159,14 @@ func (r *Rank) Share(b device.Buffer) ([]device.Buffer, error) {
 		return nil, err
 	}
 	shared := make([]device.Buffer, r.Ranks)
-	for i := 0; i < r.Ranks && err == nil; i++ {
-		if shared[i] = b; i != r.Index {
-			shared[i], err = r.transport.Import(handles[i], b.Size)
+	for i, handle := range handles {
+		if i == r.Index {
+			shared[i] = b
+			continue
+		}
+		shared[i], err = r.transport.Import(handle, b.Size)
+		if err != nil {
+			break
 		}
 	}
 	return shared, r.Settle(err)
@@ -200,14 +182,15 @@ func (r *Rank) Split(colour int) (comm.Group, error) {
 	var members []int
 	distinct := map[string]bool{}
 	for i, theirs := range colours {
-		if distinct[string(theirs)] = true; bytes.Equal(theirs, mine) {
+		distinct[string(theirs)] = true
+		if bytes.Equal(theirs, mine) {
 			members = append(members, i)
 		}
 	}
 	switch len(distinct) {
-	case 1:
+	case 1: // the group is every rank
 		return r, nil
-	case r.Ranks:
+	case r.Ranks: // every rank is alone
 		return nil, nil
 	}
 	index := slices.Index(members, r.Index)
@@ -228,8 +211,9 @@ func (r *Rank) Release() error {
 		err = errors.Join(err, g.Release())
 	}
 	r.failure = nil
-	if failed := r.Largest([]int64{0}); failed != nil {
-		return failed
+	// Wait until every rank has released, before any group is closed.
+	if waitErr := r.Largest([]int64{0}); waitErr != nil {
+		return waitErr
 	}
 	for _, g := range r.groups {
 		err = errors.Join(err, g.Close())

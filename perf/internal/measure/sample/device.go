@@ -22,6 +22,18 @@ type Device interface {
 	Close() error
 }
 
+// An Idler is a Device whose threads keep their cores for a while after a launch.
+type Idler interface {
+	// Idle makes the threads give up their cores, until the next call of Time.
+	Idle()
+}
+
+// A RegisterCounter is a Device that knows how many registers its kernels use.
+type RegisterCounter interface {
+	// Registers has the number for each of the current case's kernels, by name.
+	Registers() map[string]int
+}
+
 // A Clock times batches of launches.
 type Clock interface {
 	// Time calls launch n times and waits for the work to finish.
@@ -37,20 +49,12 @@ type Timing struct {
 	Preempted time.Duration
 }
 
-// own is the time that the launches themselves took. The subtraction is not exact
-// enough to leave less than a hundredth.
-func (t Timing) own() time.Duration { return max(t.Elapsed-t.Preempted, t.Elapsed/100, 1) }
+// ownTime is the time that the launches themselves took. Preempted is only an estimate, so at
+// least a hundredth of Elapsed is taken to be theirs.
+func (t Timing) ownTime() time.Duration { return max(t.Elapsed-t.Preempted, t.Elapsed/100, 1) }
 
-// swamped reports whether so much of a batch was preempted that the rest is unreliable.
-func (t Timing) swamped() bool { return t.Preempted > 4*t.own() }
+// mostlyPreempted reports whether so much of a batch was preempted that its own time is unreliable.
+func (t Timing) mostlyPreempted() bool { return t.Preempted > 4*t.ownTime() }
 
-// each is the nanoseconds that one of n launches took.
-func (t Timing) each(n int) float64 { return float64(t.own()) / float64(n) }
-
-// Ceilings are a device's measured limits.
-type Ceilings struct {
-	Bandwidth float64 // bytes a second to and from main memory
-	Float32   float64 // flops a second, without tensor cores
-	Float64   float64
-	Launch    float64 // seconds between launches of an empty kernel
-}
+// perLaunch is the nanoseconds that one launch took, in a batch of n.
+func (t Timing) perLaunch(n int) float64 { return float64(t.ownTime()) / float64(n) }

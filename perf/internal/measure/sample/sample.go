@@ -1,4 +1,7 @@
 // Package sample times a kernel that is ready to launch.
+//
+// A launch is often too short to time, so launches are timed in batches. A sample is made
+// from several batches: by Take or Survey for one kernel, and by Alternate for two that take turns.
 package sample
 
 import (
@@ -50,44 +53,52 @@ type Sample struct {
 }
 
 const (
-	enough = 3 // batches for a median
-	// Waiting for enough batches ends here: a launch this long averages by itself.
-	longEnough = 400 * time.Millisecond
-	// So long may go into swamped batches, in the hope that the machine calms down.
-	mostSwamped = time.Second
-	mostLaunch  = 1 << 20
+	// fewestBatches are needed for a median.
+	fewestBatches = 3
+	// longestSample ends the wait for those batches. A launch this long is an average in itself.
+	longestSample = 400 * time.Millisecond
+	// mostDiscarded is the time that may go into batches that are mostly preempted, in the hope
+	// that the machine calms down. After that, such batches count too.
+	mostDiscarded = time.Second
+	// largestBatch limits the launches in a batch.
+	largestBatch = 1 << 20
 )
 
 // Take warms the kernel up, and returns its median batch.
 func Take(c Clock, p Plan, launch func() error) (Sample, error) {
-	n, _, err := warm(c, p, launch)
+	batchSize, _, err := warmUp(c, p, launch)
 	if err != nil {
 		return Sample{}, err
 	}
-	s, err := timeSeries(c, n, launch, length{least: p.Measure, batches: enough, most: longEnough})
+	length := seriesLength{leastTime: p.Measure, leastBatches: fewestBatches, mostTime: longestSample}
+	s, err := timeSeries(c, batchSize, launch, length)
 	if err != nil {
 		return Sample{}, err
 	}
 	return s.median(), nil
 }
 
-// warm launches for p.Warm. It returns the number of launches that fill a batch,
+// warmUp launches for p.Warm. It returns the number of launches that fill a batch,
 // and the nanoseconds that one of the last launches took.
-func warm(c Clock, p Plan, launch func() error) (n int, nanoseconds float64, err error) {
-	n = 1
-	for spent := time.Duration(0); spent < p.Warm; {
-		t, err := timed(c, n, launch)
+func warmUp(c Clock, p Plan, launch func() error) (batchSize int, nanoseconds float64, err error) {
+	batchSize = 1
+	var spent time.Duration
+	for spent < p.Warm {
+		t, err := timeBatch(c, batchSize, launch)
 		if err != nil {
 			return 0, 0, err
 		}
-		spent += t.own()
-		nanoseconds = t.each(n)
-		n = int(min(max(float64(p.Batch)/nanoseconds, 1), float64(100*n), mostLaunch))
+		spent += t.ownTime()
+		nanoseconds = t.perLaunch(batchSize)
+		// A small batch gives a poor estimate, so the next is at most a hundred times as large.
+		fitting := max(float64(p.Batch)/nanoseconds, 1)
+		batchSize = int(min(fitting, float64(100*batchSize), largestBatch))
 	}
-	return n, nanoseconds, nil
+	return batchSize, nanoseconds, nil
 }
 
-func timed(c Clock, n int, launch func() error) (Timing, error) {
+// timeBatch is Clock.Time, but refuses a time that is not positive.
+func timeBatch(c Clock, n int, launch func() error) (Timing, error) {
 	t, err := c.Time(n, launch)
 	if err == nil && t.Elapsed <= 0 {
 		err = fmt.Errorf("the device's clock gave %v for %d launches", t.Elapsed, n)
@@ -97,74 +108,57 @@ func timed(c Clock, n int, launch func() error) (Timing, error) {
 
 // A series is batches of one size, timed one after the other.
 type series struct {
-	size      int       // launches in a batch
+	batchSize int
 	times     []float64 // nanoseconds of one launch, in each batch that counts
-	preempted []bool    // for each of those batches: it lost a tenth of its time or more
-	discarded int
+	preempted []bool    // for each of those batches: whether it lost a tenth of its time or more
+	discarded int       // batches that do not count
 }
 
-// A length ends a series once it has both the least time and so many batches,
-// or else when it has the most time.
-type length struct {
-	least, most time.Duration
-	batches     int
+// A seriesLength says when a series ends: once it has both leastTime and leastBatches, or
+// else once it has mostTime. Time that was preempted is not counted.
+type seriesLength struct {
+	leastTime    time.Duration
+	leastBatches int
+	mostTime     time.Duration
 }
 
-func timeSeries(c Clock, size int, launch func() error, l length) (series, error) {
-	s := series{size: size}
-	var elapsed, spent, wasted time.Duration
-	for spent < l.most && (spent < l.least || len(s.times) < l.batches) {
-		t, err := timed(c, size, launch)
+func (l seriesLength) isReached(spent time.Duration, batches int) bool {
+	return spent >= l.mostTime || (spent >= l.leastTime && batches >= l.leastBatches)
+}
+
+func timeSeries(c Clock, batchSize int, launch func() error, length seriesLength) (series, error) {
+	s := series{batchSize: batchSize}
+	var (
+		elapsed time.Duration // in all batches
+		spent   time.Duration // by the launches themselves, in the batches that count
+		wasted  time.Duration // in the batches that do not count
+	)
+	for !length.isReached(spent, len(s.times)) {
+		t, err := timeBatch(c, batchSize, launch)
 		if err != nil {
 			return s, err
 		}
 		elapsed += t.Elapsed
-		if t.swamped() && wasted < mostSwamped {
+		if t.mostlyPreempted() && wasted < mostDiscarded {
 			wasted += t.Elapsed
 			s.discarded++
 		} else {
-			spent += t.own()
-			s.times = append(s.times, t.each(size))
+			spent += t.ownTime()
+			s.times = append(s.times, t.perLaunch(batchSize))
 			s.preempted = append(s.preempted, 10*t.Preempted >= t.Elapsed)
 		}
-		if len(s.times) >= l.batches && elapsed > 4*l.least {
+		if len(s.times) >= length.leastBatches && elapsed > 4*length.leastTime {
 			break // the machine is so busy that filling the time would take for ever
 		}
 	}
 	return s, nil
 }
 
-// median takes the faster of two batches in the middle.
+// median makes a sample of the middle batch. Of two in the middle it takes the faster.
 func (s series) median() Sample {
-	return Sample{Nanoseconds: stats.LowMedian(s.times), Launches: s.size * len(s.times), Discarded: s.discarded}
-}
-
-// A Peak is a kernel that measures a ceiling.
-type Peak struct {
-	Rate   *float64 // raised to the best Work a second that was seen
-	Work   float64  // bytes or flops in one call of Launch
-	Launch func() error
-}
-
-// Peaks times the kernels in turns, so that each meets the machine at its best.
-func Peaks(c Clock, plan Plan, peaks ...Peak) error {
-	const turns = 4
-	sizes := make([]int, len(peaks))
-	for turn := range turns {
-		for i, p := range peaks {
-			var t Timing
-			var err error
-			if turn == 0 {
-				sizes[i], _, err = warm(c, plan, p.Launch)
-			}
-			if err == nil {
-				t, err = timed(c, sizes[i], p.Launch)
-			}
-			if err != nil {
-				return fmt.Errorf("measure ceilings: %w", err)
-			}
-			*p.Rate = max(*p.Rate, p.Work*float64(sizes[i])/t.Elapsed.Seconds())
-		}
+	return Sample{
+		Nanoseconds: stats.LowMedian(s.times),
+		Launches:    s.batchSize * len(s.times),
+		Discarded:   s.discarded,
 	}
-	return nil
 }

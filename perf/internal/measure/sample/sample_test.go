@@ -19,7 +19,8 @@ type clock struct {
 
 func (c *clock) Time(n int, _ func() error) (Timing, error) {
 	t := Timing{Elapsed: time.Duration(n) * c.each}
-	if c.batches++; c.lost != nil {
+	c.batches++
+	if c.lost != nil {
 		t.Preempted = c.lost(c.batches)
 		t.Elapsed += t.Preempted
 	}

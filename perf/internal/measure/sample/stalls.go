@@ -5,15 +5,15 @@ import (
 	"time"
 )
 
-// The median batch ignores what the machine does to a few batches. It would just as
-// well ignore a kernel that is very slow on every twentieth launch. The two differ in
-// that the kernel's stalls keep coming. So a survey times many more launches than a
-// sample does, and a kernel stalls if several surveys in a row show it.
+// A kernel stalls if some of its launches, such as every twentieth, take far longer than the
+// others. The median batch hides that, just as it hides what a busy machine does to a few batches.
+// The difference is that a kernel's stalls keep coming. So a survey times many more launches than
+// a sample does, and a kernel counts as stalling if several surveys in a row show it.
 const (
-	surveyTime     = 60 * time.Millisecond
-	surveyLaunches = 50 // consecutive ones, however long they take
+	surveyTime     = 60 * time.Millisecond // the least time of a survey
+	surveyLaunches = 50                    // the least launches of a survey
 	longestSurvey  = time.Second
-	surveys        = 5
+	surveys        = 5 // in a row, to show that a kernel stalls
 	// A batch is irregular if it differs from the median one by more than this factor.
 	irregular = 1.25
 	// A batch that was preempted comes back to cold caches, and its own time is only
@@ -24,10 +24,10 @@ const (
 // Stalling is what is known of a kernel's stalls.
 type Stalling int
 
-// The states of that knowledge.
+// The values of Stalling.
 const (
-	MayStall    Stalling = iota
-	DidNotStall          // when its baseline was recorded
+	MayStall    Stalling = iota // nothing is known
+	DidNotStall                 // it did not when its baseline was recorded
 	DoesStall
 )
 
@@ -36,19 +36,25 @@ const (
 func Survey(c Clock, p Plan, launch func() error, known Stalling) (Sample, error) {
 	threshold := p.StallShare
 	if known == DidNotStall {
-		threshold *= 1.5 // or a kernel near it would be measured now in one way, now in the other
+		// Otherwise a kernel near the threshold would be timed now in one way, now in the other.
+		threshold *= 1.5
 	}
-	n, _, err := warm(c, p, launch)
+	batchSize, _, err := warmUp(c, p, launch)
 	if err != nil {
 		return Sample{}, err
 	}
-	all := series{size: n}
+	length := seriesLength{
+		leastTime:    surveyTime,
+		leastBatches: max((surveyLaunches+batchSize-1)/batchSize, fewestBatches),
+		mostTime:     longestSurvey,
+	}
+	all := series{batchSize: batchSize}
 	needed := surveys
 	if known == DoesStall {
 		needed = 1
 	}
 	for range needed {
-		s, err := timeSeries(c, n, launch, length{least: surveyTime, batches: max((surveyLaunches+n-1)/n, enough), most: longestSurvey})
+		s, err := timeSeries(c, batchSize, launch, length)
 		if err != nil {
 			return Sample{}, err
 		}
@@ -61,7 +67,8 @@ func Survey(c Clock, p Plan, launch func() error, known Stalling) (Sample, error
 	return all.mean(), nil
 }
 
-// irregularShare is the relative error of the median batch that is due to irregular ones.
+// irregularShare is how far the irregular batches move the mean away from the median, as a
+// share of the median.
 func (s series) irregularShare() float64 {
 	median := s.median().Nanoseconds
 	missed := 0.0
@@ -76,10 +83,16 @@ func (s series) irregularShare() float64 {
 	return math.Abs(missed) / (median * float64(len(s.times)))
 }
 
+// mean makes the sample of a kernel that stalls.
 func (s series) mean() Sample {
 	total := 0.0
 	for _, t := range s.times {
 		total += t
 	}
-	return Sample{Nanoseconds: total / float64(len(s.times)), Launches: s.size * len(s.times), Discarded: s.discarded, Stalls: true}
+	return Sample{
+		Nanoseconds: total / float64(len(s.times)),
+		Launches:    s.batchSize * len(s.times),
+		Discarded:   s.discarded,
+		Stalls:      true,
+	}
 }

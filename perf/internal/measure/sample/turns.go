@@ -7,34 +7,35 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 )
 
-// A Slice is one side's turn on the device.
+// A Slice is the size of one side's turn on the device.
 type Slice struct {
 	Lead     int // untimed launches, which take the caches and the GPU back from the other side
-	Launches int
+	Launches int // timed launches
 }
 
 // Estimate warms a kernel up, and says roughly how long a launch takes.
 func Estimate(c Clock, p Plan, launch func() error) (Sample, error) {
-	_, nanoseconds, err := warm(c, p, launch)
+	_, nanoseconds, err := warmUp(c, p, launch)
 	return Sample{Nanoseconds: nanoseconds}, err
 }
 
-// SliceFor suits launches of so many nanoseconds. cold says that each of them
-// finds the caches useless anyway.
+// SliceFor suits launches of so many nanoseconds. cold says that the data is too large for
+// the caches, so that there is nothing for untimed launches to take back.
 func SliceFor(p Plan, nanoseconds float64, cold bool) Slice {
-	n := int(min(max(float64(p.Turn)/nanoseconds, 1), mostLaunch))
+	fitting := max(float64(p.Turn)/nanoseconds, 1)
+	launches := int(min(fitting, largestBatch))
 	if cold {
-		return Slice{0, n}
+		return Slice{Lead: 0, Launches: launches}
 	}
-	return Slice{(n + 1) / 2, n}
+	return Slice{Lead: (launches + 1) / 2, Launches: launches}
 }
 
 // SliceOverStalls suits a kernel that stalls. Each turn is as long as the survey that
-// found the stalls, so it has its share of them.
+// found the stalls, so each has its share of them.
 func SliceOverStalls(nanoseconds float64) Slice {
-	n := max(float64(surveyTime)/nanoseconds, surveyLaunches)
-	n = min(n, float64(longestSurvey)/nanoseconds, mostLaunch)
-	return Slice{Lead: 1, Launches: max(int(n), 1)}
+	launches := max(float64(surveyTime)/nanoseconds, surveyLaunches)
+	launches = min(launches, float64(longestSurvey)/nanoseconds, largestBatch)
+	return Slice{Lead: 1, Launches: max(int(launches), 1)}
 }
 
 // Time takes the turn.
@@ -43,64 +44,99 @@ func (s Slice) Time(c Clock, launch func() error) (Timing, error) {
 	if _, err := c.Time(s.Lead, launch); err != nil {
 		return Timing{}, err
 	}
-	return timed(c, s.Launches, launch)
+	return timeBatch(c, s.Launches, launch)
 }
 
-// Alternate has two sides take turns. Each turn follows one of the other side, so
-// all find the caches alike. The ratio of the two samples is the middle one of the
-// ratios of neighbouring turns, of which as many have either side first.
-func Alternate(p Plan, s Slice, first int, turn func(side int) (Timing, error)) (samples [2]Sample, err error) {
-	const fewest = 2 * enough        // neighbours
-	var usable, swamped [][2]float64 // the logarithms of both sides' times
-	var latest [2]Timing
-	for spent, taken := time.Duration(0), 0; ; taken++ {
-		side := (first + taken) % 2
-		if latest[side], err = turn(side); err != nil {
-			return samples, err
+// Alternate has two sides take turns, and returns a sample of each. turn times one turn of a side.
+//
+// Each turn follows one of the other side, so all turns find the caches alike. Every two
+// neighbouring turns give a ratio of the sides' times, and the ratio of the two samples is the
+// median of those. A drift of the machine cancels out, because each side comes first in half
+// of the neighbours.
+func Alternate(p Plan, s Slice, first int, turn func(side int) (Timing, error)) ([2]Sample, error) {
+	var (
+		latest    [2]Timing // each side's last turn
+		usable    []turnPair
+		preempted []turnPair    // in which either turn was mostly preempted
+		spent     time.Duration // by one side, with its untimed launches
+	)
+	for i := 0; ; i++ {
+		side := (first + i) % 2
+		timing, err := turn(side)
+		if err != nil {
+			return [2]Sample{}, err
 		}
-		spent += latest[side].Elapsed / 2 * time.Duration(s.Lead+s.Launches) / time.Duration(s.Launches)
-		if taken == 0 {
+		latest[side] = timing
+		spent += timing.Elapsed / 2 * time.Duration(s.Lead+s.Launches) / time.Duration(s.Launches)
+		if i == 0 {
 			continue
 		}
-		pair := [2]float64{math.Log(latest[0].each(s.Launches)), math.Log(latest[1].each(s.Launches))}
-		if latest[0].swamped() || latest[1].swamped() {
-			swamped = append(swamped, pair)
+		pair := turnPair{
+			math.Log(latest[0].perLaunch(s.Launches)),
+			math.Log(latest[1].perLaunch(s.Launches)),
+		}
+		if latest[0].mostlyPreempted() || latest[1].mostlyPreempted() {
+			preempted = append(preempted, pair)
 		} else {
 			usable = append(usable, pair)
 		}
-		// Ratios that disagree are worth twice as many turns.
-		settled := spent >= p.Measure && len(usable) >= fewest && agree(usable)
-		doubled := spent >= 2*p.Measure && len(usable) >= 2*fewest
-		if taken%2 == 0 && (settled || doubled || spent >= longEnough) {
+		balanced := i%2 == 0 // each side has come first in as many pairs
+		if balanced && hasEnoughTurns(p, spent, usable) {
 			break
 		}
 	}
-	if len(usable) < enough {
-		usable = append(usable, swamped...)
-		swamped = nil
+	if len(usable) < fewestBatches {
+		usable = append(usable, preempted...)
+		preempted = nil
 	}
-	level := middle(usable, func(pair [2]float64) float64 { return (pair[0] + pair[1]) / 2 })
-	shift := middle(usable, logRatio) / 2
-	for side, logarithm := range []float64{level - shift, level + shift} {
-		samples[side] = Sample{Nanoseconds: math.Exp(logarithm), Launches: s.Launches * len(usable), Discarded: len(swamped)}
+
+	level := medianOf(usable, turnPair.logMean)
+	shift := medianOf(usable, turnPair.logRatio) / 2
+	var samples [2]Sample
+	for side, logTime := range []float64{level - shift, level + shift} {
+		samples[side] = Sample{
+			Nanoseconds: math.Exp(logTime),
+			Launches:    s.Launches * len(usable),
+			Discarded:   len(preempted),
+		}
 	}
 	return samples, nil
 }
 
-func logRatio(pair [2]float64) float64 { return pair[1] - pair[0] }
+// A turnPair is two neighbouring turns. It has the logarithm of each side's time for a launch.
+type turnPair [2]float64
 
-// agree reports whether the ratios are so close that their median is good to about 1.5%.
-func agree(pairs [][2]float64) bool {
-	ratio := middle(pairs, logRatio)
-	deviation := middle(pairs, func(pair [2]float64) float64 { return math.Abs(logRatio(pair) - ratio) })
-	const toStandardError = 1.86 // from a median absolute deviation to the error of a median
-	return toStandardError*deviation/math.Sqrt(float64(len(pairs))) < 0.015
+func (p turnPair) logMean() float64 { return (p[0] + p[1]) / 2 }
+
+func (p turnPair) logRatio() float64 { return p[1] - p[0] }
+
+// hasEnoughTurns reports whether Alternate can stop. Ratios that disagree get twice as many turns.
+func hasEnoughTurns(p Plan, spent time.Duration, usable []turnPair) bool {
+	const fewestPairs = 2 * fewestBatches
+	switch {
+	case spent >= longestSample:
+		return true
+	case spent >= 2*p.Measure && len(usable) >= 2*fewestPairs:
+		return true
+	case spent >= p.Measure && len(usable) >= fewestPairs:
+		return ratiosAgree(usable)
+	}
+	return false
 }
 
-func middle(pairs [][2]float64, of func([2]float64) float64) float64 {
+// ratiosAgree reports whether the ratios are so close that their median is good to about 1.5%.
+func ratiosAgree(pairs []turnPair) bool {
+	median := medianOf(pairs, turnPair.logRatio)
+	deviation := medianOf(pairs, func(pair turnPair) float64 { return math.Abs(pair.logRatio() - median) })
+	const toStandardError = 1.86 // from a median absolute deviation to the error of a median
+	standardError := toStandardError * deviation / math.Sqrt(float64(len(pairs)))
+	return standardError < 0.015
+}
+
+func medianOf(pairs []turnPair, value func(turnPair) float64) float64 {
 	values := make([]float64, len(pairs))
 	for i, pair := range pairs {
-		values[i] = of(pair)
+		values[i] = value(pair)
 	}
 	return stats.Median(values)
 }

@@ -34,7 +34,7 @@ func TestTurnsEndOnAnyMachine(t *testing.T) {
 		samples, err := Alternate(HostPlan, Slice{1, 1}, 0, func(int) (Timing, error) { turns++; return timing, nil })
 		require.NoError(t, err)
 		assert.Positive(t, samples[0].Nanoseconds)
-		assert.LessOrEqual(t, time.Duration(turns-3)*timing.Elapsed, longEnough)
+		assert.LessOrEqual(t, time.Duration(turns-3)*timing.Elapsed, longestSample)
 	}
 	lost := errors.New("lost")
 	_, err := Alternate(HostPlan, Slice{1, 1}, 0, func(int) (Timing, error) { return Timing{}, lost })
@@ -54,10 +54,10 @@ func (c *counter) Time(n int, launch func() error) (Timing, error) {
 	return Timing{Elapsed: c.now - start}, nil
 }
 
-func TestABurdenAddsItsShare(t *testing.T) {
+func TestExtraWorkAddsItsShare(t *testing.T) {
 	for _, each := range []time.Duration{100, 7 * time.Microsecond, 20 * time.Millisecond} {
 		c := &counter{}
-		launch, err := Burden(c, GPUPlan, c.work(each), c.work(3*time.Microsecond), 0.1)
+		launch, err := ExtraWork(c, GPUPlan, c.work(each), c.work(3*time.Microsecond), 0.1)
 		require.NoError(t, err)
 		s, err := Take(c, GPUPlan, launch)
 		require.NoError(t, err)

@@ -20,14 +20,18 @@ const (
 	mostCopied = 64 << 20
 )
 
-// A Snapshot is of the buffers of one case.
+// A Snapshot holds the contents of one case's buffers at several moments. Its methods are
+// called in the order in which they appear here.
 type Snapshot struct {
-	device           device.Device
-	buffers, windows []device.Buffer
-	whole            [][]byte // each buffer after Setup; nil if they are too large
-	// Each window after Setup, after the first launch, and after ClearOutputs.
-	initial, first, cleared [][]byte
-	outputs                 int // windows that ClearOutputs put back
+	device  device.Device
+	buffers []device.Buffer
+	windows []device.Buffer // the parts of the buffers that are watched
+
+	whole   [][]byte // each buffer after Setup; nil if they are too large
+	initial [][]byte // each window after Setup
+	first   [][]byte // each window after the first launch
+	cleared [][]byte // each window after ClearOutputs
+	outputs int      // the number of windows that ClearOutputs put back
 }
 
 // Take is called after Setup, before any launch.
@@ -40,7 +44,8 @@ func Take(d device.Device, buffers []device.Buffer) (*Snapshot, error) {
 	}
 	var err error
 	if total <= mostCopied {
-		if s.whole, err = s.read(buffers); err != nil {
+		s.whole, err = s.read(buffers)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +53,7 @@ func Take(d device.Device, buffers []device.Buffer) (*Snapshot, error) {
 	return s, err
 }
 
-// windowsOf spreads them evenly, from the buffer's start to its end.
+// windowsOf spreads windows evenly over a buffer, from its start to its end.
 func windowsOf(b device.Buffer) []device.Buffer {
 	if b.Size <= windowsInBuffer*windowBytes {
 		return []device.Buffer{b}
@@ -79,14 +84,18 @@ func (s *Snapshot) NoteFirstLaunch() (err error) {
 	return err
 }
 
-// ClearOutputs puts back the windows that the first launch changed, and that are still
-// as it left them. Sums and counters, which go on changing, are left alone.
+// ClearOutputs gives the outputs their initial contents again. An output is a window that the
+// first launch changed, and that is still as that launch left it. Sums and counters go on
+// changing, so they are left alone.
 func (s *Snapshot) ClearOutputs() (err error) {
-	if s.cleared, err = s.read(s.windows); err != nil {
+	s.cleared, err = s.read(s.windows)
+	if err != nil {
 		return err
 	}
 	for i, window := range s.windows {
-		if bytes.Equal(s.first[i], s.initial[i]) || !bytes.Equal(s.first[i], s.cleared[i]) {
+		written := !bytes.Equal(s.first[i], s.initial[i])
+		stable := bytes.Equal(s.first[i], s.cleared[i])
+		if !written || !stable {
 			continue
 		}
 		if err := s.device.Write(window, s.initial[i]); err != nil {
@@ -98,8 +107,8 @@ func (s *Snapshot) ClearOutputs() (err error) {
 	return nil
 }
 
-// Idle reports whether ClearOutputs cleared something, and nothing has been written since.
-func (s *Snapshot) Idle() (bool, error) {
+// StillCleared reports whether ClearOutputs cleared something, and nothing has been written since.
+func (s *Snapshot) StillCleared() (bool, error) {
 	now, err := s.read(s.windows)
 	if err != nil {
 		return false, err
@@ -112,7 +121,7 @@ func (s *Snapshot) Idle() (bool, error) {
 	return s.HasOutputs(), nil
 }
 
-// HasOutputs reports whether ClearOutputs found any, without which Idle sees nothing.
+// HasOutputs reports whether ClearOutputs found any outputs. Without them StillCleared can tell nothing.
 func (s *Snapshot) HasOutputs() bool { return s.outputs > 0 }
 
 // CanRestore reports whether there are buffers, and they were copied whole.
