@@ -15,15 +15,16 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 )
 
-// A process joins a launcher at most once, so this is the process's state.
+// A process joins a launcher at most once, so this state belongs to the process.
 var (
-	office    *post
-	hosts     []process.Host
-	abandoned atomic.Bool
-	patience  atomic.Int64 // a time.Duration: how long a rank may be silent
+	link        *messenger     // to the other ranks; nil before Join
+	hosts       []process.Host // in rank 0, one for each rank
+	abandoned   atomic.Bool    // see Abandon
+	rankTimeout atomic.Int64   // a time.Duration: how long a rank may take to answer
 )
 
-const leastPatience = 30 * time.Second // until there is a job
+// defaultTimeout is the rankTimeout until Watch sets one, and the time that the ranks get to finish.
+const defaultTimeout = 30 * time.Second
 
 // Join starts MPI, and returns only in rank 0 or with an error. The process must
 // then end by Exit, on the same goroutine.
@@ -38,8 +39,9 @@ func Join() error {
 	if err := protectOutput(); err != nil {
 		return err
 	}
-	runtime.LockOSThread() // MPI ends on the thread that started it
-	const remedy = "give srun --mpi=pmix or --mpi=pmi2, or set " + variable + " to openmpi or mpich; to run each rank by itself, set it to none"
+	runtime.LockOSThread() // MPI must end on the thread that started it
+	const remedy = "give srun --mpi=pmix or --mpi=pmi2, or set " + mpiVariable +
+		" to openmpi or mpich; to run each rank by itself, set it to none"
 	world, err := mpi.Start(l.abis...)
 	if err != nil {
 		return fmt.Errorf("rank %d: %w; %s", l.rank, err, remedy)
@@ -48,69 +50,77 @@ func Join() error {
 		return fmt.Errorf("the launcher started %d ranks, and %s sees %d, so it is not the launcher's library; %s",
 			l.size, world.Libraries()["mpi-path"], world.Size(), remedy)
 	}
-	office = newPost(world)
+	link = newMessenger(world)
 	if world.Rank() > 0 {
-		serve(office)
+		runAgent(link)
 		Exit(0)
 	}
-	patience.Store(int64(leastPatience))
-	hosts = gather(office)
+	rankTimeout.Store(int64(defaultTimeout))
+	hosts = startCoordinator(link)
 	return nil
 }
 
-// protectOutput leaves standard output to Go. Under a launcher native libraries
-// run in this process, and what they print goes to standard error.
+// nativeOutput is the original os.Stdout. It is held so that the garbage collector does not close it.
+var nativeOutput *os.File //nolint:unused // only held
+
+// protectOutput keeps native libraries from printing into the results. Under a launcher they
+// run in this process, so descriptor 1 is pointed at standard error, and os.Stdout gets a new one.
 func protectOutput() error {
-	ours, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 0)
+	results, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 0)
 	if err == nil {
 		err = unix.Dup3(2, 1, 0)
 	}
 	if err != nil {
 		return fmt.Errorf("set standard output aside: %w", err)
 	}
-	nativeOutput, os.Stdout = os.Stdout, os.NewFile(uintptr(ours), "/dev/stdout")
+	nativeOutput = os.Stdout
+	os.Stdout = os.NewFile(uintptr(results), "/dev/stdout")
 	return nil
 }
 
-var nativeOutput *os.File //nolint:unused // held, or the collector would close it
-
-// Hosts has one for each rank, after Join; else it is nil.
+// Hosts returns a host for each rank, after Join; else it returns nil.
 func Hosts() []process.Host { return hosts }
 
-// Watch tells rank 1 how long to bear with a rank 0 that has gone silent.
+// Watch sets how long rank 0 may go without a sign of life before rank 1 ends the run.
 func Watch(timeout time.Duration) {
-	if patience.Store(int64(timeout)); office != nil {
-		office.sayAlive()
+	rankTimeout.Store(int64(timeout))
+	if link != nil {
+		link.sendHeartbeat()
 	}
 }
 
 // Abandon says that ranks may be stuck, so that Exit does not wait for them.
 func Abandon() { abandoned.Store(true) }
 
-// Exit ends the process and, in rank 0, the other ranks. The launcher passes its code on.
+// Exit ends the process and, in rank 0, the other ranks. The launcher passes the code on.
 func Exit(code int) {
-	if office == nil {
-		farewell()
-		os.Exit(code)
+	if link != nil {
+		finishMPI(max(code, 1))
 	}
-	if !abandoned.Load() {
-		time.AfterFunc(leastPatience, func() { abort(max(code, 1), fmt.Sprintf("the ranks did not finish within %v", leastPatience)) })
-		if err := office.close(); err != nil {
-			abort(max(code, 1), err.Error())
-		}
-		farewell()
-		os.Exit(code)
-	}
-	abort(max(code, 1), "")
+	announceExit()
+	os.Exit(code)
 }
 
-// abort does not return.
+// finishMPI ends MPI together with the other ranks. If that cannot be done, it aborts with failureCode.
+func finishMPI(failureCode int) {
+	if abandoned.Load() {
+		abort(failureCode, "")
+	}
+	time.AfterFunc(defaultTimeout, func() {
+		abort(failureCode, fmt.Sprintf("the ranks did not finish within %v", defaultTimeout))
+	})
+	if err := link.close(); err != nil {
+		abort(failureCode, err.Error())
+	}
+}
+
+// abort ends every rank without waiting for any. It does not return.
 func abort(code int, reason string) {
 	if reason != "" {
-		fmt.Fprintf(os.Stderr, "kernelgate: rank %d on %s: %s\n", office.world.Rank(), process.Local{}.Name(), reason)
+		fmt.Fprintf(os.Stderr, "kernelgate: rank %d on %s: %s\n", link.world.Rank(), process.Local{}.Name(), reason)
 	}
-	farewell()
+	announceExit()
 	time.Sleep(300 * time.Millisecond) // a launcher drops the output that it has not passed on yet
-	office.world.Abort(code)
+	link.world.Abort(code)
 	os.Exit(code)
 }

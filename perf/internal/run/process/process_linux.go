@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// isolated gives a worker its own process group, so that Ctrl-C reaches only
+// workerAttributes gives a worker its own process group, so that Ctrl-C reaches only
 // the run, and has the kernel kill it if the run dies.
-func isolated() *syscall.SysProcAttr {
+func workerAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
@@ -17,14 +17,17 @@ func killGroup(p *os.Process) {
 	_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // it may have ended by itself
 }
 
-// scheduleAsBatch changes the calling thread's policy, which its children inherit,
-// unless the user has chosen one. A worker can do without it.
+// scheduleAsBatch gives the calling thread the policy SCHED_BATCH, which its children inherit.
+// It leaves alone a policy that the user has chosen. It ignores errors, since a worker also
+// runs without the policy.
 func scheduleAsBatch() (restore func()) {
-	was, err := unix.SchedGetAttr(0, 0)
-	if err != nil || was.Policy != unix.SCHED_NORMAL {
+	original, err := unix.SchedGetAttr(0, 0)
+	if err != nil || original.Policy != unix.SCHED_NORMAL {
 		return func() {}
 	}
-	set := func(policy uint32) { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: policy, Nice: was.Nice}, 0) }
-	set(unix.SCHED_BATCH)
-	return func() { set(unix.SCHED_NORMAL) }
+	setPolicy := func(policy uint32) {
+		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: policy, Nice: original.Nice}, 0)
+	}
+	setPolicy(unix.SCHED_BATCH)
+	return func() { setPolicy(unix.SCHED_NORMAL) }
 }

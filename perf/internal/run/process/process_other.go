@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Here a worker only lists cases, and ends when its input does.
-func isolated() *syscall.SysProcAttr { return nil }
+// workerAttributes has nothing to set. Outside Linux a worker only lists cases, and ends when its input does.
+func workerAttributes() *syscall.SysProcAttr { return nil }
 
 func killGroup(p *os.Process) {
 	_ = p.Kill() // it may have ended by itself

@@ -15,25 +15,31 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// A plain log gets a line this often.
-const interval = 10 * time.Second
+// lineInterval is how often a log that is not a terminal gets a line of progress.
+const lineInterval = 10 * time.Second
 
-// A Log serves one goroutine. It ignores write errors: progress is a courtesy.
+// A Log serves one goroutine. It ignores write errors, because a run can go on without showing its progress.
 type Log struct {
 	w        io.Writer
 	indent   string
 	terminal bool
 	now      func() time.Time
 
-	bar         *progressbar.ProgressBar
+	// These describe the current stage.
+	bar         *progressbar.ProgressBar // nil unless w is a terminal
 	done, steps int
-	began, told time.Time
+	began       time.Time
+	lastLine    time.Time // when progress was last logged as a line
 }
 
 // New returns a Log that starts each line with indent.
 func New(w io.Writer, indent string) *Log {
+	return &Log{w: w, indent: indent, terminal: canDrawBar(w), now: time.Now}
+}
+
+func canDrawBar(w io.Writer) bool {
 	f, ok := w.(*os.File)
-	return &Log{w: w, indent: indent, now: time.Now, terminal: ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"}
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // Clear makes room on the terminal for other output. The next Step redraws the bar.
@@ -43,10 +49,12 @@ func (l *Log) Clear() {
 	}
 }
 
-// Printf writes whole lines. They may quote users' files, so none can steer a terminal or a CI runner.
+// Printf writes whole lines. They may quote users' files, so it escapes anything that could
+// steer a terminal or a CI runner.
 func (l *Log) Printf(format string, args ...any) {
 	l.Clear()
-	for line := range strings.Lines(escape.Log(fmt.Sprintf(format, args...))) {
+	text := escape.Log(fmt.Sprintf(format, args...))
+	for line := range strings.Lines(text) {
 		_, _ = fmt.Fprintln(l.w, strings.TrimRight(l.indent+line, " \n"))
 	}
 }
@@ -54,27 +62,38 @@ func (l *Log) Printf(format string, args ...any) {
 // Begin announces a stage of so many steps.
 func (l *Log) Begin(steps int, format string, args ...any) {
 	l.Printf(format, args...)
-	l.done, l.steps, l.began, l.told = 0, steps, l.now(), l.now()
+	l.done = 0
+	l.steps = steps
+	l.began = l.now()
+	l.lastLine = l.began
 	if l.terminal {
-		l.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(l.w), progressbar.OptionSetWidth(30),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionThrottle(200*time.Millisecond), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
+		l.bar = progressbar.NewOptions(steps,
+			progressbar.OptionSetWriter(l.w),
+			progressbar.OptionSetWidth(30),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionThrottle(200*time.Millisecond),
+			progressbar.OptionShowDescriptionAtLineEnd(),
+			progressbar.OptionClearOnFinish(),
+		)
 	}
 }
 
 // Step counts n steps as done. The bar is drawn only here, between cases, so
 // that it takes no time from a measurement.
 func (l *Log) Step(n int) {
-	if l.done += n; n == 0 || l.done >= l.steps {
+	l.done += n
+	if n == 0 || l.done >= l.steps {
 		return
 	}
 	now := l.now()
-	left := (now.Sub(l.began) / time.Duration(l.done) * time.Duration(l.steps-l.done)).Round(time.Second)
+	perStep := now.Sub(l.began) / time.Duration(l.done)
+	left := (perStep * time.Duration(l.steps-l.done)).Round(time.Second)
 	if l.bar != nil {
 		l.bar.Describe(fmt.Sprintf("about %v left", left))
 		_ = l.bar.Set(l.done)
-	} else if now.Sub(l.told) >= interval {
-		l.told = now
+	} else if now.Sub(l.lastLine) >= lineInterval {
+		l.lastLine = now
 		l.Printf("%d%% done, about %v left", 100*l.done/l.steps, left)
 	}
 }

@@ -12,7 +12,8 @@ func stage(terminal bool) string {
 	var out strings.Builder
 	now := time.Unix(0, 0)
 	l := New(&out, "  ")
-	l.now, l.terminal = func() time.Time { return now }, terminal
+	l.now = func() time.Time { return now }
+	l.terminal = terminal
 	l.Begin(10, "measuring %s", Count(2, "case"))
 	for range 10 {
 		now = now.Add(3 * time.Second)

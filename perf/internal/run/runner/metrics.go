@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,85 +11,137 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 )
 
-// addSample appends a worker's measurement to a case, without a configuration, unless it
-// cannot be true. It notes what the measurement says of the libraries and of stalls.
-func (r *Runner) addSample(to *result.Case, c Case, m protocol.Reply, attempt int) error {
-	if err := result.CheckValue(m.Sample.Nanoseconds, result.Time); err != nil {
+// addSample appends the sample in a worker's reply to outcome, unless the sample cannot be true.
+// The caller sets its Config. addSample also remembers the reply's libraries, and whether the case stalls.
+func (r *Runner) addSample(outcome *result.Case, c Case, reply protocol.Reply, attempt int) error {
+	if err := result.CheckValue(reply.Sample.Nanoseconds, result.Time); err != nil {
 		return err
 	}
-	if err := checkRate(c.Case, m, r.devices[0], r.ceilings); err != nil {
+	if err := checkRate(c.Case, reply, r.devices[0], r.ceilings); err != nil {
 		return err
 	}
-	r.configure(m.Libraries)
-	if m.Sample.Stalls {
+	r.addConfig(reply.Libraries)
+	if reply.Sample.Stalls {
 		r.stalling[c.ID()] = sample.DoesStall
 	}
-	to.Rejection = cmp.Or(to.Rejection, result.OneLine(printable(m.Rejection)))
-	to.Samples = append(to.Samples, result.Sample{
-		Iterations: m.Sample.Launches, Values: values(c.Case, m, r.devices[0], r.ceilings), Attempt: attempt,
+	if outcome.Rejection == "" {
+		outcome.Rejection = result.OneLine(printable(reply.Rejection))
+	}
+	outcome.Samples = append(outcome.Samples, result.Sample{
+		Iterations: reply.Sample.Launches,
+		Values:     metrics(c.Case, reply, r.devices[0], r.ceilings),
+		Attempt:    attempt,
 	})
 	return nil
 }
 
-// Recall has the cases timed as their rows in a baseline were.
+// Recall takes from a baseline which cases stall, so that each is timed as its row there was.
 func (r *Runner) Recall(baseline *result.Set) {
 	for _, c := range baseline.Cases {
 		if c.Has(result.Stalls) {
 			r.stalling[c.ID] = sample.DoesStall
-		} else if c.Verified() != "" {
+		} else if c.Verified() != "" { // only a verified sample has been surveyed for stalls
 			r.stalling[c.ID] = sample.DidNotStall
 		}
 	}
 }
 
-// values turns a worker's measurement into a result line.
-func values(c protocol.Case, m protocol.Reply, info device.Info, ceilings sample.Ceilings) []result.Value {
-	ns := m.Sample.Nanoseconds
-	flops, bytes := float64(c.Flops), float64(c.Bytes)
-	onOneDevice := c.HostMemory == 0 && c.Devices < 2 && c.World().Ranks == 0
-	inCache := onOneDevice && c.Memory > 0 && c.Memory <= info.Cache/int64(max(m.Copies, 1))
-	var line []result.Value
-	add := func(wanted bool, v float64, unit string) {
-		if wanted {
-			line = append(line, result.Value{Value: v, Unit: unit})
-		}
+// metrics turns a worker's reply into the values of a result line, in the order in which they are printed.
+func metrics(c protocol.Case, reply protocol.Reply, info device.Info, ceilings sample.Ceilings) []result.Value {
+	ns := reply.Sample.Nanoseconds
+	var line resultLine
+	line.add(result.Round(ns, 6), result.Time)
+	line.addRates(c, ns)
+	if share, fits := rooflineShare(c, reply, info, ceilings); fits {
+		line.add(result.Round(100*share, 3), result.Roofline)
 	}
-	add(true, result.Round(ns, 6), result.Time)
-	add(flops > 0, result.Round(flops/ns, 5), result.FlopRate)
-	add(bytes > 0, result.Round(bytes/ns, 5), result.ByteRate)
-	add(c.Bus > 0, result.Round(bytes/ns, 5), result.AlgRate)
-	add(c.Bus > 0, result.Round(c.Bus*bytes/ns, 5), result.BusRate)
-	add(c.Samples > 0, result.Round(1e9*float64(c.Samples)/ns, 6), result.SampleRate)
-	share, fits := rooflineShare(c, m, info, ceilings)
-	add(fits, result.Round(100*share, 3), result.Roofline)
-	add(true, flops, result.Flops)
-	add(true, bytes, result.Bytes)
-	add(c.Memory > 0 && c.World().Ranks == 0, flag(inCache), result.InCache)
-	add(m.Copies > 1, float64(m.Copies), result.Copies)
-	if hasRoof(c) && ceilings.Launch > 0 {
-		add(true, flag(ns < 2e9*ceilings.Launch), result.LaunchBound)
+	line.add(float64(c.Flops), result.Flops)
+	line.add(float64(c.Bytes), result.Bytes)
+	if c.Memory > 0 && c.World().Ranks == 0 {
+		onOneDevice := c.HostMemory == 0 && c.Devices < 2
+		cachePerCopy := info.Cache / int64(max(reply.Copies, 1))
+		line.addBool(onOneDevice && c.Memory <= cachePerCopy, result.InCache)
 	}
-	add(m.Sample.Discarded > 0, float64(m.Sample.Discarded), result.Discarded)
-	add(m.Verified != "", 1, string(m.Verified))
-	add(m.Unwatched, 1, string(result.Unwatched))
-	add(m.Sample.Stalls, 1, string(result.Stalls))
-	add(m.BusyThread, 1, string(result.BusyThread))
-	for _, unit := range result.TelemetryUnits {
-		v, ok := m.Telemetry[unit]
-		if unit == result.Watts || unit == result.Joules {
-			v = result.Round(v, 3)
-		}
-		add(ok, v, unit)
+	if reply.Copies > 1 {
+		line.add(float64(reply.Copies), result.Copies)
 	}
-	for _, unit := range slices.Sorted(maps.Keys(m.Telemetry)) {
-		add(strings.HasSuffix(unit, result.Registers), m.Telemetry[unit], unit)
+	if hasRoofline(c) && ceilings.Launch > 0 {
+		// A case is bound by launching if it takes less than two launches of an empty kernel.
+		line.addBool(ns < 2e9*ceilings.Launch, result.LaunchBound)
 	}
+	if reply.Sample.Discarded > 0 {
+		line.add(float64(reply.Sample.Discarded), result.Discarded)
+	}
+	line.addTraits(reply)
+	line.addTelemetry(reply.Telemetry)
 	return line
 }
 
-func flag(set bool) float64 {
-	if set {
-		return 1
+// A resultLine collects the values of one sample.
+type resultLine []result.Value
+
+func (l *resultLine) add(value float64, unit string) {
+	*l = append(*l, result.Value{Value: value, Unit: unit})
+}
+
+func (l *resultLine) addBool(value bool, unit string) {
+	if value {
+		l.add(1, unit)
+	} else {
+		l.add(0, unit)
 	}
-	return 0
+}
+
+// addRates adds a rate for each kind of work that the case declares. A launch took ns nanoseconds.
+func (l *resultLine) addRates(c protocol.Case, ns float64) {
+	flops := float64(c.Flops)
+	bytes := float64(c.Bytes)
+	if flops > 0 {
+		l.add(result.Round(flops/ns, 5), result.FlopRate)
+	}
+	if bytes > 0 {
+		l.add(result.Round(bytes/ns, 5), result.ByteRate)
+	}
+	if c.Bus > 0 {
+		l.add(result.Round(bytes/ns, 5), result.AlgRate)
+		l.add(result.Round(c.Bus*bytes/ns, 5), result.BusRate)
+	}
+	if c.Samples > 0 {
+		l.add(result.Round(1e9*float64(c.Samples)/ns, 6), result.SampleRate)
+	}
+}
+
+// addTraits adds what the worker has found out about the case.
+func (l *resultLine) addTraits(reply protocol.Reply) {
+	if reply.Verified != "" {
+		l.add(1, string(reply.Verified))
+	}
+	if reply.Unwatched {
+		l.add(1, string(result.Unwatched))
+	}
+	if reply.Sample.Stalls {
+		l.add(1, string(result.Stalls))
+	}
+	if reply.BusyThread {
+		l.add(1, string(result.BusyThread))
+	}
+}
+
+// addTelemetry adds the device's readings, then each kernel's number of registers.
+func (l *resultLine) addTelemetry(readings map[string]float64) {
+	for _, unit := range result.TelemetryUnits {
+		value, ok := readings[unit]
+		if !ok {
+			continue
+		}
+		if unit == result.Watts || unit == result.Joules {
+			value = result.Round(value, 3)
+		}
+		l.add(value, unit)
+	}
+	for _, unit := range slices.Sorted(maps.Keys(readings)) {
+		if strings.HasSuffix(unit, result.Registers) {
+			l.add(readings[unit], unit)
+		}
+	}
 }

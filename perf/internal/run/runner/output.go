@@ -4,81 +4,108 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 )
 
-// A worker may print anything, and any amount of it.
+// A worker may print anything, and any amount of it. These limit what the run keeps.
 const (
 	keptBytes   = 500  // of a line
 	keptLines   = 200  // for each request
-	echoedLines = 1000 // in a run, but for those of failed cases
+	echoedLines = 1000 // in a run; after these, only failed cases' output is logged
 )
 
-// readLine returns a reply whole, and of a long line before it only the two ends.
+// readLine reads one line in bounded memory. A reply is always returned whole. Of long text
+// that is not a reply it drops the middle, but keeps enough of the end to find a marker
+// that two reads have cut in half.
 func readLine(r *bufio.Reader) (string, error) {
 	var line []byte
-	for isReply := false; ; {
+	isReply := false
+	for {
 		part, err := r.ReadSlice('\n')
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, part...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return string(line), err
 		}
-		if isReply = isReply || bytes.Contains(line, []byte(protocol.Marker)); !isReply {
-			line = append(line[:keptBytes], line[len(line)-len(protocol.Marker):]...)
+		isReply = isReply || bytes.Contains(line, []byte(protocol.Marker))
+		if !isReply {
+			end := line[len(line)-len(protocol.Marker):]
+			line = append(line[:keptBytes], end...)
 		}
 	}
 }
 
-// printable replaces what a terminal would act on, or would make results a binary file.
+// printable replaces the characters that a terminal would act on, or that would make a file
+// of results look binary.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r == unicode.ReplacementChar || unicode.IsControl(r) && r != '\n' && r != '\t' {
+		isControl := unicode.IsControl(r) && r != '\n' && r != '\t'
+		if isControl || r == unicode.ReplacementChar {
 			return '?'
 		}
 		return r
 	}, text)
 }
 
-// A transcript has a worker's first lines, the start of a crash's report, and its last line.
+// A transcript is the part of a worker's output that is worth showing: its first lines, the
+// start of a crash report, and its last line.
 type transcript struct {
 	lines []string
-	crash string // the line with which that report begins
+	crash string // the first line of the crash report, if there is one
 }
 
 func (t *transcript) add(line string) {
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return
 	}
-	line = strings.Clone(printable(line[:min(len(line), keptBytes)]))
-	room := keptLines - 1
-	if t.crash == "" && (strings.HasPrefix(line, "SIG") || strings.Contains(line, "panic: ") || strings.Contains(line, "fatal error: ")) {
-		t.crash, room = line, keptLines/2
+	line = line[:min(len(line), keptBytes)]
+	line = strings.Clone(printable(line)) // a copy, so that the rest of a long line can be freed
+
+	// In a full transcript the new line replaces the last one.
+	keep := keptLines - 1
+	if t.crash == "" && beginsCrashReport(line) {
+		t.crash = line
+		keep = keptLines / 2 // leave room for the report
 	}
-	t.lines = append(t.lines[:min(len(t.lines), room)], line)
+	t.lines = t.lines[:min(len(t.lines), keep)]
+	t.lines = append(t.lines, line)
+}
+
+// beginsCrashReport recognises what Go's runtime prints first when a process dies.
+func beginsCrashReport(line string) bool {
+	return strings.HasPrefix(line, "SIG") || strings.Contains(line, "panic: ") || strings.Contains(line, "fatal error: ")
 }
 
 // cause is the line that best explains the worker's end, or empty.
 func (t *transcript) cause() string {
-	if t.crash != "" || len(t.lines) == 0 {
+	if t.crash != "" {
 		return t.crash
 	}
-	if i := slices.IndexFunc(t.lines, func(line string) bool { return strings.Contains(line, "ERROR: ") }); i >= 0 {
-		return t.lines[i]
+	for _, line := range t.lines {
+		if strings.Contains(line, "ERROR: ") {
+			return line
+		}
+	}
+	if len(t.lines) == 0 {
+		return ""
 	}
 	return t.lines[len(t.lines)-1]
 }
 
-// echo logs each distinct line once: every round's worker prints the same.
-func (r *Runner) echo(w staff, failed bool) {
-	for _, line := range w.printed() {
-		if r.echoed[line] || !failed && (!r.Echo || len(r.echoed) >= echoedLines) {
+// echo logs what a session has printed, if a request failed or if Echo is set. It logs each
+// distinct line only once, because the workers of every round print the same.
+func (r *Runner) echo(s session, failed bool) {
+	for _, line := range s.takeOutput() {
+		wanted := failed || (r.Echo && len(r.echoed) < echoedLines)
+		if !wanted || r.echoed[line] {
 			continue
 		}
 		r.echoed[line] = true
-		if r.Log.Printf("  | %s", line); len(r.echoed) == echoedLines {
+		r.Log.Printf("  | %s", line)
+		if len(r.echoed) == echoedLines {
 			r.Log.Printf("from here on, only the output of failed cases is shown")
 		}
 	}

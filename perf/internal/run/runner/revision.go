@@ -15,19 +15,12 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/sys/git"
 )
 
-// BuildPrograms is Build, or without patterns it compiles the running command.
-func BuildPrograms(ctx context.Context, patterns []string, folder string) ([]process.Program, error) {
-	return builder{from: ".", folder: folder}.programs(ctx, patterns)
-}
-
-// ErrForeignSuites means that the running command cannot be built from this module.
-var ErrForeignSuites = errors.New("the built-in suites are not this module's")
-
-// A Copy is another revision's files, outside their checkout.
+// A Copy is another revision's files, in a folder outside the user's checkout.
 type Copy struct {
-	Root, Checkout string
-	Below          string   // the working directory, as either sees it
-	Absent         []string // submodules that the working tree does not have either
+	Root     string   // the top folder of the copy
+	Checkout string   // the top folder of the user's working tree
+	Below    string   // the working directory, relative to either top folder
+	Absent   []string // submodules that were left out, since the working tree lacks them too
 	// Exact refuses a build that takes any code but the harness from a folder outside
 	// the revision. That code may have changed since.
 	Exact bool
@@ -51,18 +44,19 @@ func Export(ctx context.Context, revision git.Revision, folder string) (Copy, er
 	return c, err
 }
 
-// BuildPrograms does the same in the copy, without the packages that it lacks.
+// BuildPrograms is like the function of that name, but builds the copy's source. It leaves
+// out the packages that the revision does not have.
 func (c Copy) BuildPrograms(ctx context.Context, patterns []string, folder string) ([]process.Program, error) {
-	b := builder{from: filepath.Join(c.Root, c.Below), folder: folder, isOld: true}
-	if err := os.MkdirAll(b.from, 0o777); err != nil {
+	b := builder{workDir: filepath.Join(c.Root, c.Below), outputDir: folder, isOld: true}
+	if err := os.MkdirAll(b.workDir, 0o777); err != nil {
 		return nil, err
 	}
-	if err := c.anchor(ctx, b); err != nil {
+	if err := c.redirectReplacements(ctx, b); err != nil {
 		return nil, err
 	}
 	var present []string
 	for _, pattern := range patterns {
-		if found, err := b.run(ctx, "list", "-e", "-f", "{{.Name}}", "--", pattern); err != nil || strings.TrimSpace(string(found)) != "" {
+		if b.mayMatch(ctx, pattern) {
 			present = append(present, pattern)
 		}
 	}
@@ -72,118 +66,148 @@ func (c Copy) BuildPrograms(ctx context.Context, patterns []string, folder strin
 	if err := c.checkSources(ctx, b, present); err != nil {
 		return nil, err
 	}
-	return b.programs(ctx, present)
+	return b.buildPrograms(ctx, present)
 }
 
-func (b builder) programs(ctx context.Context, patterns []string) ([]process.Program, error) {
-	if len(patterns) > 0 {
-		packages, err := b.tests(ctx, patterns)
-		if err != nil {
-			return nil, err
-		}
-		if len(packages.Programs) == 0 {
-			return nil, ErrNoHarness
-		}
-		return packages.Programs, nil
-	}
-	if err := b.hasRunningCommand(ctx); err != nil {
-		return nil, fmt.Errorf("%w; name the packages to compare, as in ./... or ./kernels", err)
-	}
-	info, _ := debug.ReadBuildInfo() // it has just been read
-	flags, err := b.buildFlags(ctx, []string{info.Path})
-	path := filepath.Join(b.folder, "command")
-	if err == nil {
-		_, err = b.run(ctx, slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{info.Path})...)
-	}
-	return []process.Program{{Name: info.Path, Path: path}}, err
+// mayMatch reports false if a pattern surely names no package. If the go command fails, it
+// reports true, and leaves it to the build to say why.
+func (b builder) mayMatch(ctx context.Context, pattern string) bool {
+	names, err := b.runGo(ctx, "list", "-e", "-f", "{{.Name}}", "--", pattern)
+	return err != nil || strings.TrimSpace(string(names)) != ""
 }
 
-// CanBuildCommand returns an error unless the working directory's module has the source
-// of the running command.
-func CanBuildCommand(ctx context.Context) error {
-	return builder{from: ".", folder: os.TempDir()}.hasRunningCommand(ctx)
+// hasModule reports whether the copy has a go.mod in a folder, which is relative to Root.
+func (c Copy) hasModule(folder string) bool {
+	if !filepath.IsLocal(folder) {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(c.Root, folder, "go.mod"))
+	return err == nil
 }
 
-func (b builder) hasRunningCommand(ctx context.Context) error {
-	info, ok := debug.ReadBuildInfo()
-	modules, err := b.run(ctx, "list", "-m")
+// redirectReplacements edits the copy's go.mod. A replace line there may name, by a relative
+// path, a folder that is not part of the revision. That path leads nowhere from the copy, so it
+// is changed to where it leads from the checkout.
+func (c Copy) redirectReplacements(ctx context.Context, b builder) error {
+	goMod, err := b.runGo(ctx, "env", "GOMOD")
 	if err != nil {
 		return err
 	}
-	if !ok || !slices.Contains(strings.Fields(string(modules)), info.Main.Path) || strings.HasSuffix(info.Path, ".test") {
-		return ErrForeignSuites
-	}
-	return nil
-}
-
-func (c Copy) has(below string) bool {
-	_, err := os.Stat(filepath.Join(c.Root, below, "go.mod"))
-	return filepath.IsLocal(below) && err == nil
-}
-
-// anchor lets the copy's go.mod find the modules that it replaces by folders which
-// are not part of the revision.
-func (c Copy) anchor(ctx context.Context, b builder) error {
-	file, err := b.run(ctx, "env", "GOMOD")
-	if err != nil {
-		return err
-	}
-	below, err := filepath.Rel(c.Root, filepath.Dir(string(file)))
-	if err != nil || !c.has(below) {
+	moduleDir, err := filepath.Rel(c.Root, filepath.Dir(string(goMod)))
+	if err != nil || !c.hasModule(moduleDir) {
 		return errors.New("it has no go.mod in or above this folder")
 	}
-	if _, err := os.Stat(filepath.Join(c.Root, below, "vendor", "modules.txt")); err == nil {
-		return nil
+	if _, err := os.Stat(filepath.Join(c.Root, moduleDir, "vendor", "modules.txt")); err == nil {
+		return nil // the build takes every other module from vendor
 	}
-	text, err := b.run(ctx, "mod", "edit", "-json")
+	replacements, err := b.replacements(ctx)
 	if err != nil {
 		return err
 	}
-	type version struct{ Path, Version string }
-	var mod struct{ Replace []struct{ Old, New version } }
-	if err := json.Unmarshal(text, &mod); err != nil {
-		return fmt.Errorf("read the output of go mod edit: %w", err)
-	}
-	for _, r := range mod.Replace {
-		within := filepath.Join(below, r.New.Path)
-		if r.New.Version != "" || filepath.IsAbs(r.New.Path) || c.has(within) {
+	for _, r := range replacements {
+		isRelativeFolder := r.New.Version == "" && !filepath.IsAbs(r.New.Path)
+		folder := filepath.Join(moduleDir, r.New.Path)
+		if !isRelativeFolder || c.hasModule(folder) {
 			continue
 		}
-		old := strings.TrimSuffix(r.Old.Path+"@"+r.Old.Version, "@")
-		if _, err := b.run(ctx, "mod", "edit", "-replace", old+"="+filepath.Join(c.Checkout, within)); err != nil {
+		old := r.Old.Path
+		if r.Old.Version != "" {
+			old += "@" + r.Old.Version
+		}
+		if _, err := b.runGo(ctx, "mod", "edit", "-replace", old+"="+filepath.Join(c.Checkout, folder)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkSources refuses a build that would take from the working tree a module
-// that the revision has.
+// A replacement is a replace line of a go.mod.
+type replacement struct {
+	Old, New struct{ Path, Version string }
+}
+
+func (b builder) replacements(ctx context.Context) ([]replacement, error) {
+	output, err := b.runGo(ctx, "mod", "edit", "-json")
+	if err != nil {
+		return nil, err
+	}
+	var goMod struct{ Replace []replacement }
+	if err := json.Unmarshal(output, &goMod); err != nil {
+		return nil, fmt.Errorf("read the output of go mod edit: %w", err)
+	}
+	return goMod.Replace, nil
+}
+
+// checkSources refuses a build that would mix today's code into the revision's.
 func (c Copy) checkSources(ctx context.Context, b builder, patterns []string) error {
 	if info, ok := debug.ReadBuildInfo(); ok && len(patterns) == 0 {
 		patterns = []string{info.Path}
 	}
-	folders, err := b.run(ctx, append([]string{"list", "-e", "-deps", "-test", "-f", "{{with .Module}}{{.Dir}}{{end}}", "--"}, patterns...)...)
-	for _, folder := range slices.Compact(slices.Sorted(strings.Lines(string(folders)))) {
-		folder, absent := filepath.EvalSymlinks(strings.TrimSpace(folder))
-		if below, outside := filepath.Rel(c.Checkout, folder); absent == nil && outside == nil && c.has(below) {
+	if err := c.checkWorkingTreeUnused(ctx, b, patterns); err != nil {
+		return err
+	}
+	if c.Exact {
+		return c.checkSelfContained(ctx, b, patterns)
+	}
+	return nil
+}
+
+// checkWorkingTreeUnused refuses a build that would take a module from the working tree,
+// although the revision has that module.
+func (c Copy) checkWorkingTreeUnused(ctx context.Context, b builder, patterns []string) error {
+	folders, err := b.describeDependencies(ctx, "{{with .Module}}{{.Dir}}{{end}}", patterns)
+	if err != nil {
+		return err
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		folder, err := filepath.EvalSymlinks(folder)
+		if err != nil {
+			continue // it does not exist
+		}
+		relative, err := filepath.Rel(c.Checkout, folder)
+		if err == nil && c.hasModule(relative) {
 			return fmt.Errorf("it would take %s from the working tree; make the replace line in go.mod relative, or unset GOWORK", folder)
 		}
 	}
-	if err != nil || !c.Exact {
-		return err
-	}
-	return c.checkSelfContained(ctx, b, patterns)
+	return nil
 }
 
+// checkSelfContained refuses a build that would take a module without a version, other than
+// the harness, from a folder outside the copy.
 func (c Copy) checkSelfContained(ctx context.Context, b builder, patterns []string) error {
-	const unversioned = `{{with .Module}}{{if and (ne .Path "` + module + `") (or .Main (and .Replace (not .Replace.Version)))}}{{.Dir}}{{end}}{{end}}`
-	folders, err := b.run(ctx, append([]string{"list", "-e", "-deps", "-test", "-f", unversioned, "--"}, patterns...)...)
-	for line := range strings.Lines(string(folders)) {
-		folder := strings.TrimSpace(line)
-		if below, _ := filepath.Rel(c.Root, folder); folder != "" && !filepath.IsLocal(below) {
+	const (
+		isNotHarness  = `(ne .Path "` + harnessModule + `")`
+		isUnversioned = "(or .Main (and .Replace (not .Replace.Version)))"
+		template      = "{{with .Module}}{{if and " + isNotHarness + " " + isUnversioned + "}}{{.Dir}}{{end}}{{end}}"
+	)
+	folders, err := b.describeDependencies(ctx, template, patterns)
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		relative, _ := filepath.Rel(c.Root, folder) // empty after an error, and so not local
+		if !filepath.IsLocal(relative) {
 			return fmt.Errorf("it would take %s as it is today, since that is no part of the commit", folder)
 		}
 	}
-	return err
+	return nil
+}
+
+// describeDependencies applies a template of go list to every package that the patterns and
+// their tests need. It returns the lines that are not empty.
+func (b builder) describeDependencies(ctx context.Context, template string, patterns []string) ([]string, error) {
+	list := []string{"list", "-e", "-deps", "-test", "-f", template, "--"}
+	output, err := b.runGo(ctx, slices.Concat(list, patterns)...)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for line := range strings.Lines(string(output)) {
+		line = strings.TrimSpace(line)
+		if line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines, nil
 }

@@ -30,7 +30,7 @@ func TestRoofline(t *testing.T) {
 		"partly in the cache": {protocol.Case{Bytes: 50_000, Flops: 1000, Memory: 2000, Precision: device.Float32}, none},
 		"in float16":          {protocol.Case{Bytes: 1000, Flops: 1000, Memory: 2000, Precision: device.Float16}, none},
 	} {
-		line := result.Sample{Values: values(c.Case, inAMicrosecond(), device.Info{Cache: 1000}, someCeilings)}
+		line := result.Sample{Values: metrics(c.Case, inAMicrosecond(), device.Info{Cache: 1000}, someCeilings)}
 		got, shown := line.Get(result.Roofline)
 		assert.InDelta(t, c.want, got, 1e-9, name)
 		assert.Equal(t, c.want != none, shown, name)
@@ -54,7 +54,7 @@ func TestARateBeyondAGPUIsRefused(t *testing.T) {
 }
 
 func TestAWildcardCoversDeletedPackages(t *testing.T) {
-	p := Packages{paths: []string{"m/one"}, roots: []string{root(".", "/src/m/kernels", listed{ImportPath: "m/kernels/a", Dir: "/src/m/kernels/a"})}}
+	p := Packages{paths: []string{"m/one"}, roots: []string{wildcardRoot(".", "/src/m/kernels", listedPackage{ImportPath: "m/kernels/a", Dir: "/src/m/kernels/a"})}}
 	for pkg, want := range map[string]bool{"m/one": true, "m/one/sub": false, "m/kernels": true, "m/kernels/gone": true, "m/kernels2": false} {
 		assert.Equal(t, want, p.Covers(pkg), pkg)
 	}

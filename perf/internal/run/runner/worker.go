@@ -16,38 +16,43 @@ import (
 )
 
 var (
-	// errNotWorker is wrapped when a program ends happily without a greeting.
+	// errNotWorker is wrapped when a program exits with status 0 before it has greeted the run.
 	errNotWorker = errors.New("its TestMain does not call perf.Main")
 	errExited    = errors.New("its process ended")
 )
 
 const (
-	// A process that is stuck inside a driver may outlast even SIGKILL.
-	exitPatience = 10 * time.Second
-	leastStart   = 30 * time.Second // the watchdog's limit for starting a process or a driver
+	// startTimeout is the watchdog's limit for starting a process or a driver.
+	startTimeout = 30 * time.Second
+	// exitTimeout limits the wait for a process to end. One that is stuck inside a driver
+	// may outlast even SIGKILL.
+	exitTimeout = 10 * time.Second
 )
 
-// A worker is one process of a program.
+// A worker is the run's end of one worker process. It implements session.
 type worker struct {
 	process *process.Process
-	replies chan string
-	exited  chan struct{}
-	status  error // valid once exited is closed
+	replies chan string   // as JSON
+	exited  chan struct{} // closed when the process's output has ended
+	status  error         // valid once exited is closed; nil for exit status 0
 
-	mutex  sync.Mutex
+	mutex  sync.Mutex // guards output
 	output transcript
 }
 
-// start returns when the worker has greeted.
-func start(ctx context.Context, h process.Host, p process.Program) (*worker, error) {
-	process, err := h.Start(p)
+// startWorker starts a program on a host, and waits for the empty reply with which a worker greets.
+func startWorker(ctx context.Context, host process.Host, p process.Program) (*worker, error) {
+	started, err := host.Start(p)
 	if err != nil {
 		return nil, fmt.Errorf("start a worker: %w", err)
 	}
-	// There is room for a reply and for the answer to a roll call.
-	w := &worker{process: process, replies: make(chan string, 2), exited: make(chan struct{})}
-	go w.listen()
-	if _, err := w.receive(ctx, leastStart); err != nil {
+	w := &worker{
+		process: started,
+		replies: make(chan string, 2), // room for a reply, and for the answer to a roll call
+		exited:  make(chan struct{}),
+	}
+	go w.readOutput()
+	if _, err := w.receive(ctx, startTimeout); err != nil {
 		if errors.Is(err, errExited) && w.status == nil {
 			err = errNotWorker
 		}
@@ -57,8 +62,8 @@ func start(ctx context.Context, h process.Host, p process.Program) (*worker, err
 	return w, nil
 }
 
-// listen sorts the worker's lines into replies and other output.
-func (w *worker) listen() {
+// readOutput sorts the worker's lines into replies and other output, until the process ends.
+func (w *worker) readOutput() {
 	defer close(w.exited)
 	lines := bufio.NewReader(w.process.Output)
 	for {
@@ -70,7 +75,7 @@ func (w *worker) listen() {
 		if isReply {
 			select {
 			case w.replies <- reply:
-			default: // nobody asked
+			default: // there are more replies than requests
 			}
 		}
 		if err != nil {
@@ -82,8 +87,7 @@ func (w *worker) listen() {
 	}
 }
 
-// printed returns what the worker has printed since the last call.
-func (w *worker) printed() []string {
+func (w *worker) takeOutput() []string {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	lines := w.output.lines
@@ -91,58 +95,63 @@ func (w *worker) printed() []string {
 	return lines
 }
 
-func (w *worker) send(request protocol.Request) {
-	_ = json.NewEncoder(w.process.Input).Encode(request) // next explains a worker that has gone
+func (w *worker) ask(ctx context.Context, request protocol.Request, timeout time.Duration) (protocol.Reply, error) {
+	w.send(request)
+	return w.receive(ctx, timeout)
 }
 
-// next waits for a reply. Its error is never the reply's.
-func (w *worker) next(ctx context.Context) (reply protocol.Reply, err error) {
+func (w *worker) send(request protocol.Request) {
+	// This fails only if the worker has gone, and nextReply will then say why it did.
+	_ = json.NewEncoder(w.process.Input).Encode(request)
+}
+
+// receive waits for a reply, and returns the reply's Error as an error. It is the watchdog:
+// it kills a worker that has not replied within timeout.
+func (w *worker) receive(ctx context.Context, timeout time.Duration) (protocol.Reply, error) {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	reply, err := w.nextReply(limited)
+	if err != nil && limited.Err() != nil {
+		w.kill()
+		if ctx.Err() != nil {
+			return reply, ctx.Err()
+		}
+		return reply, hangError("it", timeout)
+	}
+	if err == nil && reply.Error != "" {
+		return reply, errors.New(reply.Error)
+	}
+	return reply, err
+}
+
+// nextReply waits for a reply. It returns an error only if no readable reply comes, and leaves
+// the reply's own Error to the caller.
+func (w *worker) nextReply(ctx context.Context) (reply protocol.Reply, err error) {
 	var line string
 	select {
 	case line = <-w.replies:
 	case <-w.exited:
 		if len(w.replies) == 0 {
-			return reply, w.obituary()
+			return reply, w.exitError()
 		}
-		line = <-w.replies
+		line = <-w.replies // it replied just before it ended
 	case <-ctx.Done():
 		return reply, ctx.Err()
 	}
 	if err := json.Unmarshal([]byte(line), &reply); err != nil {
 		return reply, fmt.Errorf("read a worker's reply: %w; something else in its process writes to standard output", err)
 	}
-	reply.Error, reply.Skip = printable(reply.Error), printable(reply.Skip)
+	reply.Error = printable(reply.Error)
+	reply.Skip = printable(reply.Skip)
 	return reply, nil
 }
 
-// ask is the watchdog: it kills a worker that has not replied within limit.
-func (w *worker) ask(ctx context.Context, request protocol.Request, limit time.Duration) (protocol.Reply, error) {
-	w.send(request)
-	return w.receive(ctx, limit)
+func hangError(who string, timeout time.Duration) error {
+	return fmt.Errorf("%s hung, and was ended after %v; if it is only slow, raise --timeout", who, timeout)
 }
 
-func (w *worker) receive(ctx context.Context, limit time.Duration) (protocol.Reply, error) {
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	reply, err := w.next(limited)
-	switch {
-	case err != nil && limited.Err() != nil:
-		if w.kill(); ctx.Err() != nil {
-			return reply, ctx.Err()
-		}
-		return reply, hung("it", limit)
-	case err == nil && reply.Error != "":
-		return reply, errors.New(reply.Error)
-	}
-	return reply, err
-}
-
-func hung(who string, limit time.Duration) error {
-	return fmt.Errorf("%s hung, and was ended after %v; if it is only slow, raise --timeout", who, limit)
-}
-
-// obituary quotes the line with which a crash's report begins.
-func (w *worker) obituary() error {
+// exitError says how the process ended, and quotes the line of its output that best explains why.
+func (w *worker) exitError() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	status := "exit status 0"
@@ -158,20 +167,21 @@ func (w *worker) obituary() error {
 	return fmt.Errorf("%w (%s)", errExited, status)
 }
 
-// stop lets the worker close its device and end.
+// stop closes the worker's input, which tells it to end, and kills it if it does not.
 func (w *worker) stop() {
-	_ = w.process.Input.Close() // Wait closes it too
+	_ = w.process.Input.Close() // exec.Cmd.Wait may have closed it already
 	select {
 	case <-w.exited:
-	case <-time.After(exitPatience):
+	case <-time.After(exitTimeout):
 		w.kill()
 	}
 }
 
+// kill ends the process, and waits a limited time for it to go.
 func (w *worker) kill() {
 	w.process.Kill()
 	select {
 	case <-w.exited:
-	case <-time.After(exitPatience):
+	case <-time.After(exitTimeout):
 	}
 }

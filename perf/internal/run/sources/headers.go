@@ -12,15 +12,15 @@ import (
 )
 
 var (
-	// A file's name may also reach an #include by way of a macro.
+	// directive matches #define too, because a file's name may reach an #include through a macro.
 	directive  = regexp.MustCompile(`(?m)(?:#\s*(?:include|include_next|define|embed)|\.incbin)\b.*`)
 	fileName   = regexp.MustCompile(`["<]([^"<>\n]+)[">]`)
 	searchFlag = regexp.MustCompile(`^-(?:I|iquote|isystem|idirafter|include|imacros)(.*)`)
 )
 
-// HeaderDigest identifies the files that a package's C includes, and that Go's build
-// cache does not watch: it knows only the C sources in the package's own folder. The
-// digest is empty if there are none. Conditions are not evaluated, so it may cover more
+// HeaderDigest is a hash of the files that a package's C code includes and that Go's build cache
+// does not watch. The cache knows only the C sources in the package's own folder. The digest is
+// empty if there are no other files. #if is not evaluated, so the digest may cover more files
 // than the compiler reads.
 func (p Package) HeaderDigest() string {
 	if len(p.CgoFiles) == 0 {
@@ -30,8 +30,11 @@ func (p Package) HeaderDigest() string {
 	for _, name := range slices.Concat(p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles) {
 		watched = append(watched, filepath.Join(p.Dir, name))
 	}
-	named := p.pathsInFlags()
-	contents := readIncluded(slices.Concat(watched, named), append(named, p.Dir))
+	// A path in the flags may be a file or a folder, so each is tried as both.
+	inFlags := p.pathsInFlags()
+	files := slices.Concat(watched, inFlags)
+	folders := slices.Concat(inFlags, []string{p.Dir})
+	contents := readIncluded(files, folders)
 	var digests []string
 	for _, path := range slices.Sorted(maps.Keys(contents)) {
 		if !slices.Contains(watched, path) {
@@ -57,11 +60,12 @@ func (p Package) pathsInFlags() []string {
 	}
 	for i, flag := range flags {
 		match := searchFlag.FindStringSubmatch(flag)
-		switch {
-		case match == nil:
-		case match[1] != "":
-			paths = append(paths, match[1])
-		case i+1 < len(flags):
+		if match == nil {
+			continue
+		}
+		if attached := match[1]; attached != "" { // as in -Ifolder
+			paths = append(paths, attached)
+		} else if i+1 < len(flags) { // as in -I folder
 			paths = append(paths, flags[i+1])
 		}
 	}
@@ -71,7 +75,8 @@ func (p Package) pathsInFlags() []string {
 	return paths
 }
 
-// readIncluded returns the contents of the files, and of all that they include.
+// readIncluded returns, by path, the contents of the files and of all that they include. It
+// searches for an included file beside the one that includes it, and in folders.
 func readIncluded(files, folders []string) map[string][]byte {
 	contents := map[string][]byte{}
 	tried := map[string]bool{}
@@ -88,7 +93,7 @@ func readIncluded(files, folders []string) map[string][]byte {
 		}
 		text, err := os.ReadFile(path)
 		if err != nil {
-			continue // nor can the compiler
+			continue // the compiler cannot read it either
 		}
 		contents[path] = text
 		for _, name := range includedBy(text) {
@@ -101,6 +106,7 @@ func readIncluded(files, folders []string) map[string][]byte {
 	return contents
 }
 
+// includedBy lists the names of the files that C source may include.
 func includedBy(text []byte) []string {
 	var names []string
 	for _, line := range directive.FindAll(text, -1) {

@@ -19,7 +19,7 @@ var ListArguments = []string{
 	"-json=Name,Dir,Module,EmbedFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,CgoCFLAGS,CgoCPPFLAGS,CgoCXXFLAGS",
 }
 
-// A Package is one whose files the user can edit.
+// A Package is what go list says of a package.
 type Package struct {
 	Name, Dir string
 	Module    *struct {
@@ -32,8 +32,18 @@ type Package struct {
 	CgoCFLAGS, CgoCPPFLAGS, CgoCXXFLAGS        []string
 }
 
-// Parse returns the packages of the main modules, and of those that a folder replaces.
-// One that has tests comes twice, with and without their files.
+// isEditable reports whether the user can edit the package's files: whether it is in a main
+// module, or in a module that a folder replaces.
+func (p Package) isEditable() bool {
+	if p.Module == nil {
+		return false
+	}
+	replacedByFolder := p.Module.Replace != nil && p.Module.Replace.Version == ""
+	return p.Module.Main || replacedByFolder
+}
+
+// Parse returns the packages whose files the user can edit. A package that has tests comes
+// twice, with and without the tests' files.
 func Parse(output []byte) ([]Package, error) {
 	var packages []Package
 	decoder := json.NewDecoder(bytes.NewReader(output))
@@ -42,7 +52,7 @@ func Parse(output []byte) ([]Package, error) {
 		if err := decoder.Decode(&p); err != nil {
 			return nil, fmt.Errorf("read the output of go list: %w", err)
 		}
-		if p.Module != nil && (p.Module.Main || p.Module.Replace != nil && p.Module.Replace.Version == "") {
+		if p.isEditable() {
 			packages = append(packages, p)
 		}
 	}
@@ -72,5 +82,6 @@ var Extensions = []string{".go", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", 
 
 // IsSource reports whether a build may read a file of that name.
 func IsSource(path string) bool {
-	return slices.Contains(Extensions, filepath.Ext(path)) || slices.Contains([]string{"go.mod", "go.sum", "go.work"}, filepath.Base(path))
+	moduleFiles := []string{"go.mod", "go.sum", "go.work"}
+	return slices.Contains(Extensions, filepath.Ext(path)) || slices.Contains(moduleFiles, filepath.Base(path))
 }

@@ -17,12 +17,12 @@ type node struct {
 func (n node) Name() string { return n.name }
 
 func TestNodesAreCountedByTheirNames(t *testing.T) {
-	seats, world := launchedSeats([]process.Host{node{name: "a"}, node{name: "b"}, node{name: "a"}})
+	placements, world := placeOnHosts([]process.Host{node{name: "a"}, node{name: "b"}, node{name: "a"}})
 	assert.Equal(t, comm.World{Ranks: 3, Nodes: 2, Launched: true}, world)
-	assert.Equal(t, []int{2, 1, 2}, []int{seats[0].OnNode, seats[1].OnNode, seats[2].OnNode})
-	assert.Equal(t, "rank 1 on b", seats[1].String())
+	assert.Equal(t, []int{2, 1, 2}, []int{placements[0].OnNode, placements[1].OnNode, placements[2].OnNode})
+	assert.Equal(t, "rank 1 on b", placements[1].String())
 
-	r := &Runner{launched: seats}
+	r := &Runner{launched: placements}
 	r.Target.World = world
 	for name, want := range map[string]bool{"F/ranks=3/nodes=2": true, "F/ranks=3/nodes=3": false, "F/ranks=3/nodes=1": false, "F/n=1": false} {
 		assert.Equal(t, want, r.Runs(name), name)
