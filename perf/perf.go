@@ -26,7 +26,7 @@ type Family struct {
 	// Cases lists the full suite. It must not touch the device.
 	Cases func(Target) []Case
 	// Parse, which is optional, makes a case that no suite lists from its Name.
-	// It serves --case, and baseline rows that were recorded with it.
+	// It serves --case, and the baseline rows of cases that were recorded that way.
 	Parse func(t Target, name string) (Case, error)
 }
 
@@ -46,26 +46,29 @@ type Case struct {
 	Name string
 	// Quick puts the case in the quick suite as well as the full one.
 	Quick bool
-	// OnRequest marks a case that is only for comparison. It runs only when the
-	// pattern contains this word.
+	// OnRequest marks a case that is only for comparison, such as a rival library's.
+	// The case runs only when the pattern that selects cases contains this word.
 	OnRequest string
 	Work      Work
-	// Memory is the bytes that Setup allocates on the device, and HostMemory
-	// those beside a GPU. A case that does not fit is skipped before Setup.
+	// Memory is the bytes that Setup allocates on the device. HostMemory is the bytes
+	// that a GPU's case allocates on the host. A case that does not fit is skipped
+	// before Setup.
 	Memory, HostMemory int64
-	// Devices is 2 for a case that uses the GPU's peer, which is then locked too.
+	// Devices is 2 for a case that also uses a second GPU, the peer. That GPU is then
+	// locked too.
 	Devices int
-	// Setup allocates and fills the data; the harness frees it. On a GPU it is
-	// called several times for a small case, whose copies then take turns so
-	// that none stays in the cache. An error that wraps device.ErrUnsupported or
+	// Setup allocates and fills the data; the harness frees it. On a GPU the harness
+	// calls Setup several times for a small case, and launches the copies in rotation
+	// so that none stays in the cache. An error that wraps device.ErrUnsupported or
 	// device.ErrOutOfMemory skips the case.
 	Setup func(device.Device) (Kernel, error)
-	// SetupRank takes Setup's place in a case that runs on several ranks, whose
-	// Name has their comm.World's String in it. Every rank calls it with its own
-	// device, then its Kernel's functions at the same time as the others. Memory
-	// is one rank's, and a sample is the slowest rank's time.
+	// SetupRank replaces Setup in a case that runs on several ranks. The Name of such
+	// a case must include Target.World, as its String method spells it. Every rank
+	// calls SetupRank with its own device, and the ranks then call their Kernel's
+	// functions at the same time. Memory is what one rank allocates, and a sample is
+	// the slowest rank's time.
 	SetupRank func(device.Device, comm.Comm) (Kernel, error)
-	// Tuning is forced on those ranks' collectives.
+	// Tuning forces an algorithm on the collectives of a case with SetupRank.
 	Tuning comm.Tuning
 }
 
@@ -76,22 +79,24 @@ type Work struct {
 	// Precision, Float32 or Float64, chooses the ceilings for %roofline. With
 	// any other value none is reported.
 	Precision device.Type
-	// Bus is set for a collective. Its algbw counts Bytes, and its busbw is this
-	// factor times that.
+	// Bus is set for a collective. The collective's algbw is Bytes over its time, and
+	// its busbw is Bus times algbw.
 	Bus float64
-	// Samples are the training samples in it, if any, for samples/s.
+	// Samples is the number of training samples in one launch, if any, for samples/s.
 	Samples int64
 }
 
 // A Kernel is a case that is ready to run.
 type Kernel struct {
 	// Launch does the work once, and the same work each time: what is needed only
-	// once belongs in Setup. On a GPU it only queues it.
+	// once belongs in Setup. On a GPU, Launch only queues the work.
 	Launch func() error
 	// Verify compares the result of the first launch with an independent
-	// reference. A case without one fails. It is called again after the timed
-	// launches. If it fails then, as for a kernel that accumulates, the baseline
-	// remembers that, and only a change from the baseline fails the case.
+	// reference. A case without a Verify fails.
+	//
+	// The harness calls Verify again after the timed launches. It may fail then, as it
+	// does for a kernel that accumulates. The baseline records that second outcome,
+	// and the case fails only if the outcome changes.
 	Verify func() error
 	// Libraries are configuration lines for the libraries in use, such as
 	// "cublas" and its version. A key is lower case, without spaces.

@@ -1,5 +1,8 @@
 package perf
 
+// This file is a worker's part in taking turns with the worker of another build. The run sends
+// one Prepare, many Turns and one Finish. Between those the device belongs to the other side.
+
 import (
 	"runtime/debug"
 
@@ -8,53 +11,61 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 )
 
-// hold answers protocol.Prepare.
-func (v *visit) hold() (protocol.Reply, error) {
-	err := v.prepare()
-	if err == nil && v.request.Verify {
-		v.reply.Sample, err = sample.Survey(v.clock, v.traits().Plan, v.launch, v.request.Stalls)
-	} else if err == nil {
-		v.reply.Sample, err = sample.Estimate(v.clock, v.traits().Plan, v.launch)
+// prepareForTurns answers protocol.Prepare. Unless it fails, the case stays on the device.
+func (m *measurement) prepareForTurns() (protocol.Reply, error) {
+	err := m.prepare()
+	if err == nil {
+		m.reply.Sample, err = m.estimate()
 	}
 	if err != nil {
-		return v.reply, v.release(err)
+		return m.reply, m.release(err)
 	}
-	v.rest()
-	if v.request.Verify {
-		debug.FreeOSMemory() // now, and not in the other side's turn
+	m.idle()
+	if m.request.Verify {
+		debug.FreeOSMemory() // collect Verify's garbage now, and not in the other side's turn
 	}
-	return v.reply, nil
+	return m.reply, nil
 }
 
-func (v *visit) turn() (reply protocol.Reply, err error) {
-	defer v.rest()
-	reply.Timing, err = v.request.Slice.Time(v.clock, v.launch)
-	return reply, err
+// estimate says roughly how long a launch takes. When verifying, it also finds out whether the kernel stalls.
+func (m *measurement) estimate() (sample.Sample, error) {
+	if m.request.Verify {
+		return sample.Survey(m.clock, m.traits().Plan, m.launch, m.request.Stalls)
+	}
+	return sample.Estimate(m.clock, m.traits().Plan, m.launch)
 }
 
-func (v *visit) finish() (reply protocol.Reply, err error) {
-	defer v.rest()
-	reply.Telemetry = v.observe(func() float64 {
-		if v.traits().HasTelemetry { // idle clocks would say nothing
-			_, err = v.clock.Time(v.request.Slice.Launches, v.launch)
+// takeTurn answers protocol.Turn.
+func (m *measurement) takeTurn() (protocol.Reply, error) {
+	defer m.idle()
+	timing, err := m.request.Slice.Time(m.clock, m.launch)
+	return protocol.Reply{Timing: timing}, err
+}
+
+// finishTurns answers protocol.Finish, and leaves the device empty.
+func (m *measurement) finishTurns() (reply protocol.Reply, err error) {
+	defer m.idle()
+	reply.Telemetry = m.observe(func() float64 {
+		if m.traits().HasTelemetry { // the readings of an idle GPU would say nothing, so run one more batch
+			_, err = m.clock.Time(m.request.Slice.Launches, m.launch)
 		}
-		return v.reply.Sample.Nanoseconds
+		return m.reply.Sample.Nanoseconds
 	})
 	if others, ok := reply.Telemetry[result.OtherProcesses]; ok {
-		reply.Telemetry[result.OtherProcesses] = max(others-1, 0) // one is the other side
+		reply.Telemetry[result.OtherProcesses] = max(others-1, 0) // one of them is the other side
 	}
-	if err == nil && v.verification != nil {
-		err = v.verifyTimedLaunches()
-		reply.Verified = v.reply.Verified
-		reply.Rejection = v.reply.Rejection
-		reply.Unwatched = v.reply.Unwatched
+	if err == nil && m.verification != nil {
+		err = m.verifyTimedLaunches()
+		reply.Verified = m.reply.Verified
+		reply.Rejection = m.reply.Rejection
+		reply.Unwatched = m.reply.Unwatched
 	}
-	return reply, v.release(err)
+	return reply, m.release(err)
 }
 
-// rest leaves the cores to the other side.
-func (v *visit) rest() {
-	if cpu, ok := v.device.(interface{ Rest() }); ok {
-		cpu.Rest()
+// idle leaves a CPU's cores to the other side.
+func (m *measurement) idle() {
+	if idler, ok := m.device.(sample.Idler); ok {
+		idler.Idle()
 	}
 }

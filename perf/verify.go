@@ -12,16 +12,17 @@ import (
 
 // A verification follows a kernel from before its first launch until after the timed ones.
 type verification struct {
-	kernel   Kernel
+	kernel   Kernel // the case's first copy
 	memory   *snapshot.Snapshot
-	launches int
+	launches int // of that copy, so far
 }
 
-var errIdle = errors.New("wrong result: after the timed launches, one more wrote none of the output that the first launch wrote")
+var errNothingWritten = errors.New("wrong result: after the timed launches, one more wrote none of the output that the first launch wrote")
 
-// beginVerifying comes before the first launch. From then on the kernel counts its launches.
-func (v *visit) beginVerifying(k *Kernel, buffers []device.Buffer) error {
-	memory, err := snapshot.Take(v.device, buffers)
+// beginVerifying takes a snapshot of the buffers before the first launch, and changes k so that
+// it counts its launches.
+func (m *measurement) beginVerifying(k *Kernel, buffers []device.Buffer) error {
+	memory, err := snapshot.Take(m.device, buffers)
 	state := &verification{memory: memory}
 	launch := k.Launch
 	k.Launch = func() error {
@@ -29,109 +30,121 @@ func (v *visit) beginVerifying(k *Kernel, buffers []device.Buffer) error {
 		return launch()
 	}
 	state.kernel = *k
-	v.verification = state
-	return v.agree(err)
+	m.verification = state
+	return m.agree(err)
 }
 
 // verifyFirstLaunch is the check that every kernel must pass.
-func (v *visit) verifyFirstLaunch() error {
-	if err := v.agree(v.verification.memory.NoteFirstLaunch()); err != nil {
+func (m *measurement) verifyFirstLaunch() error {
+	err := m.verification.memory.NoteFirstLaunch()
+	if err := m.agree(err); err != nil {
 		return err
 	}
-	err := v.verification.kernel.Verify()
+	err = m.verification.kernel.Verify()
 	if err != nil {
 		err = fmt.Errorf("wrong result: %w", err)
 	}
-	return v.agree(err)
+	return m.agree(err)
 }
 
-// verifyTimedLaunches finds out how far Verify vouches for them. Verify is written for
-// one launch, so a rejection is no error here: the kernel may accumulate. The gate
-// compares the outcome with that of the old side.
-func (v *visit) verifyTimedLaunches() error {
-	state := v.verification
-	// A kernel that swaps or rotates its data in place is right again every few launches.
-	// Ending on a multiple of the likely periods gives it the same outcome in every run.
-	const period = 6
-	if err := v.launchUntimed(period - 1 - state.launches%period); err != nil {
+// verifyTimedLaunches finds out how far Verify vouches for the timed launches, and puts that in
+// the reply. Verify is written for one launch, and the kernel may accumulate, so a rejection is
+// no error here. The gate compares the outcome with that of the old side.
+func (m *measurement) verifyTimedLaunches() error {
+	if err := m.checkStillWrites(); err != nil {
 		return err
 	}
-	if err := v.agree(state.memory.ClearOutputs()); err != nil {
-		return err
-	}
-	if err := v.launchUntimed(1); err != nil {
-		return err
-	}
-	idle, err := state.memory.Idle()
-	if idle {
-		err = errIdle
-	}
-	if err := v.agree(err); err != nil {
-		return err
-	}
-
+	state := m.verification
 	rejection := state.kernel.Verify()
 	if rejection != nil {
-		v.reply.Rejection = rejection.Error()
+		m.reply.Rejection = rejection.Error()
 	}
-	rejected, err := v.onAnyRank(rejection != nil)
+	rejected, err := m.onAnyRank(rejection != nil)
 	if err != nil {
 		return err
 	}
 	switch {
 	case !rejected:
-		v.reply.Verified = result.Repeatable
-		v.reply.Unwatched = !state.memory.HasOutputs()
-	case v.rank != nil || !state.memory.CanRestore(): // ranks may count their steps in memory, and would wait for ever
-		v.reply.Verified = result.FirstLaunchOnly
-		v.reply.Unwatched = true
+		m.reply.Verified = result.Repeatable
+		m.reply.Unwatched = !state.memory.HasOutputs()
+	case m.rank != nil || !state.memory.CanRestore():
+		// Ranks are never restarted: they may count their steps in memory, and would then wait for ever.
+		m.reply.Verified = result.FirstLaunchOnly
+		m.reply.Unwatched = true
 	default:
-		v.reply.Verified, err = v.verifyAfterRestart()
+		m.reply.Verified, err = m.verifyAfterRestart()
 	}
 	return err
 }
 
-// verifyAfterRestart gives a kernel that accumulates its first memory again.
-func (v *visit) verifyAfterRestart() (result.Trait, error) {
-	state := v.verification
+// checkStillWrites catches a kernel that has stopped doing its work. It clears the output, and
+// returns an error unless one more launch writes to it.
+func (m *measurement) checkStillWrites() error {
+	state := m.verification
+	// A kernel that swaps or rotates its data in place is right again every few launches.
+	// Ending on a multiple of the likely periods gives it the same outcome in every run.
+	const period = 6
+	padding := period - 1 - state.launches%period // the launch below completes the multiple
+	if err := m.launchUntimed(padding); err != nil {
+		return err
+	}
+	err := state.memory.ClearOutputs()
+	if err := m.agree(err); err != nil {
+		return err
+	}
+	if err := m.launchUntimed(1); err != nil {
+		return err
+	}
+	stillCleared, err := state.memory.StillCleared()
+	if stillCleared {
+		err = errNothingWritten
+	}
+	return m.agree(err)
+}
+
+// verifyAfterRestart checks a kernel that accumulates. It puts the memory back as Setup left
+// it, launches once and calls Verify again.
+func (m *measurement) verifyAfterRestart() (result.Trait, error) {
+	state := m.verification
 	if err := state.memory.Restore(); err != nil {
 		return "", err
 	}
-	if err := v.launchUntimed(1); err != nil {
+	if err := m.launchUntimed(1); err != nil {
 		return "", err
 	}
 	if rejection := state.kernel.Verify(); rejection != nil {
-		v.reply.Rejection = rejection.Error()
+		m.reply.Rejection = rejection.Error()
 		return result.FirstLaunchOnly, nil
 	}
 	return result.Restartable, nil
 }
 
 // launchUntimed returns when every rank has finished n launches.
-func (v *visit) launchUntimed(n int) error {
-	_, err := v.device.Time(n, v.verification.kernel.Launch)
-	if err != nil && v.rank != nil {
-		return fmt.Errorf("%w; %w", err, rank.ErrBroken)
+func (m *measurement) launchUntimed(n int) error {
+	_, err := m.device.Time(n, m.verification.kernel.Launch)
+	if err != nil && m.rank != nil {
+		return rank.Broken(err)
 	}
-	return v.agree(err)
+	return m.agree(err)
 }
 
 // onAnyRank reports whether a condition holds here or on another rank.
-func (v *visit) onAnyRank(holds bool) (bool, error) {
-	if v.rank == nil {
+func (m *measurement) onAnyRank(holds bool) (bool, error) {
+	if m.rank == nil {
 		return holds, nil
 	}
 	votes := []int64{0}
 	if holds {
 		votes[0] = 1
 	}
-	err := v.rank.Largest(votes)
+	err := m.rank.Largest(votes)
 	return votes[0] == 1, err
 }
 
-// rejectsAtFirst checks that Verify fails before any launch, on some rank at least.
-func (v *visit) rejectsAtFirst(k Kernel) error {
-	rejected, err := v.onAnyRank(k.Verify() != nil)
+// checkVerifyCanFail returns an error unless Verify fails before any launch, on at least one rank.
+func (m *measurement) checkVerifyCanFail(k Kernel) error {
+	rejection := k.Verify()
+	rejected, err := m.onAnyRank(rejection != nil)
 	if err == nil && !rejected {
 		return errors.New("its Verify passes before any launch, so it would pass a kernel that does nothing")
 	}

@@ -25,57 +25,73 @@ import (
 //   - the first GPU, if there is one
 func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string) {
 	t.Helper()
-	use := func(t *testing.T, d sample.Device, err error) {
-		keep(t, d, err)
-		test(t, d)
-	}
 	for _, isa := range cpudevice.ISAs() {
 		for _, threads := range []int{1, 6} {
 			t.Run(fmt.Sprintf("%s-on-%d", isa, threads), func(t *testing.T) {
-				d, err := cpudevice.Open(cpudevice.Options{ISA: isa.String(), Threads: threads})
-				use(t, d, err)
+				test(t, openCPU(t, cpudevice.Options{ISA: isa.String(), Threads: threads}))
 			})
 		}
 	}
 	for reverse, name := range []string{"stand-in", "stand-in-reversed"} {
 		t.Run(name, func(t *testing.T) {
 			standin.Use(t, fmt.Sprintf("devices=2 reverse=%d", reverse), sources...)
-			d, err := cudadevice.Open("")
-			use(t, d, err)
+			test(t, openGPU(t))
 		})
 	}
 	t.Run("gpu", func(t *testing.T) {
-		gpus, err := cudadevice.Identify("")
-		if errors.Is(err, cudadevice.ErrNoGPU) {
-			t.Skip(err)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		release, err := lock.Acquire(t.Context(), gpus[0].ID, func(string) { t.Log("waiting for another run to finish with the GPU") })
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(release)
-		d, err := cudadevice.Open("")
-		use(t, d, err)
+		lockGPU(t)
+		test(t, openGPU(t))
 	})
 }
 
 // CPU opens the processor until the test ends, on so many threads, or on all for 0.
 func CPU(t testing.TB, threads int) cpu.Device {
 	t.Helper()
-	d, err := cpudevice.Open(cpudevice.Options{Threads: threads})
-	keep(t, d, err)
-	return d
+	return openCPU(t, cpudevice.Options{Threads: threads})
 }
 
-// keep closes what has been opened when the test ends.
-func keep(t testing.TB, d sample.Device, err error) {
+func openCPU(t testing.TB, o cpudevice.Options) *cpudevice.Device {
 	t.Helper()
+	d, err := cpudevice.Open(o)
 	if err != nil {
 		t.Fatal(err)
 	}
+	closeAtEnd(t, d)
+	return d
+}
+
+// openGPU opens the first GPU, which may be the stand-in's.
+func openGPU(t testing.TB) *cudadevice.Device {
+	t.Helper()
+	d, err := cudadevice.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	closeAtEnd(t, d)
+	return d
+}
+
+// lockGPU keeps other runs off the first GPU until the test ends. Without a GPU it skips the test.
+func lockGPU(t *testing.T) {
+	t.Helper()
+	gpus, err := cudadevice.Identify("")
+	if errors.Is(err, cudadevice.ErrNoGPU) {
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	release, err := lock.Acquire(t.Context(), gpus[0].ID, func(string) {
+		t.Log("waiting for another run to finish with the GPU")
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(release)
+}
+
+func closeAtEnd(t testing.TB, d sample.Device) {
+	t.Helper()
 	t.Cleanup(func() {
 		if err := d.Close(); err != nil {
 			t.Error(err)
@@ -83,9 +99,9 @@ func keep(t testing.TB, d sample.Device, err error) {
 	})
 }
 
-// Conform returns an error unless a case's Verify rejects the data as Setup left
-// it and accepts it after one launch, and further launches succeed. It releases
-// the memory of the device, which is one from Each or CPU.
+// Conform checks a case on a device from Each or CPU. It returns an error unless the
+// case's Verify rejects the data as Setup left it, Verify accepts the data after one
+// launch, and a second launch succeeds. It then frees the device's memory.
 func Conform(on device.Device, c perf.Case) (err error) {
 	d, ok := on.(sample.Device)
 	if !ok {
@@ -95,7 +111,8 @@ func Conform(on device.Device, c perf.Case) (err error) {
 		return fmt.Errorf("%s has no Setup; ConformRanks checks a case with SetupRank", c.Name)
 	}
 	defer func() {
-		if err = errors.Join(err, d.Release()); err != nil {
+		err = errors.Join(err, d.Release())
+		if err != nil {
 			err = fmt.Errorf("%s: %w", c.Name, err)
 		}
 	}()

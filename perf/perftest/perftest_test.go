@@ -13,6 +13,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/cpudevice"
+	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
@@ -41,6 +42,9 @@ func TestConformNoticesEachFault(t *testing.T) {
 }
 
 // What follows is the contract of device.Device, for every backend.
+
+// The worker finds this method by a type assertion, which would not say if it stopped matching.
+var _ sample.RegisterCounter = (*cudadevice.Device)(nil)
 
 func TestFillIsTheTwinOfValue(t *testing.T) {
 	perftest.Each(t, func(t *testing.T, d device.Device) {

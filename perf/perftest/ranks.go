@@ -28,8 +28,8 @@ import (
 )
 
 // ConformRanks makes Conform's checks of cases that run on several ranks. names
-// returns their full names, which a family that TestMain gave to perf.Main lists
-// or parses. A case may be skipped only on a real GPU. They run on:
+// returns the full names of those cases. Each must be listed or parsed by a family that
+// TestMain gave to perf.Main. A case may be skipped only on a real GPU. The cases run on:
 //
 //   - threads that share memory, with each instruction set
 //   - the stand-ins for the driver and NCCL, with the .cu files that sources name
@@ -40,47 +40,51 @@ func ConformRanks(t *testing.T, names func(perf.Target) []string, sources ...str
 	conformOn(t, []int{2, 3, 6}, 3, names, sources)
 }
 
-// ConformOn is ConformRanks for cases that need a certain number of ranks. Those
-// share the GPUs if they have to.
+// ConformOn is ConformRanks for cases that need a certain number of ranks. The
+// ranks share the GPUs if they have to.
 func ConformOn(t *testing.T, ranks int, names func(perf.Target) []string, sources ...string) {
 	t.Helper()
 	conformOn(t, []int{ranks}, ranks, names, sources)
 }
 
-func conformOn(t *testing.T, threads []int, processes int, names func(perf.Target) []string, sources []string) {
+// conformOn runs the cases on every transport. Over shared memory it tries each number of ranks
+// in threadRanks. Where each rank is a process, there are processRanks of them.
+func conformOn(t *testing.T, threadRanks []int, processRanks int, names func(perf.Target) []string, sources []string) {
 	t.Helper()
-	onCPU := protocol.Target{Backend: device.CPU}
-	if hosts := launcher.Hosts(); hosts != nil {
-		conform(t, names, runner.Options{Hosts: hosts, Target: onCPU})
+	if hosts := launcher.Hosts(); hosts != nil { // rerunUnderMPI has started this process
+		conform(t, names, runner.Options{Hosts: hosts, Target: protocol.Target{Backend: device.CPU}})
 		return
 	}
 	for _, isa := range cpudevice.ISAs() {
-		for _, ranks := range threads {
+		for _, ranks := range threadRanks {
 			t.Run(fmt.Sprintf("%s-on-%d", isa, ranks), func(t *testing.T) {
-				onCPU.ISA = isa.String()
-				conform(t, names, runner.Options{Programs: []process.Program{{InPlace: true}}, Target: onCPU, Ranks: ranks})
+				conform(t, names, runner.Options{
+					Programs: []process.Program{{InPlace: true}},
+					Target:   protocol.Target{Backend: device.CPU, ISA: isa.String()},
+					Ranks:    ranks,
+				})
 			})
 		}
 	}
+
 	onGPUs := runner.Options{Target: protocol.Target{Backend: device.CUDA}, ShareGPUs: true}
-	if len(threads) == 1 {
-		onGPUs.Ranks = processes
+	if len(threadRanks) == 1 { // the cases need just that many; otherwise each GPU gets a rank
+		onGPUs.Ranks = processRanks
 	}
-	for name, settings := range map[string]string{"stand-in": fmt.Sprint("devices=", processes), "stand-in-reversed": "devices=1 reverse=1"} {
+	standIns := map[string]string{
+		"stand-in":          fmt.Sprint("devices=", processRanks),
+		"stand-in-reversed": "devices=1 reverse=1",
+	}
+	for name, settings := range standIns {
 		t.Run(name, func(t *testing.T) {
 			standin.Use(t, "ipc=1 "+settings, sources...)
 			conform(t, names, onGPUs)
 		})
 	}
-	test := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	callingTest := t.Name()
 	for _, implementation := range standin.MPIs {
 		t.Run(implementation, func(t *testing.T) {
-			command, env := standin.Mpirun(t, implementation)
-			cmd := exec.CommandContext(t.Context(), command[0], append(command[1:], strconv.Itoa(processes), os.Args[0], "-test.v", "-test.timeout=5m", "-test.run", test)...)
-			cmd.Env = slices.Concat(os.Environ(), env)
-			if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS") {
-				t.Errorf("%v\n%s", err, output)
-			}
+			rerunUnderMPI(t, implementation, processRanks, callingTest)
 		})
 	}
 	t.Run("gpu", func(t *testing.T) {
@@ -91,6 +95,20 @@ func conformOn(t *testing.T, threads []int, processes int, names func(perf.Targe
 	})
 }
 
+// rerunUnderMPI has mpirun start this test binary on some ranks, to run just one test.
+func rerunUnderMPI(t *testing.T, implementation string, ranks int, test string) {
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
+	mpirun, env := standin.Mpirun(t, implementation)
+	args := slices.Concat(mpirun[1:], []string{strconv.Itoa(ranks), os.Args[0], "-test.v", "-test.timeout=5m", "-test.run", pattern})
+	cmd := exec.CommandContext(t.Context(), mpirun[0], args...)
+	cmd.Env = slices.Concat(os.Environ(), env)
+	output, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "--- PASS") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+// conform runs one round of the named cases, in which the workers check them instead of timing them.
 func conform(t *testing.T, names func(perf.Target) []string, o runner.Options) {
 	must := func(err error) {
 		t.Helper()
@@ -100,20 +118,26 @@ func conform(t *testing.T, names func(perf.Target) []string, o runner.Options) {
 		}
 	}
 	if o.Programs == nil {
-		o.Programs = []process.Program{{Args: []string{"-test.run=^$"}}}
+		o.Programs = []process.Program{{Args: []string{"-test.run=^$"}}} // this test binary
 	}
-	o.Conform, o.Echo, o.Timeout, o.Log = true, true, 2*time.Minute, progress.New(t.Output(), "")
+	o.Conform = true
+	o.Echo = true
+	o.Timeout = 2 * time.Minute
+	o.Log = progress.New(t.Output(), "")
 	r, err := runner.New(t.Context(), o)
 	must(err)
 	must(r.Identify(t.Context()))
+
 	wanted := names(perf.Target{Backend: r.Target.Backend, World: r.Target.World})
 	cases, refused, err := r.List(t.Context(), wanted)
 	must(err)
-	if cases = slices.DeleteFunc(cases, func(c runner.Case) bool { return !slices.Contains(wanted, c.Name) }); len(refused) > 0 || len(cases) == 0 {
+	cases = slices.DeleteFunc(cases, func(c runner.Case) bool { return !slices.Contains(wanted, c.Name) })
+	if len(refused) > 0 || len(cases) == 0 {
 		t.Fatalf("of %d names these are not cases: %v", len(wanted), refused)
 	}
-	real := strings.HasSuffix(t.Name(), "/gpu")
-	if real {
+
+	onRealGPU := strings.HasSuffix(t.Name(), "/gpu")
+	if onRealGPU {
 		release, err := r.Lock(t.Context(), cases)
 		must(err)
 		defer release()
@@ -121,13 +145,13 @@ func conform(t *testing.T, names func(perf.Target) []string, o runner.Options) {
 	set := &result.Set{}
 	must(r.Round(t.Context(), set, cases, 0, func() error { return nil }))
 	for _, c := range set.Cases {
-		if real && c.Skip != "" {
+		if onRealGPU && c.Skip != "" {
 			t.Logf("%s was skipped: %s", c.Name, c.Skip)
 		} else if !c.Measured() {
 			t.Errorf("%s: %s%s", c.Name, c.Failure, c.Skip)
 		}
 	}
-	if real && !slices.ContainsFunc(set.Cases, (*result.Case).Measured) {
+	if onRealGPU && !slices.ContainsFunc(set.Cases, (*result.Case).Measured) {
 		t.Skip("no case could run")
 	}
 }

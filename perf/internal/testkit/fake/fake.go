@@ -1,8 +1,11 @@
 //go:build linux && cgo
 
-// Package fake is a family for tests of the harness. On the stand-in driver its
-// times are exact. The variable FAKE gives cases a fault each, as in
-// "1=slow 2=hang"; setup, later and mishap list them.
+// Package fake is a family of cases for testing the harness. On the stand-in driver
+// its times are exact.
+//
+// The environment variable FAKE gives cases a fault each, by their numbers, as in
+// "1=slow 2=hang". The faults are listed where they are acted out: in numbered,
+// applyKernelFault, laterFaults, applyProcessFault and setupRank.
 package fake
 
 import (
@@ -10,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,17 +34,18 @@ func Family() perf.Family {
 	return perf.Family{Name: "Fake", Cases: cases, Parse: parse}
 }
 
+// fault returns the fault that FAKE gives case number n, or "".
 func fault(n int) string {
 	for setting := range strings.FieldsSeq(os.Getenv("FAKE")) {
-		if mode, ok := strings.CutPrefix(setting, fmt.Sprintf("%d=", n)); ok {
-			return mode
+		if name, ok := strings.CutPrefix(setting, fmt.Sprintf("%d=", n)); ok {
+			return name
 		}
 	}
 	return ""
 }
 
 func cases(t perf.Target) []perf.Case {
-	all := onRanks(t.World)
+	all := rankCases(t.World)
 	for n := 1; n <= 4; n++ {
 		if fault(n) != "gone" {
 			all = append(all, numbered(n))
@@ -57,14 +62,19 @@ func parse(_ perf.Target, name string) (perf.Case, error) {
 	return numbered(n), nil
 }
 
+// numbered returns case number n, with any fault in what it declares.
 func numbered(n int) perf.Case {
 	const size = 8 << 10
 	c := perf.Case{
-		Name: fmt.Sprintf("n=%d", n), Quick: n != 3, Work: perf.Work{Flops: 1000, Bytes: 2 * size}, Memory: 2 * size,
-		Setup: func(d device.Device) (perf.Kernel, error) { return setup(d, n, size) },
+		Name:   fmt.Sprintf("n=%d", n),
+		Quick:  n != 3,
+		Work:   perf.Work{Flops: 1000, Bytes: 2 * size},
+		Memory: 2 * size,
+		Setup:  func(d device.Device) (perf.Kernel, error) { return setup(d, n, size) },
 	}
 	if n == 4 {
-		c.Name, c.OnRequest = c.Name+"/impl=rival", "rival"
+		c.Name += "/impl=rival"
+		c.OnRequest = "rival"
 	}
 	switch fault(n) {
 	case "work":
@@ -75,7 +85,7 @@ func numbered(n int) perf.Case {
 		c.Quick = false
 	case "huge":
 		c.Memory = 1 << 50
-	case "half": // of what the stand-in has free, and more
+	case "half": // over half of the stand-in's free memory, so that it does not fit twice
 		c.Memory = 600 << 20
 	case "roof":
 		c.Work.Precision = device.Float32
@@ -85,66 +95,113 @@ func numbered(n int) perf.Case {
 	return c
 }
 
-// visits counts the processes that have set a case up, in the file FAKE_LOG.
-func visits(n int) (int, error) {
-	path, line := os.Getenv("FAKE_LOG"), fmt.Sprintf("n=%d pid=%d\n", n, os.Getpid())
+// countProcesses notes in the file FAKE_LOG that this process has set case n up. It returns how
+// many processes have done so, or 0 without that file.
+func countProcesses(n int) (int, error) {
+	path := os.Getenv("FAKE_LOG")
 	if path == "" {
 		return 0, nil
 	}
-	old, _ := os.ReadFile(path) // there may be none yet
-	if !strings.Contains(string(old), line) {
-		old = append(old, line...)
+	log, _ := os.ReadFile(path) // there may be none yet
+	line := fmt.Sprintf("n=%d pid=%d\n", n, os.Getpid())
+	if !strings.Contains(string(log), line) {
+		log = append(log, line...)
 	}
-	return strings.Count(string(old), fmt.Sprintf("n=%d ", n)), os.WriteFile(path, old, 0o600)
+	count := strings.Count(string(log), fmt.Sprintf("n=%d ", n))
+	return count, os.WriteFile(path, log, 0o600)
 }
 
-func setup(d device.Device, n int, size int64) (k perf.Kernel, err error) {
-	visit, err := visits(n)
-	if err == nil {
-		err = errors.Join(census(d), mishap(fault(n), visit, d))
-	}
+// setup returns a kernel that copies size bytes on a GPU, and fills twice as many on a CPU.
+func setup(d device.Device, n int, size int64) (perf.Kernel, error) {
+	processes, err := countProcesses(n)
 	if err != nil {
-		return k, err
+		return perf.Kernel{}, err
+	}
+	logErr := logResources(d)
+	faultErr := applyProcessFault(fault(n), processes, d)
+	if err := errors.Join(logErr, faultErr); err != nil {
+		return perf.Kernel{}, err
 	}
 	b, err := d.Alloc(2 * size)
 	if err != nil {
-		return k, err
+		return perf.Kernel{}, err
 	}
-	if hasLaterMode(n) {
-		return later(fault(n), d, b)
+	if slices.Contains(laterFaults, fault(n)) {
+		return laterKernel(fault(n), d, b)
 	}
-	once := func() error { return d.Fill(b, device.Float32, 1) }
+	k := perf.Kernel{
+		Launch: func() error { return d.Fill(b, device.Float32, 1) },
+		Verify: func() error { return nil },
+	}
 	if gpu, ok := d.(*cudadevice.Device); ok {
-		once = func() error { return cudadevice.Copy(b.Slice(size, size), b.Slice(0, size)) }
+		k.Launch = func() error { return gpu.Copy(b.Slice(size, size), b.Slice(0, size)) }
 	}
-	twice := func() error { return errors.Join(once(), once()) }
-	k = perf.Kernel{Launch: once, Verify: func() error { return nil }}
-	switch mode := fault(n); {
-	case mode == "slow", mode == "slow-at-first" && visit <= 10:
-		k.Launch = twice
-	case mode == "stall":
-		k.Launch = stalling(once)
-	case mode == "wrong":
+	err = applyKernelFault(&k, fault(n), processes, d)
+	return k, err
+}
+
+// applyKernelFault changes a sound kernel, or makes its Setup fail. processes is from countProcesses.
+func applyKernelFault(k *perf.Kernel, fault string, processes int, d device.Device) (err error) {
+	switch fault {
+	case "slow":
+		k.Launch = twice(k.Launch)
+	case "slow-at-first":
+		if processes <= 10 {
+			k.Launch = twice(k.Launch)
+		}
+	case "stall":
+		k.Launch = stalling(k.Launch)
+	case "wrong":
 		k.Verify = func() error { return errors.New("2 + 2 is 5") }
-	case mode == "unverified":
+	case "unverified":
 		k.Verify = nil
-	case mode == "skip":
+	case "skip":
 		err = fmt.Errorf("%w: no such library", device.ErrUnsupported)
-	case mode == "huge":
+	case "huge":
 		err = errors.New("set up, though it cannot fit")
-	case mode == "hang", mode == "hang-later" && visit > 1:
+	case "hang":
 		time.Sleep(time.Hour)
-	case mode == "panic":
+	case "hang-later":
+		if processes > 1 {
+			time.Sleep(time.Hour)
+		}
+	case "panic":
 		debug.SetTraceback("none")
 		panic("out of cheese")
-	case mode == "killed":
+	case "killed":
 		err = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-	case mode == "exit":
+	case "exit":
 		os.Exit(0)
-	case mode == "kernel": // in a module of its own, as a family's is
-		k.Launch, err = d.(*cudadevice.Device).Prepare(cuda.Call{PTX: builtin.PTX + "\n", Name: "builtin_empty", Blocks: 1, Threads: 1})
-	case mode == "library":
+	case "kernel":
+		// The newline makes the PTX a module of its own, as a real family's is.
+		call := cuda.Call{PTX: builtin.PTX + "\n", Name: "builtin_empty", Blocks: 1, Threads: 1}
+		k.Launch, err = d.(*cudadevice.Device).Prepare(call)
+	case "library":
 		k.Libraries = map[string]string{"libfake": "1.2"}
 	}
-	return k, err
+	return err
+}
+
+func twice(launch func() error) func() error {
+	return func() error {
+		first := launch()
+		second := launch()
+		return errors.Join(first, second)
+	}
+}
+
+// stalling makes every fiftieth launch a hundred times longer.
+func stalling(launch func() error) func() error {
+	launches := 0
+	return func() (err error) {
+		launches++
+		times := 1
+		if launches%50 == 0 {
+			times = 100
+		}
+		for range times {
+			err = errors.Join(err, launch())
+		}
+		return err
+	}
 }

@@ -17,33 +17,48 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// onRanks has cases whose fault is one rank's, as in "5=hang@1".
-func onRanks(w comm.World) (all []perf.Case) {
-	for n := 5; n <= 6 && os.Getenv("FAKE_RANKS") != ""; n++ {
+// rankCases are the cases of several ranks, which exist only if FAKE_RANKS is set. A fault of
+// theirs is one rank's, as in "5=hang@1".
+func rankCases(w comm.World) []perf.Case {
+	if os.Getenv("FAKE_RANKS") == "" {
+		return nil
+	}
+	var all []perf.Case
+	for _, n := range []int{5, 6} {
 		all = append(all, perf.Case{
-			Name: fmt.Sprintf("n=%d/%s", n, w), Quick: true, Work: perf.Work{Bytes: 4096, Bus: 1.5}, Memory: 8192,
+			Name:      fmt.Sprintf("n=%d/%s", n, w),
+			Quick:     true,
+			Work:      perf.Work{Bytes: 4096, Bus: 1.5},
+			Memory:    8192,
 			SetupRank: func(d device.Device, c comm.Comm) (perf.Kernel, error) { return setupRank(d, c, n) },
 		})
 	}
 	return all
 }
 
-// samples counts those of faulty ranks that this process has set up.
-var samples atomic.Int64
+// lateSetups counts how often this process has set up a rank with a "late-" fault.
+var lateSetups atomic.Int64
 
-func setupRank(d device.Device, c comm.Comm, n int) (k perf.Kernel, err error) {
-	mode, whose, _ := strings.Cut(fault(n), "@")
-	if whose != strconv.Itoa(c.Rank()) {
-		mode = ""
+// rankFault returns the fault that a rank has in this sample of case n, or "". Under a launcher
+// one process serves every round, and the prefix "late-" spares the first of them.
+func rankFault(n, rank int) string {
+	name, faultyRank, _ := strings.Cut(fault(n), "@")
+	if faultyRank != strconv.Itoa(rank) {
+		return ""
 	}
-	// A late fault spares the first round of a process that serves them all.
-	if rest, late := strings.CutPrefix(mode, "late-"); late && samples.Add(1) > 1 {
-		mode = rest
+	name, late := strings.CutPrefix(name, "late-")
+	if late && lateSetups.Add(1) == 1 {
+		return ""
 	}
+	return name
+}
+
+// setupRank returns a kernel that does an allreduce.
+func setupRank(d device.Device, c comm.Comm, n int) (perf.Kernel, error) {
+	fault := rankFault(n, c.Rank())
 	b, err := device.Random(d, device.Float32, 2048, 1)
-	reduce := func() error { return c.AllReduce(device.Float32, b.Slice(0, 4096), b.Slice(4096, 4096)) }
-	k = perf.Kernel{Verify: func() error { return nil }, Launch: func() error {
-		switch mode {
+	launch := func() error {
+		switch fault {
 		case "hang":
 			time.Sleep(time.Hour)
 		case "stop":
@@ -57,14 +72,14 @@ func setupRank(d device.Device, c comm.Comm, n int) (k perf.Kernel, err error) {
 		case "error":
 			return errors.New("the link is down")
 		}
-		err := reduce()
-		if mode == "slow" { // after the call, where only this rank's clock need see it
-			for start := time.Now(); time.Since(start) < 5*time.Millisecond; {
-			}
+		err := c.AllReduce(device.Float32, b.Slice(0, 4096), b.Slice(4096, 4096))
+		if fault == "slow" { // after the call, where only this rank's clock need see it
+			busyWait(5 * time.Millisecond)
 		}
 		return err
-	}}
-	switch mode {
+	}
+	k := perf.Kernel{Launch: launch, Verify: func() error { return nil }}
+	switch fault {
 	case "wrong":
 		k.Verify = func() error { return errors.New("2 + 2 is 5") }
 	case "skip":
