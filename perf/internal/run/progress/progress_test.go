@@ -14,7 +14,7 @@ func stage(terminal bool) string {
 	l := New(&out, "  ")
 	l.now = func() time.Time { return now }
 	l.terminal = terminal
-	l.Begin(10, "measuring %s", Count(2, "case"))
+	l.Begin(10, "measuring %s", "2 cases")
 	for range 10 {
 		now = now.Add(3 * time.Second)
 		l.Step(1)
