@@ -108,9 +108,9 @@ type Reply struct {
 	Words    []int64 // the worker waits for Agreed to give it the largest value of each
 	Progress []int64 // the answer to RollCall: a count for each of the worker's ranks
 
-	Devices  []device.Info // for Identify: the device, then the other GPUs
-	Findings []Finding     // for Examine
-	Cases    []Case        // for List
+	Devices  []device.Info     // for Identify: the device, then the other GPUs
+	Findings []Finding         // for Examine
+	Cases    []Case            // for List
 	Refused  map[string]string // for List: why some of Request.Names are not cases
 	Build    map[string]string // for List: configuration lines that describe the program
 	Ceilings sample.Ceilings

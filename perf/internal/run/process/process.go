@@ -43,4 +43,3 @@ type Process struct {
 	Output io.Reader
 	Kill   func()
 }
-
