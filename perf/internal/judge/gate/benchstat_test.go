@@ -19,6 +19,9 @@ import (
 )
 
 func TestMediansAndPValuesAreBenchstats(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this builds benchstat")
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	var texts [2]string
 	const cases = 60

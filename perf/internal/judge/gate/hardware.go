@@ -1,46 +1,53 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
 // Hardware lists the fields in which two cases' hardware differs, or in which
 // one side is a mixture. A field that a side does not record is not compared.
 func Hardware(before, after *result.Case) []string {
-	differences := devices(before, after)
-	// More cores would hide a regression, and fewer would pass for one.
-	if was, is := before.Settings(result.Threads), after.Settings(result.Threads); differ(was, is) && usesAllThreads(before) {
-		differences = append(differences, change(result.Threads, was, is))
+	differences := deviceDifferences(before, after)
+	// More cores would hide a regression, and fewer would be taken for one.
+	was := before.Settings(result.Threads)
+	is := after.Settings(result.Threads)
+	if differ(was, is) && usesAllThreads(before) {
+		differences = append(differences, describeChange(result.Threads, was, is))
 	}
 	return differences
 }
 
 // usesAllThreads is false for a case of several ranks, which have one thread each.
-func usesAllThreads(c *result.Case) bool { return comm.WorldOf(c.Name).Ranks == 0 }
+func usesAllThreads(c *result.Case) bool { return casename.Name(c.Name).World().Ranks == 0 }
 
-// devices is Hardware, whatever the number of threads.
-func devices(before, after *result.Case) []string {
+// deviceDifferences is Hardware without the number of threads.
+func deviceDifferences(before, after *result.Case) []string {
 	keys := []string{result.Backend, result.Class, result.Device}
 	if !OnGPU(before) && !OnGPU(after) {
 		keys = append(keys, result.CPU, result.CPUModel)
 	}
 	var differences []string
 	for _, key := range keys {
-		if was, is := before.Settings(key), after.Settings(key); differ(was, is) {
-			differences = append(differences, change(key, was, is))
+		was := before.Settings(key)
+		is := after.Settings(key)
+		if differ(was, is) {
+			differences = append(differences, describeChange(key, was, is))
 		}
 	}
 	return differences
 }
 
+// differ reports whether a side has several values for a key, or each side has another.
 func differ(was, is []string) bool {
-	return len(was) > 1 || len(is) > 1 || len(was) == 1 && len(is) == 1 && was[0] != is[0]
+	if len(was) > 1 || len(is) > 1 {
+		return true
+	}
+	return len(was) == 1 && len(is) == 1 && was[0] != is[0]
 }
 
 // Mixture lists the fields in which a set has more than one kind of hardware. Each
@@ -64,23 +71,12 @@ func Mixture(s *result.Set) []string {
 	return mixed
 }
 
-// OtherHardware words a refusal to compare.
+// OtherHardware is the message that refuses a comparison because of these differences. It sorts them.
 func OtherHardware(differences []string) string {
 	slices.Sort(differences)
 	return "other hardware (" + strings.Join(slices.Compact(differences), "; ") +
 		"); record a baseline for this machine, or compare anyway with --any-hardware"
 }
 
-// OnGPU reports whether a case was measured on one.
+// OnGPU reports whether a case was measured on a GPU.
 func OnGPU(c *result.Case) bool { return backend.OfCase(c).OnGPU }
-
-func change(key string, was, is []string) string {
-	return fmt.Sprintf("%s was %s, is %s", key, quote(was), quote(is))
-}
-
-func quote(values []string) string {
-	if len(values) == 0 {
-		return "not recorded"
-	}
-	return `"` + strings.Join(values, `" and "`) + `"`
-}

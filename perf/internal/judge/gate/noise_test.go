@@ -44,7 +44,9 @@ func loadTape(t *testing.T, name string) tape {
 }
 
 func (tp tape) from(at, slowed int) *tape {
-	tp.at, tp.slowed, tp.set = at, slowed, &result.Set{}
+	tp.at = at
+	tp.slowed = slowed
+	tp.set = &result.Set{}
 	return &tp
 }
 
@@ -102,13 +104,19 @@ func replay(t *testing.T, tp tape, judge func(baseline *result.Set, run *tape) *
 }
 
 // These runs have only the stored samples. A slowdown that is not caught has no verdict.
+// The runs leave out the last step of Judge and Sequence, the p-values: those decide nothing,
+// and would take most of the time.
 func TestFalseAlarmsAndSensitivityOnRecordedNoise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this replays thousands of runs")
+	}
 	for name, leastCaught := range map[string]float64{"plain": 0.90, "quick": 0.80} {
 		t.Run("compare/"+name, func(t *testing.T) {
 			t.Parallel()
 			got := replay(t, loadTape(t, name), func(baseline *result.Set, run *tape) *Report {
 				require.NoError(t, run.Measure(nil, 20, 0))
-				return Judge(baseline, run.set, Policy{})
+				j := &judge{expected: baseline, run: run.set}
+				return j.report()
 			})
 			assert.LessOrEqual(t, got.red, 0.10)
 			assert.GreaterOrEqual(t, got.caught, leastCaught)
@@ -117,8 +125,9 @@ func TestFalseAlarmsAndSensitivityOnRecordedNoise(t *testing.T) {
 		t.Run("check/"+name, func(t *testing.T) {
 			t.Parallel()
 			got := replay(t, loadTape(t, name), func(baseline *result.Set, run *tape) *Report {
-				r, err := Sequence(baseline, run.set, Policy{}, 0, run, nil)
-				require.NoError(t, err)
+				s := newSequence(baseline, run.set, Policy{}, run, nil)
+				r := s.measureAndJudge(0)
+				require.NoError(t, s.err)
 				return r
 			})
 			assert.LessOrEqual(t, got.red, 0.05)

@@ -44,8 +44,8 @@ func TestTheBoundIsWhereTheSignedRankTestTurns(t *testing.T) {
 		for i := range differences {
 			differences[i] = random.NormFloat64()
 		}
-		for _, level := range []float64{0.025, clearingLevel, lookLevel(22)} {
-			low, high := newWalsh(differences).bounds(level)
+		for _, level := range []float64{0.025, clearingLevel, interimLevel(22)} {
+			low, high := newWalshAverages(differences).bounds(level)
 			if math.IsInf(low, -1) {
 				assert.Greater(t, signedRankP(differences, -100), level)
 				continue
@@ -89,7 +89,8 @@ func (m *noisyPairer) Take(ids []result.ID, pairs, least int) (bool, error) {
 }
 
 func (m noisyPairer) run(p Policy, seed uint64) (*Report, error) {
-	m.sets, m.random = [2]*result.Set{{}, {}}, rand.New(rand.NewPCG(seed, 0))
+	m.sets = [2]*result.Set{{}, {}}
+	m.random = rand.New(rand.NewPCG(seed, 0))
 	return PairedSequence(m.sets[0], m.sets[1], p, &m)
 }
 
@@ -126,14 +127,15 @@ func TestABrokenPairedRunDoesNotPass(t *testing.T) {
 }
 
 // Cases that are exactly as slow as the margin allows are the worst there is.
-func TestLookingAgainKeepsTheErrorRates(t *testing.T) {
+func TestInterimTestsKeepTheErrorRates(t *testing.T) {
 	const runs, cases = 150, 2
 	red, cleared := 0, 0
 	for seed := range uint64(runs) {
 		r, err := noisyPairer{slowdowns: slices.Repeat([]float64{0.05}, cases), noise: 0.04}.run(Policy{}, seed)
 		require.NoError(t, err)
-		red, cleared = red+min(r.Count(Slower), 1), cleared+r.Count(Same)
+		red += min(r.Count(Slower), 1)
+		cleared += r.Count(Same)
 	}
 	assert.LessOrEqual(t, float64(red)/runs, pairedLevel)
-	assert.LessOrEqual(t, float64(cleared)/(runs*cases), clearingLevel*float64(len(looks)))
+	assert.LessOrEqual(t, float64(cleared)/(runs*cases), clearingLevel*float64(len(interimTests)))
 }

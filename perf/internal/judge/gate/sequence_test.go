@@ -151,7 +151,7 @@ func TestWhatACheckConcludes(t *testing.T) {
 	}
 }
 
-func TestAClearCaseStopsAtTheFirstLook(t *testing.T) {
+func TestAClearCaseStopsAtTheFirstInterimTest(t *testing.T) {
 	for _, what := range []scene{{}, {gpu: true}, {sameBinary: true, noise: 0.3}} {
 		_, s := play(t, what, 1)
 		assert.Equal(t, FirstLook, s.rounds, what)

@@ -1,58 +1,71 @@
 package gate
 
-import (
-	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-)
+import "github.com/kernelgate/kernelgate/perf/internal/data/result"
 
-// checkTraits overrules the times where they do not mean what the old side's did.
-// An old side from a release that did not look for traits has none.
-func (c *Case) checkTraits() {
-	was := c.Earlier.Verified()
-	is := c.Latest.Verified()
-	unwatched := c.Latest.Has(result.Unwatched)
-	const suspiciouslyFaster = -0.9
-	switch {
-	case was == result.Repeatable && is == result.Restartable, was != "" && was != is && is == result.FirstLaunchOnly:
-		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
-		c.overrule(Failed, Join("wrong result after the timed launches", c.Latest.Rejection, remedy))
-	case was == result.FirstLaunchOnly && is == result.Repeatable && c.Verdict == Faster:
-		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; if that is on purpose, record it again")
-	case was == result.FirstLaunchOnly && is == result.Repeatable:
-		c.overrule(Missing, "the timed launches no longer change the result; record it again")
-	case was == "" && is == result.FirstLaunchOnly && !unwatched && c.Basis == Samples:
-		const remedy = "the old side never checked them; if the kernel keeps a state of its own, record it again"
-		c.overrule(Missing, Join("Verify rejects the timed launches", c.Latest.Rejection, remedy))
-	case is == result.Repeatable && unwatched && c.Change < suspiciouslyFaster:
-		c.overrule(Missing, "it is over ten times faster, and nothing shows that the timed launches still write their output, "+
-			"as that is in no buffer from Alloc; if they do, record it again")
-	case c.leaks() && was != "":
-		c.overrule(Failed, "it leaves a thread running, which takes a core from whatever runs next; on the old side it did not")
-	case c.leaks() && c.Verdict != Slower:
-		c.doubt(unknownLeak)
-	case was == "" && c.Basis == Samples && c.Latest.Has(result.Stalls) && c.IsSlower():
-		c.doubt("some of its launches stall, and the old side's samples leave stalls out")
-	}
-}
+// tenTimesFaster is a change so large that the kernel may have stopped doing its work.
+const tenTimesFaster = -0.9
 
 const unknownLeak = "it leaves a thread running, and the old side does not say whether it did"
 
-func (c Case) leaks() bool {
+// checkTraits overrules the times where the kernel behaves differently from the old side's, so
+// that the times cannot be trusted. The worker reports that behaviour as result.Traits. An old
+// side that was recorded by a release without traits has none, so nothing is known of it.
+func (c *Case) checkTraits() {
+	was := c.Earlier.Verified()
+	is := c.Latest.Verified()
+	oldSideHasTraits := was != ""
+	unwatched := c.Latest.Has(result.Unwatched)
+
+	startedAccumulating := was == result.Repeatable && is == result.Restartable
+	startedFailingVerify := oldSideHasTraits && was != is && is == result.FirstLaunchOnly
+	stoppedChangingResult := was == result.FirstLaunchOnly && is == result.Repeatable
+
+	switch {
+	case startedAccumulating || startedFailingVerify:
+		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
+		c.overrule(Failed, Join("wrong result after the timed launches", c.Latest.Rejection, remedy))
+
+	case stoppedChangingResult && c.Verdict == Faster:
+		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; "+
+			"if that is on purpose, record it again")
+
+	case stoppedChangingResult:
+		c.overrule(Missing, "the timed launches no longer change the result; record it again")
+
+	case !oldSideHasTraits && is == result.FirstLaunchOnly && !unwatched && c.Basis == Samples:
+		const remedy = "the old side never checked them; if the kernel keeps a state of its own, record it again"
+		c.overrule(Missing, Join("Verify rejects the timed launches", c.Latest.Rejection, remedy))
+
+	case is == result.Repeatable && unwatched && c.Change < tenTimesFaster:
+		c.overrule(Missing, "it is over ten times faster, and nothing shows that the timed launches still write their output, "+
+			"as that is in no buffer from Alloc; if they do, record it again")
+
+	case c.startedLeaking() && oldSideHasTraits:
+		c.overrule(Failed, "it leaves a thread running, which takes a core from whatever runs next; on the old side it did not")
+
+	case c.startedLeaking() && c.Verdict != Slower:
+		c.requireNewRecording(unknownLeak)
+
+	case !oldSideHasTraits && c.Basis == Samples && c.Latest.Has(result.Stalls) && c.IsSlower():
+		c.requireNewRecording("some of its launches stall, and the old side's samples leave stalls out")
+	}
+}
+
+// startedLeaking reports whether the case leaves a thread running, and the old side does not say so.
+func (c Case) startedLeaking() bool {
 	return c.Latest.Has(result.BusyThread) && !c.Earlier.Has(result.BusyThread)
 }
 
-func (c *Case) overrule(v Verdict, reason string) {
-	*c = Case{ID: c.ID, Verdict: v, Reason: reason, Before: c.Before, Earlier: c.Earlier, Latest: c.Latest}
-}
-
-func (c *Case) doubt(reason string) {
+// requireNewRecording leaves a case undecided, because the old side recorded too little to judge it.
+func (c *Case) requireNewRecording(reason string) {
 	c.Verdict = Noisy
 	c.Undecided = true
 	c.Culprit = ""
 	c.Reason = "undecided: " + reason + "; record it again"
 }
 
-// unverified notes the cases whose timed launches Verify cannot vouch for.
-func unverified(run *result.Set, cases []Case) []string {
+// unverifiedNotes names the cases for which Verify cannot check the timed launches.
+func unverifiedNotes(run *result.Set, cases []Case) []string {
 	var names []string
 	for _, c := range cases {
 		if c.Comparison != nil && run.Find(c.ID).Verified() == result.FirstLaunchOnly {
@@ -62,5 +75,7 @@ func unverified(run *result.Set, cases []Case) []string {
 	if names == nil {
 		return nil
 	}
-	return []string{"Verify passes only after the first launch of " + Some(names, 3) + ", so the timed launches are checked only for writing their output"}
+	note := "Verify passes only after the first launch of " + Some(names, 3) +
+		", so the timed launches are checked only for writing their output"
+	return []string{note}
 }

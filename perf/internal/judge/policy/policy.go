@@ -1,5 +1,8 @@
 // Package policy reads the margins, bounds, waivers and training step of a baselines folder.
-// docs/policy.md describes the file.
+// docs/policy.md describes the file, and package gate applies the rules.
+//
+// policy.go loads the file, rules.go and step.go read its tables, and table.go gives their errors
+// line numbers. edits.go tells a reviewer what a change does to the policy and the baselines.
 package policy
 
 import (
@@ -25,36 +28,39 @@ const (
 	format = 1
 )
 
-// Load reads a folder's policy. Without one there are no rules. Errors and
-// reports call the folder name.
+// Load reads a folder's policy. Without one there are no rules. name is what errors and
+// reports call the folder.
 func Load(folder, name string) (gate.Rules, error) {
 	source := filepath.Join(name, File)
 	if stray := strayPolicy(folder); stray != "" {
 		return gate.Rules{}, fmt.Errorf("%s would never be read; move its rules to %s", filepath.Join(name, stray), source)
 	}
-	text, err := os.ReadFile(filepath.Join(folder, File))
+	path := filepath.Join(folder, File)
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if target, notLink := os.Readlink(filepath.Join(folder, File)); notLink == nil {
+		if target, err := os.Readlink(path); err == nil {
 			return gate.Rules{}, fmt.Errorf("%s is a link to %s, which is absent or outside its folder; put the file itself there", source, target)
 		}
 		return gate.Rules{}, nil
 	}
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return gate.Rules{}, fmt.Errorf("read the policy: %w", err)
 	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
 		return gate.Rules{}, fmt.Errorf("read the policy: %w", err)
 	}
 	return parse(text, source)
 }
 
-// An editor may add an ending of its own.
+// likePolicy matches the policy's name in any letter case, and with the ending that an editor may add.
 var likePolicy = regexp.MustCompile(`(?i)^policy\.toml(\.txt)?$`)
 
-// strayPolicy returns a file below the folder that is meant as the policy, and is not. It
-// is empty if there is none.
+// strayPolicy returns a file that is meant as the policy, but has the wrong name or lies in a
+// class's folder. It returns "" if there is none.
 func strayPolicy(folder string) string {
-	for _, below := range append([]string{"."}, baseline.Classes(folder)...) {
+	subfolders := append([]string{"."}, baseline.Classes(folder)...)
+	for _, below := range subfolders {
 		entries, _ := os.ReadDir(filepath.Join(folder, below)) // an unreadable folder has none
 		for _, entry := range entries {
 			path := filepath.Join(below, entry.Name())
@@ -75,20 +81,21 @@ func parse(text []byte, source string) (gate.Rules, error) {
 	if err := checkFormat(file); err != nil {
 		return rules, err
 	}
-	if err := file.only("the file", "format", "bound", "margin", "waiver", "step"); err != nil {
+	if err := file.allowOnly("the file", "format", "bound", "margin", "waiver", "step"); err != nil {
 		return rules, err
 	}
-	if err := addEach(&rules, file, "margin", addMargin); err != nil {
+	if err := readEach(&rules, file, "margin", readMargin); err != nil {
 		return rules, err
 	}
-	if file.has("bound") { // after those of the rules, since the first that matches counts
+	// The file's own bound is for every case. It goes last, since the first bound that matches counts.
+	if file.has("bound") {
 		bound, err := file.slowdown("bound", ParseSlowdown)
 		if err != nil {
 			return rules, err
 		}
 		rules.Bounds = append(rules.Bounds, gate.Bound{Bound: bound})
 	}
-	if err := addEach(&rules, file, "waiver", addWaiver); err != nil {
+	if err := readEach(&rules, file, "waiver", readWaiver); err != nil {
 		return rules, err
 	}
 	rules.Step, err = readStep(file)
@@ -106,20 +113,21 @@ func checkFormat(file table) error {
 	return nil
 }
 
-func addEach(rules *gate.Rules, file table, key string, add func(*gate.Rules, table) error) error {
+// readEach calls read for each table under a heading [[key]].
+func readEach(rules *gate.Rules, file table, key string, read func(*gate.Rules, table) error) error {
 	tables, err := file.tables(key)
 	if err != nil {
 		return err
 	}
 	for _, t := range tables {
-		if err := add(rules, t); err != nil {
+		if err := read(rules, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Text is what a policy file says to set the margins.
+// Text returns the lines of a policy file that set these margins.
 func Text(margins []gate.Margin) (string, error) {
 	type rule struct {
 		Bench  string `toml:"bench"`

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
+// selector reads the keys that choose a rule's cases: bench and class.
 func (t table) selector() (gate.Selector, error) {
 	bench, err := t.text("bench")
 	if err != nil {
@@ -35,11 +36,12 @@ func (t table) selector() (gate.Selector, error) {
 	return s, nil
 }
 
+// slowdown reads a key that has to be present, and may be "5%" or 0.05.
 func (t table) slowdown(key string, parse func(string) (float64, error)) (float64, error) {
 	switch t.values[key].(type) {
 	case nil:
 		return 0, t.errorf(key, `it needs a %s, as in %[1]s = "10%%"`, key)
-	case string, int64, float64:
+	case string, int64, float64: // parse takes these
 	default:
 		return 0, t.errorf(key, `%s has to be one slowdown, as in %[1]s = "10%%"`, key)
 	}
@@ -51,50 +53,61 @@ func (t table) slowdown(key string, parse func(string) (float64, error)) (float6
 	return share, nil
 }
 
-// addMargin adds the margin of a [[margin]], its bound, or both.
-func addMargin(rules *gate.Rules, t table) error {
-	if err := t.only("a [[margin]]", "bench", "class", "margin", "bound"); err != nil {
+// readMargin adds the rules of a [[margin]], which sets a margin, a bound or both.
+func readMargin(rules *gate.Rules, t table) error {
+	if err := t.allowOnly("a [[margin]]", "bench", "class", "margin", "bound"); err != nil {
 		return err
 	}
 	selector, err := t.selector()
 	if err != nil {
 		return err
 	}
-	margin := gate.Margin{Selector: selector}
+	margin := 0.0
 	if t.has("margin") || !t.has("bound") {
-		margin.Margin, err = t.slowdown("margin", ParseMargin)
+		margin, err = t.slowdown("margin", ParseMargin)
 		if err != nil {
 			return err
 		}
-		for _, earlier := range rules.Margins {
-			if earlier.Covers(selector) && earlier.Margin != margin.Margin {
-				return hidden(t, margin, earlier, earlier.Line)
-			}
+		if err := addMargin(rules, t, gate.Margin{Selector: selector, Margin: margin}); err != nil {
+			return err
 		}
-		rules.Margins = append(rules.Margins, margin)
 	}
 	if !t.has("bound") {
 		return nil
 	}
-	bound := gate.Bound{Selector: selector}
-	bound.Bound, err = t.slowdown("bound", ParseSlowdown)
+	bound, err := t.slowdown("bound", ParseSlowdown)
 	if err != nil {
 		return err
 	}
-	if bound.Bound < margin.Margin {
-		return t.errorf("bound", "its bound of %s is below its margin of %s", gate.Percent(bound.Bound), gate.Percent(margin.Margin))
+	if bound < margin {
+		return t.errorf("bound", "its bound of %s is below its margin of %s", gate.Percent(bound), gate.Percent(margin))
 	}
+	return addBound(rules, t, gate.Bound{Selector: selector, Bound: bound})
+}
+
+func addMargin(rules *gate.Rules, t table, margin gate.Margin) error {
+	for _, earlier := range rules.Margins {
+		if earlier.Covers(margin.Selector) && earlier.Margin != margin.Margin {
+			return hiddenRuleError(t, margin, earlier, earlier.Line)
+		}
+	}
+	rules.Margins = append(rules.Margins, margin)
+	return nil
+}
+
+func addBound(rules *gate.Rules, t table, bound gate.Bound) error {
 	for _, earlier := range rules.Bounds {
-		if earlier.Covers(selector) && earlier.Bound != bound.Bound {
-			return hidden(t, bound, earlier, earlier.Line)
+		if earlier.Covers(bound.Selector) && earlier.Bound != bound.Bound {
+			return hiddenRuleError(t, bound, earlier, earlier.Line)
 		}
 	}
 	rules.Bounds = append(rules.Bounds, bound)
 	return nil
 }
 
-func addWaiver(rules *gate.Rules, t table) error {
-	if err := t.only("a [[waiver]]", "bench", "class", "reason", "ceiling", "expires"); err != nil {
+// readWaiver adds the rule of a [[waiver]].
+func readWaiver(rules *gate.Rules, t table) error {
+	if err := t.allowOnly("a [[waiver]]", "bench", "class", "reason", "ceiling", "expires"); err != nil {
 		return err
 	}
 	selector, err := t.selector()
@@ -118,14 +131,16 @@ func addWaiver(rules *gate.Rules, t table) error {
 		return err
 	}
 	for _, earlier := range rules.Waivers {
-		if earlier.Covers(selector) && earlier.Ceiling != waiver.Ceiling && !earlier.Expires.Before(waiver.Expires) {
-			return hidden(t, waiver, earlier, earlier.Line)
+		lastsAsLong := !earlier.Expires.Before(waiver.Expires)
+		if earlier.Covers(selector) && earlier.Ceiling != waiver.Ceiling && lastsAsLong {
+			return hiddenRuleError(t, waiver, earlier, earlier.Line)
 		}
 	}
 	rules.Waivers = append(rules.Waivers, waiver)
 	return nil
 }
 
+// lastDay reads a waiver's key expires, a date with or without quotes.
 func (t table) lastDay() (time.Time, error) {
 	switch day := t.values["expires"].(type) {
 	case toml.LocalDate:
@@ -138,6 +153,8 @@ func (t table) lastDay() (time.Time, error) {
 	return time.Time{}, t.errorf("expires", "a waiver needs its last day, as in expires = 2030-01-31")
 }
 
-func hidden(t table, rule, earlier fmt.Stringer, line int) error {
-	return t.errorf("bench", "%s is hidden, since %s on line %d matches first; move it above that one, or remove it", rule, earlier, line)
+// hiddenRuleError refuses a rule that would never apply, since the first one that matches counts.
+func hiddenRuleError(t table, rule, earlier fmt.Stringer, line int) error {
+	return t.errorf("bench", "%s is hidden, since %s on line %d matches first; move it above that one, or remove it",
+		rule, earlier, line)
 }

@@ -12,7 +12,7 @@ import (
 var (
 	stepNumbers = []string{"dp", "hp", "pp", "microbatches", "layers", "width", "batch", "per_node", "memory"}
 	stepTexts   = []string{"impl", "dtype", "optimizer"}
-	// A value must not pass for further keys.
+	// withoutSeparators keeps a value from being read as further keys of the step.
 	withoutSeparators = strings.NewReplacer("/", " ", ",", " ")
 )
 
@@ -30,7 +30,7 @@ func readStep(file table) (string, error) {
 		return "", err
 	}
 	keys := slices.Concat(stepNumbers, stepTexts)
-	if err := t.only("the [step]", keys...); err != nil {
+	if err := t.allowOnly("the [step]", keys...); err != nil {
 		return "", err
 	}
 	var fields []string
@@ -46,12 +46,13 @@ func readStep(file table) (string, error) {
 	}
 	w, err := workload.Parse(strings.Join(fields, "/"))
 	if err != nil {
-		return "", t.errorf(firstWord.FindString(err.Error()), "[step]: %w", err)
+		key := firstWord.FindString(err.Error())
+		return "", t.errorf(key, "[step]: %w", err)
 	}
 	return w.String(), nil
 }
 
-// An error in a step starts with the key that it is about.
+// firstWord finds the key that an error from workload.Parse is about, since such an error starts with it.
 var firstWord = regexp.MustCompile(`^\w+`)
 
 func stepValue(t table, key string) (string, error) {
@@ -63,16 +64,4 @@ func stepValue(t table, key string) (string, error) {
 		return fmt.Sprint(number), nil
 	}
 	return "", t.errorf(key, "%s has to be a number, without quotes", key)
-}
-
-func stepEdits(was, is string) []string {
-	switch {
-	case was == is:
-		return nil
-	case was == "":
-		return []string{"adds the training step " + is}
-	case is == "":
-		return []string{"removes the training step " + was}
-	}
-	return []string{"changes the training step from " + was + " to " + is}
 }

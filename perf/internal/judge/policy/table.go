@@ -11,10 +11,11 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// A table is the policy file, or one rule in it. Its errors name the line of their key.
+// A table is a TOML table: the whole policy file, or one rule in it. It knows the line of each
+// key, so that its errors can name that line.
 type table struct {
 	source string         // names the file
-	lines  map[string]int // by path
+	lines  map[string]int // of the whole file, by a table's path and a key
 	path   string         // such as "margin.0."; empty for the file
 	values map[string]any // by key, in lower case
 }
@@ -24,9 +25,11 @@ func readTable(text []byte, source string) (table, error) {
 	if err := toml.Unmarshal(text, &values); err != nil {
 		return table{}, explainSyntax(err, text, source)
 	}
-	return table{source: source, lines: keyLines(text)}.child("", values)
+	file := table{source: source, lines: keyLines(text)}
+	return file.child("", values)
 }
 
+// explainSyntax adds the line to a parser's error, and rewords the two commonest mistakes.
 func explainSyntax(err error, text []byte, source string) error {
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	var malformed *toml.DecodeError
@@ -45,11 +48,11 @@ func explainSyntax(err error, text []byte, source string) error {
 	return fmt.Errorf("%s:%d: %s", source, number, cause)
 }
 
-// keyLines finds the line of each heading and key in text that is sound TOML.
+// keyLines finds the line of each heading and key in text that is valid TOML.
 func keyLines(text []byte) map[string]int {
 	lines := map[string]int{}
 	counts := map[string]int{} // of each array's tables
-	within := ""
+	tablePath := "" // of the table that the parser is in
 	var parser unstable.Parser
 	parser.Reset(text)
 	for parser.NextExpression() {
@@ -59,15 +62,15 @@ func keyLines(text []byte) map[string]int {
 		key := strings.ToLower(string(keys.Node().Data))
 		line := parser.Shape(keys.Node().Raw).Start.Line
 		if expression.Kind == unstable.KeyValue {
-			lines[within+key] = line
+			lines[tablePath+key] = line
 			continue
 		}
-		within = key + "."
+		tablePath = key + "."
 		if expression.Kind == unstable.ArrayTable {
-			within += fmt.Sprint(counts[key], ".")
+			tablePath += fmt.Sprint(counts[key], ".")
 			counts[key]++
 		}
-		lines[within] = line
+		lines[tablePath] = line
 		if lines[key] == 0 {
 			lines[key] = line
 		}
@@ -75,6 +78,7 @@ func keyLines(text []byte) map[string]int {
 	return lines
 }
 
+// child returns a table of the same file, with its keys in lower case.
 func (t table) child(path string, values map[string]any) (table, error) {
 	t.path = path
 	t.values = map[string]any{}
@@ -88,7 +92,8 @@ func (t table) child(path string, values map[string]any) (table, error) {
 	return t, nil
 }
 
-// line is that of a key, or else of its table. An inline table has only its array's.
+// line returns the line of a key, or else that of its table's heading. An inline table has
+// neither, and gets the line of the array that it is in.
 func (t table) line(key string) int {
 	array, _, _ := strings.Cut(t.path, ".")
 	for _, path := range []string{t.path + key, t.path, array} {
@@ -105,8 +110,8 @@ func (t table) errorf(key, format string, args ...any) error {
 
 func (t table) has(key string) bool { return t.values[key] != nil }
 
-// only refuses any other key. kind names the table for that message.
-func (t table) only(kind string, known ...string) error {
+// allowOnly refuses a key that is not among the known ones. kind names the table in that message.
+func (t table) allowOnly(kind string, known ...string) error {
 	for _, key := range slices.Sorted(maps.Keys(t.values)) {
 		if !slices.Contains(known, key) {
 			return t.errorf(key, "unknown key %q; %s has %s", key, kind, strings.Join(known, ", "))
@@ -115,7 +120,7 @@ func (t table) only(kind string, known ...string) error {
 	return nil
 }
 
-// text is empty for a key that is absent.
+// text returns a key's string, which is empty if the key is absent.
 func (t table) text(key string) (string, error) {
 	text, ok := t.values[key].(string)
 	if !ok && t.has(key) {
@@ -124,7 +129,7 @@ func (t table) text(key string) (string, error) {
 	return text, nil
 }
 
-// tables returns those that stand under [[key]].
+// tables returns the tables that stand under the headings [[key]].
 func (t table) tables(key string) ([]table, error) {
 	misplaced := t.errorf(key, "each %s stands under a heading [[%[1]s]] of its own, with two brackets and with its bench", key)
 	list, ok := t.values[key].([]any)

@@ -11,6 +11,7 @@ import (
 	"strings"
 )
 
+// settings are the variables whose values are known to be no secret.
 var settings = strings.Fields(`
 	KERNELGATE_ISA KERNELGATE_THREADS KERNELGATE_LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD
 	GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GLIBC_TUNABLES OMP_PLACES OMP_PROC_BIND OMP_WAIT_POLICY OPENBLAS_CORETYPE
@@ -19,16 +20,20 @@ var settings = strings.Fields(`
 	NCCL_NET NCCL_NET_PLUGIN NCCL_NET_GDR_LEVEL NCCL_NET_MERGE_LEVEL NCCL_P2P_LEVEL NCCL_IB_HCA NCCL_IB_ADDR_FAMILY
 	NCCL_SOCKET_IFNAME NCCL_SOCKET_FAMILY NCCL_TOPO_FILE NCCL_GRAPH_FILE NCCL_TUNER_PLUGIN NCCL_TUNER_CONFIG_FILE NCCL_VERSION`)
 
-// These libraries have hundreds of further settings, each of which is a number.
 var (
+	// numericSetting matches the hundreds of further settings of these libraries, which are numbers.
 	numericSetting = regexp.MustCompile(`^(NCCL|CUDA|CUBLAS|NVIDIA|OMP|OPENBLAS)_\w+=-?\d{0,10}$`)
-	credential     = regexp.MustCompile(`KEY|TOKEN|SECRET|PASS|AUTH|MAGIC|_PIN=`)
+	// credential matches the names under which even a number may be a secret.
+	credential = regexp.MustCompile(`KEY|TOKEN|SECRET|PASS|AUTH|MAGIC|_PIN=`)
 )
 
 // IsSetting reports whether a NAME=value may be shown whole.
 func IsSetting(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains(settings, name) || numericSetting.MatchString(variable) && !credential.MatchString(variable)
+	if slices.Contains(settings, name) {
+		return true
+	}
+	return numericSetting.MatchString(variable) && !credential.MatchString(variable)
 }
 
 // Show returns a NAME=value for a report, without the value unless it is a setting.
@@ -40,6 +45,7 @@ func Show(variable string) string {
 	return name + "=(hidden)"
 }
 
+// alreadyHidden matches what Record returns for a hidden value.
 var alreadyHidden = regexp.MustCompile(`^[^=]*=\(hidden:[0-9a-f]{4}\)$`)
 
 // Record returns a NAME=value for a baseline. In place of a value that is no setting it
@@ -55,8 +61,8 @@ func Record(variable string) string {
 // NCCLKey is the configuration line that lists NCCL's variables.
 const NCCLKey = "nccl-settings"
 
-// Redact returns a stored configuration line as it may be shown. One that lists NCCL's
-// variables may have all of their values.
+// Redact returns a stored configuration line as it may be shown. A stored list of NCCL's variables
+// may hold every value in clear, so each variable goes through Record. Other lines do not change.
 func Redact(key, line string) string {
 	const prefix = "NCCL_"
 	rest, isList := strings.CutPrefix(line, prefix)

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 )
 
+// visible reports whether a character shows as itself: it is no control, and no invisible mark.
 func visible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return ' ' <= r && r <= '~'
@@ -28,27 +29,28 @@ func Line(text string) string {
 	}, text)
 }
 
-// Commands respells what a terminal or a CI runner would obey: an invisible character,
-// :: at the start of a line, and ##[ anywhere.
+// Commands defuses what a terminal or a CI runner would obey: an invisible character, :: at the
+// start of a line, and ##[ anywhere. It replaces one character of each by what respell returns.
 func Commands(text []byte, respell func(rune) string) []byte {
 	out := make([]byte, 0, len(text))
 	atLineStart := true
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		invisible := r != '\n' && !visible(r)
-		command := atLineStart && bytes.HasPrefix(text, []byte("::")) || r == '[' && bytes.HasSuffix(out, []byte("##"))
-		if invisible || command {
+		startsColonCommand := atLineStart && bytes.HasPrefix(text, []byte("::"))
+		opensHashCommand := r == '[' && bytes.HasSuffix(out, []byte("##"))
+		if invisible || startsColonCommand || opensHashCommand {
 			out = append(out, respell(r)...)
 		} else {
 			out = append(out, text[:size]...)
 		}
 		text = text[size:]
-		atLineStart = r == '\n' || atLineStart && unicode.IsSpace(r)
+		atLineStart = r == '\n' || (atLineStart && unicode.IsSpace(r)) // a runner skips indentation
 	}
 	return out
 }
 
-// Backslash is how plain text respells a character for Commands.
+// Backslash is the respell function of Commands for plain text.
 func Backslash(r rune) string { return `\` + Line(string(r)) }
 
 // Log is Commands for lines of a log, which may have tabs.

@@ -1,9 +1,9 @@
-// Package plural words numbers of things.
+// Package plural formats a number with its noun.
 package plural
 
 import "fmt"
 
-// Count words a number of things: "1 case", "2 cases".
+// Count formats a number of things: "1 case", "2 cases".
 func Count(n int, thing string) string {
 	if n == 1 {
 		return "1 " + thing

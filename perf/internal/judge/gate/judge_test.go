@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,7 +136,26 @@ func TestSaysHowManySamplesAreNeeded(t *testing.T) {
 // The critical values of the one-sided Mann-Whitney test, as its tables print them.
 func TestCriticalValues(t *testing.T) {
 	assert.Equal(t, []int{-1, 2, 23, 19, 127}, []int{
-		critical(3, 3, 0.025), critical(5, 5, 0.025), critical(10, 10, 0.025), critical(10, 10, 0.01), critical(20, 20, 0.025),
+		criticalU(3, 3, 0.025), criticalU(5, 5, 0.025), criticalU(10, 10, 0.025), criticalU(10, 10, 0.01), criticalU(20, 20, 0.025),
+	})
+}
+
+func TestTheRatioAtARankIsThatOfTheSortedList(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	value := rapid.OneOf(rapid.SampledFrom([]float64{1, 2, 3}), rapid.Float64Range(1, 2), rapid.Float64Range(1e-300, 1e300))
+	rapid.Check(t, func(t *rapid.T) {
+		before := rapid.SliceOfN(value, 1, 9).Draw(t, "before")
+		after := rapid.SliceOfN(value, 1, 9).Draw(t, "after")
+		var sorted []float64
+		for _, b := range before {
+			for _, a := range after {
+				sorted = append(sorted, a/b)
+			}
+		}
+		slices.Sort(sorted)
+		for k, want := range sorted {
+			require.Equal(t, want, newRatios(before, after).atRank(k))
+		}
 	})
 }
 
@@ -160,7 +180,8 @@ func TestSlowerSamplesNeverImproveAVerdict(t *testing.T) {
 			}
 			return parse(t, text)
 		}
-		before, after := set(draw.Draw(t, "before"), 1), draw.Draw(t, "after")
+		before := set(draw.Draw(t, "before"), 1)
+		after := draw.Draw(t, "after")
 		rank := map[Verdict]int{Faster: 0, Same: 1, Noisy: 2, Slower: 3}
 		a := Judge(before, set(after, 1), Policy{}).Cases[0]
 		b := Judge(before, set(after, rapid.Float64Range(1, 5).Draw(t, "scale")), Policy{}).Cases[0]
