@@ -8,114 +8,152 @@ import (
 	"strings"
 )
 
-// A surface prices any shape from the measured ones. A trend through all of them
+// A surface prices a GEMM of any shape from the measured ones. A trend through all of them
 // charges for arithmetic, for touching the matrices, which is what slows a thin
-// shape, and for the launch. The nearest shapes then correct it.
+// shape, and for the launch. The nearest shapes then correct the trend.
 type surface struct {
 	points []point
-	trend  terms
+	trend  terms // the seconds for one of each
 }
 
-// terms go with a shape's multiplications, its elements, and one launch.
-type terms [3]float64
+// terms has a number for each thing that a GEMM's time may depend on.
+type terms [termCount]float64
+
+const (
+	multiplyTerm = iota // the multiplications
+	elementTerm         // the elements of the three matrices
+	launchTerm          // one launch
+	termCount
+)
 
 func termsOf(s shape) terms {
-	m, n, k := float64(s[0]), float64(s[1]), float64(s[2])
-	return terms{m * n * k, m*k + k*n + m*n, 1}
+	m, n, k := s.floats()
+	return terms{multiplyTerm: m * n * k, elementTerm: m*k + k*n + m*n, launchTerm: 1}
 }
 
 func (t terms) dot(other terms) float64 { return t[0]*other[0] + t[1]*other[1] + t[2]*other[2] }
 
-// newSurface takes a further term only if there are points to spare and it halves
-// the error. Noise would otherwise decide the price of small shapes.
+// newSurface starts with a trend in the multiplications alone. It takes further terms only if there
+// are points to spare and the error halves. Noise would otherwise decide the price of small shapes.
 func newSurface(points []point) *surface {
-	trend, least := fit(points, 0)
-	for _, chosen := range [][]int{{0, 1}, {0, 2}, {0, 1, 2}} {
+	best := fitTrend(points, []int{multiplyTerm})
+	bestError := squaredError(points, best)
+	for _, chosen := range [][]int{
+		{multiplyTerm, elementTerm},
+		{multiplyTerm, launchTerm},
+		{multiplyTerm, elementTerm, launchTerm},
+	} {
 		if len(points) <= len(chosen) {
 			break
 		}
-		if t, squares := fit(points, chosen...); squares < least/2 && t[0] > 0 && min(t[1], t[2]) >= 0 {
-			trend, least = t, squares
+		trend := fitTrend(points, chosen)
+		trendError := squaredError(points, trend)
+		plausible := trend[multiplyTerm] > 0 && trend[elementTerm] >= 0 && trend[launchTerm] >= 0
+		if plausible && trendError < bestError/2 {
+			best = trend
+			bestError = trendError
 		}
 	}
-	return &surface{points, trend}
+	return &surface{points: points, trend: best}
 }
 
-// fit minimises the squares of the relative errors, with the chosen terms.
-func fit(points []point, chosen ...int) (trend terms, squares float64) {
-	var normal [3][4]float64
+// fitTrend minimises the squares of the relative errors, using only the chosen terms.
+func fitTrend(points []point, chosen []int) (trend terms) {
+	// The normal equations of least squares. The last column is their right-hand side.
+	const right = termCount
+	var normal [termCount][termCount + 1]float64
 	for _, p := range points {
 		t := termsOf(p.shape)
 		for _, i := range chosen {
 			for _, j := range chosen {
 				normal[i][j] += t[i] * t[j] / (p.seconds * p.seconds)
 			}
-			normal[i][3] += t[i] / p.seconds
+			normal[i][right] += t[i] / p.seconds
 		}
 	}
-	for _, i := range chosen { // Gauss-Jordan
+	// Gauss-Jordan elimination.
+	for _, pivot := range chosen {
 		for _, row := range chosen {
-			if multiple := normal[row][i] / normal[i][i]; row != i {
-				for column := range normal[row] {
-					normal[row][column] -= multiple * normal[i][column]
-				}
+			if row == pivot {
+				continue
+			}
+			multiple := normal[row][pivot] / normal[pivot][pivot]
+			for column := range normal[row] {
+				normal[row][column] -= multiple * normal[pivot][column]
 			}
 		}
 	}
 	for _, i := range chosen {
-		trend[i] = normal[i][3] / normal[i][i]
+		trend[i] = normal[i][right] / normal[i][i]
 	}
-	const noise = 0.01 // that no term should explain
+	return trend
+}
+
+// squaredError adds up the squares of a trend's relative errors. Each point is given 1% of
+// noise besides, so that no term is taken for explaining less than that.
+func squaredError(points []point, trend terms) (sum float64) {
+	const noise = 0.01
 	for _, p := range points {
 		miss := trend.dot(termsOf(p.shape))/p.seconds - 1
-		squares += miss*miss + noise*noise
+		sum += miss*miss + noise*noise
 	}
-	return trend, squares
+	return sum
 }
 
-func (s *surface) at(wanted shape) (seconds float64, sources []source, beyond string) {
-	distance := func(p point) (squared float64) {
-		for i, size := range wanted {
-			squared += apart(size, p.shape[i]) * apart(size, p.shape[i])
-		}
-		return squared
-	}
+// at corrects the trend by its errors at the nearest measured shapes. The nearer a shape, the more it weighs.
+func (s *surface) at(wanted shape) reading {
 	const neighbours = 4
-	near := slices.SortedStableFunc(slices.Values(s.points), func(a, b point) int { return cmp.Compare(distance(a), distance(b)) })
-	if near = near[:min(len(near), neighbours)]; near[0].shape == wanted {
-		return near[0].seconds, []source{{near[0].name, 1}}, ""
+	near := slices.SortedStableFunc(slices.Values(s.points), func(a, b point) int {
+		return cmp.Compare(squaredDistance(wanted, a.shape), squaredDistance(wanted, b.shape))
+	})
+	near = near[:min(len(near), neighbours)]
+	if near[0].shape == wanted {
+		return exactReading(near[0])
 	}
+	closeness := func(p point) float64 { return math.Pow(squaredDistance(wanted, p.shape), -2) }
 	var total float64
 	for _, p := range near {
-		total += math.Pow(distance(p), -2)
+		total += closeness(p)
 	}
-	seconds = s.trend.dot(termsOf(wanted))
+	r := reading{seconds: s.trend.dot(termsOf(wanted)), beyond: s.beyond(wanted)}
 	for _, p := range near {
-		weight := math.Pow(distance(p), -2) / total
-		seconds *= math.Pow(p.seconds/s.trend.dot(termsOf(p.shape)), weight)
-		sources = append(sources, source{p.name, weight})
+		weight := closeness(p) / total
+		correction := p.seconds / s.trend.dot(termsOf(p.shape))
+		r.seconds *= math.Pow(correction, weight)
+		r.sources = append(r.sources, source{p.name, weight})
 	}
-	return seconds, sources, s.beyond(wanted)
+	return r
 }
 
-// beyond says which of a shape's sizes lie outside the measured ones.
-func (s *surface) beyond(wanted shape) string {
-	sizes := func(of shape) [4]float64 {
-		return [4]float64{float64(of[0]), float64(of[1]), float64(of[2]), termsOf(of)[0]}
+func squaredDistance(a, b shape) (sum float64) {
+	for i := range a {
+		d := doublings(a[i], b[i])
+		sum += d * d
 	}
+	return sum
+}
+
+// beyond says which of a shape's sides lie outside the measured ones. If none does, their product still may.
+func (s *surface) beyond(wanted shape) string {
 	var outside []string
-	for i, name := range []string{"m", "n", "k", "m×n×k"} {
+	check := func(name string, size func(shape) float64) {
 		least, most := math.Inf(1), 0.0
 		for _, p := range s.points {
-			least, most = min(least, sizes(p.shape)[i]), max(most, sizes(p.shape)[i])
+			least = min(least, size(p.shape))
+			most = max(most, size(p.shape))
 		}
-		switch size := sizes(wanted)[i]; {
-		case i == len(wanted) && outside != nil:
-		case size < least:
+		switch {
+		case size(wanted) < least:
 			outside = append(outside, fmt.Sprintf("%s is below the measured %.0f", name, least))
-		case size > most:
+		case size(wanted) > most:
 			outside = append(outside, fmt.Sprintf("%s is above the measured %.0f", name, most))
 		}
+	}
+	for i, name := range []string{"m", "n", "k"} {
+		check(name, func(of shape) float64 { return float64(of[i]) })
+	}
+	if outside == nil {
+		check("m×n×k", func(of shape) float64 { return termsOf(of)[multiplyTerm] })
 	}
 	return strings.Join(outside, ", ")
 }

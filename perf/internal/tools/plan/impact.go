@@ -2,229 +2,157 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
 	"github.com/kernelgate/kernelgate/perf/internal/data/workload"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 	"github.com/kernelgate/kernelgate/perf/mlp"
 )
 
-// Impact prices a report's changes. The step's costs are those of the old side, which
-// may have more cases than were judged, and of any further results.
+// Impact predicts what a report's changes do to a training step. The step's costs come from the
+// old side, which may have more cases than were judged. The further results fill its gaps.
+// Of several classes, the prediction is for the one that fares worst.
 func Impact(w workload.Workload, judged []gate.Case, old, further []*result.Case) *gate.Impact {
+	measured := slices.Concat(old, fillingGaps(old, further))
 	classes := (&result.Set{Cases: old}).Settings(result.Class)
-	further = slices.DeleteFunc(slices.Clone(further), covered(old))
 	if len(classes) < 2 {
-		return impactOf(w, judged, slices.Concat(old, further))
+		return impactOnClass(w, judged, measured)
 	}
-	var all []*gate.Impact
+	var impacts []*gate.Impact
 	for _, class := range classes {
-		foreign := func(c *result.Case) bool {
+		isForeign := func(c *result.Case) bool {
 			return c == nil || slices.ContainsFunc(c.Settings(result.Class), func(other string) bool { return other != class })
 		}
-		own := slices.DeleteFunc(slices.Clone(judged), func(c gate.Case) bool { return foreign(c.Earlier) })
-		one := impactOf(w, own, slices.DeleteFunc(slices.Concat(old, further), foreign))
-		one.Class, all = class, append(all, one)
+		ownJudged := slices.DeleteFunc(slices.Clone(judged), func(c gate.Case) bool { return isForeign(c.Earlier) })
+		ownMeasured := slices.DeleteFunc(slices.Clone(measured), isForeign)
+		impact := impactOnClass(w, ownJudged, ownMeasured)
+		impact.Class = class
+		impacts = append(impacts, impact)
 	}
-	return slices.MaxFunc(all, func(a, b *gate.Impact) int { return cmp.Compare(a.Change(), b.Change()) }) // NaN, for none, is least
+	// A class without a prediction has a change of NaN, which compares as the least.
+	return slices.MaxFunc(impacts, func(a, b *gate.Impact) int { return cmp.Compare(a.Change(), b.Change()) })
 }
 
-// covered reports the cases of a kind for which the old side has costs of its own.
-func covered(old []*result.Case) func(*result.Case) bool {
-	kind := func(c *result.Case) series {
-		s, _, _ := classify(c.Name)
-		if s.family == "Collective" {
+// fillingGaps returns those of the further cases for whose series the old side has no results.
+// All variants of a collective count as one series.
+func fillingGaps(old, further []*result.Case) []*result.Case {
+	seriesOf := func(c *result.Case) (series, bool) {
+		s, _, wanted := classify(c.Name)
+		if s.family == collectiveFamily {
 			s.variant = ""
 		}
-		return s
+		return s, wanted
 	}
-	has := map[series]bool{}
+	covered := map[series]bool{}
 	for _, c := range old {
-		has[kind(c)] = has[kind(c)] || usable(c)
-	}
-	return func(c *result.Case) bool { return has[kind(c)] }
-}
-
-// changes are what a report shows of the cases that a profile can use.
-type changes struct {
-	compared []*result.Case
-	ratios   map[string]float64 // of those that were shown to have changed
-	noisy    map[string]bool
-}
-
-// changesIn takes each case's slowest device on each side: a step waits for that.
-func changesIn(judged []gate.Case) changes {
-	c := changes{ratios: map[string]float64{}, noisy: map[string]bool{}}
-	before, after := map[string]float64{}, map[string]float64{}
-	for _, one := range judged {
-		if one.Comparison == nil || one.Earlier == nil || !usable(one.Earlier) {
-			continue
-		}
-		name, time := one.Earlier.Name, stats.Median(one.Earlier.Values(result.Time))
-		c.compared, before[name] = append(c.compared, one.Earlier), max(before[name], time)
-		switch one.Verdict {
-		case gate.Slower, gate.Waived, gate.Faster:
-			time *= 1 + one.Change
-		case gate.Noisy:
-			c.noisy[name] = true
-		}
-		after[name] = max(after[name], time)
-	}
-	for name := range before {
-		if after[name] != before[name] {
-			c.ratios[name] = after[name] / before[name]
+		if usable(c) {
+			s, _ := seriesOf(c)
+			covered[s] = true
 		}
 	}
-	return c
+	return slices.DeleteFunc(slices.Clone(further), func(c *result.Case) bool {
+		s, wanted := seriesOf(c)
+		return wanted && covered[s]
+	})
 }
 
-// A forecast applies changes to a profile. An op changes as the compared cases nearest
-// to it did, even where the profile prices it by others, which were not measured again.
-type forecast struct {
-	changes
-	profile *Profile
-	judged  *ledger // of the compared cases
-}
-
-func (f forecast) sources(o op) []source {
-	f.judged.used = f.judged.used[:0]
-	f.judged.price(o)
-	q := f.judged.quotes[o]
-	if q.guess != nil && o.kind != gemm && f.isFar(o, q.sources[0].name) {
-		return nil
-	}
-	return q.sources
-}
-
-// isFar reports that a case's size says nothing of an op's. Below the first bound all
-// is latency, and above the second all is bandwidth.
-func (f forecast) isFar(o op, name string) bool {
-	bounded := func(bytes int64) int64 { return min(max(bytes, 4<<10), 16<<20) }
-	_, measured, _ := classify(name)
-	bytes := f.profile.message(o)
-	if o.kind != allreduce && o.kind != sendrecv {
-		_, bytes = f.profile.stream(o)
-	}
-	return apart(bounded(measured.bytes), bounded(bytes)) > apart(1, 16)
-}
-
-func (f forecast) with(ratios map[string]float64) *ledger {
-	l := f.profile.ledger()
-	l.factor = func(o op) float64 {
-		factor := 1.0
-		for _, s := range f.sources(o) {
-			factor *= math.Pow(cmp.Or(ratios[s.name], 1), s.weight)
-		}
-		return factor
-	}
-	return l
-}
-
-func impactOf(w workload.Workload, judged []gate.Case, costs []*result.Case) *gate.Impact {
-	none := func(why string) *gate.Impact { return &gate.Impact{Step: w.String(), Obstacle: why} }
-	f := forecast{changes: changesIn(judged)}
-	if f.compared == nil {
-		return none("no GEMM of real numbers, stream, allreduce or sendrecv was compared")
-	}
-	var err error
-	if f.profile, err = Measured("the old side", costs, w.Options); err != nil {
-		return none(err.Error())
-	}
-	compared, err := Measured("the old side", f.compared, f.profile.Options)
+// impactOnClass returns a prediction, or else an Impact that says why there is none.
+func impactOnClass(w workload.Workload, judged []gate.Case, measured []*result.Case) *gate.Impact {
+	impact, err := predictImpact(w, judged, measured)
 	if err != nil {
-		return none(err.Error())
+		return &gate.Impact{Step: w.String(), Obstacle: err.Error()}
 	}
-	f.judged = compared.ledger()
-	was := f.with(nil)
-	before, ok := was.estimate(w.Step)
-	if !ok {
-		return none(f.profile.refusal(was.all).Error())
-	}
-	if !slices.ContainsFunc(was.all, func(q *quote) bool { return f.sources(q.op) != nil }) {
-		return none("none of the kernels that it uses was compared")
-	}
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(f.behind(was.all))), func(name string) bool { return !f.noisy[name] }) {
-		return none("every compared kernel that it uses is noisy")
-	}
-	is := f.with(f.ratios)
-	after, _ := is.estimate(w.Step)
-	impact := &gate.Impact{Step: w.String(), Before: before.Seconds, After: after.Seconds, Caveats: f.caveats(was.all)}
-	for _, c := range judged {
-		if c.Comparison != nil && c.Verdict != gate.Same && strings.HasPrefix(c.Name, "Training/"+w.Step.String()+"/") {
-			impact.Caveats = slices.Insert(impact.Caveats, 0, fmt.Sprintf("the step itself was measured at %+.1f%% (%s)", 100*c.Change, c.Verdict))
-			break
-		}
-	}
-	impact.Caveats = slices.Concat(impact.Caveats, f.profile.results.doubts, f.profile.oneNode(w.Ranks()))
-	for _, name := range slices.Sorted(maps.Keys(f.behind(was.all))) {
-		if ratio, changed := f.ratios[name]; changed {
-			alone, _ := f.with(map[string]float64{name: ratio}).estimate(w.Step)
-			impact.Causes = append(impact.Causes, gate.Cause{Name: name, Change: ratio - 1, Effect: alone.Seconds/before.Seconds - 1})
-		}
-	}
-	slices.SortStableFunc(impact.Causes, func(a, b gate.Cause) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
-	rerank(w, impact, was, is)
 	return impact
 }
 
-// behind has the compared cases that the quotes follow.
-func (f forecast) behind(quotes []*quote) map[string]bool {
-	names := map[string]bool{}
-	for _, q := range quotes {
-		for _, s := range f.sources(q.op) {
-			names[s.name] = true
-		}
+func predictImpact(w workload.Workload, judged []gate.Case, measured []*result.Case) (*gate.Impact, error) {
+	f, err := newForecast(judged, measured, w.Options)
+	if err != nil {
+		return nil, err
 	}
-	return names
+	was := f.simulatorWith(nil)
+	before, ok := was.estimate(w.Step)
+	if !ok {
+		return nil, f.profile.checkComplete(was.allPrices)
+	}
+	relevant := f.casesBehind(was.allPrices)
+	if len(relevant) == 0 {
+		return nil, errors.New("none of the kernels that it uses was compared")
+	}
+	if f.countNoisy(relevant) == len(relevant) {
+		return nil, errors.New("every compared kernel that it uses is noisy")
+	}
+	is := f.simulatorWith(f.ratios)
+	after, _ := is.estimate(w.Step) // it needs the same costs as before
+
+	impact := &gate.Impact{
+		Step:   w.String(),
+		Before: before.Seconds,
+		After:  after.Seconds,
+		Causes: f.causes(w.Step, relevant, before.Seconds),
+		Caveats: slices.Concat(
+			measuredStepCaveat(w.Step, judged),
+			f.caveats(was.allPrices),
+			f.profile.results.doubts,
+			f.profile.oneNodeAssumption(w.Ranks()),
+		),
+	}
+	addBestLayouts(impact, w, was, is)
+	return impact, nil
 }
 
-func (f forecast) caveats(quotes []*quote) (caveats []string) {
-	kinds := func(remark string, chosen func(*quote) bool) {
-		var names []string
-		for _, q := range quotes {
-			if name := q.op.kind.String(); chosen(q) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		if names != nil {
-			caveats = append(caveats, remark+": "+strings.Join(names, ", "))
+// measuredStepCaveat quotes the report, if the step itself is among its cases and was not the same.
+func measuredStepCaveat(s mlp.Step, judged []gate.Case) []string {
+	prefix := "Training/" + s.String() + "/"
+	for _, c := range judged {
+		if c.Comparison != nil && c.Verdict != gate.Same && strings.HasPrefix(c.Name, prefix) {
+			return []string{fmt.Sprintf("the step itself was measured at %+.1f%% (%s)", 100*c.Change, c.Verdict)}
 		}
 	}
-	kinds("left out", func(q *quote) bool { return q.sources == nil })
-	kinds("not compared", func(q *quote) bool { return q.sources != nil && f.sources(q.op) == nil })
-	kinds("extrapolated", func(q *quote) bool { return q.guess != nil || q.sources != nil && f.judged.quotes[q.op].guess != nil })
-	noisy := f.behind(quotes)
-	if maps.DeleteFunc(noisy, func(name string, _ bool) bool { return !f.noisy[name] }); len(noisy) > 0 {
-		caveats = append(caveats, plural.Count(len(noisy), "noisy case")+" taken as unchanged")
-	}
-	return caveats
+	return nil
 }
 
-// rerank finds the best layouts of as many devices.
-func rerank(w workload.Workload, impact *gate.Impact, was, is *ledger) {
+// causes has the effect on a step of each of the named cases that changed, the largest first.
+func (f *forecast) causes(s mlp.Step, names []string, secondsBefore float64) (causes []gate.Cause) {
+	for _, name := range names {
+		ratio, changed := f.ratios[name]
+		if !changed {
+			continue
+		}
+		alone, _ := f.simulatorWith(map[string]float64{name: ratio}).estimate(s)
+		causes = append(causes, gate.Cause{Name: name, Change: ratio - 1, Effect: alone.Seconds/secondsBefore - 1})
+	}
+	slices.SortStableFunc(causes, func(a, b gate.Cause) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
+	return causes
+}
+
+// addBestLayouts finds the best layout before the changes and after them, on as many devices as the step has.
+func addBestLayouts(impact *gate.Impact, w workload.Workload, was, is *simulator) {
 	steps, _, _ := was.candidates(Question{Model: w.Model, Devices: w.Ranks()}) // if none fits, there is no best
 	steps = slices.DeleteFunc(steps, func(s mlp.Step) bool { return s.Ranks() != w.Ranks() })
-	before, after := was.rank(steps), is.rank(steps)
+	before := was.rank(steps)
+	after := is.rank(steps)
 	if len(before) > 0 {
-		impact.BestBefore = best(before, w.Layout, after[0].Layout)
-		impact.BestAfter = best(after, impact.BestBefore, w.Layout)
+		impact.BestBefore = bestLayout(before, w.Layout, after[0].Layout)
+		impact.BestAfter = bestLayout(after, impact.BestBefore, w.Layout)
 	}
-	if n := len(steps) - len(before); n > 0 {
-		impact.Caveats = append(impact.Caveats, plural.Count(n, "other layout")+" not ranked, for want of a cost")
+	if unranked := len(steps) - len(before); unranked > 0 {
+		impact.Caveats = append(impact.Caveats, plural.Count(unranked, "other layout")+" not ranked, for want of a cost")
 	}
 }
 
-// best settles a tie for the first of the preferred, so that rounding moves nothing.
-func best(ranked []Estimate, preferred ...mlp.Layout) mlp.Layout {
+// bestLayout is the fastest. A tie goes to the first of the preferred layouts that is in it, so
+// that rounding alone does not seem to move the best layout.
+func bestLayout(ranked []Estimate, preferred ...mlp.Layout) mlp.Layout {
+	tied := ranked[0].Seconds * (1 + 1e-9)
 	for _, l := range preferred {
-		if slices.ContainsFunc(ranked, func(e Estimate) bool { return e.Layout == l && e.Seconds <= ranked[0].Seconds*(1+1e-9) }) {
+		if slices.ContainsFunc(ranked, func(e Estimate) bool { return e.Layout == l && e.Seconds <= tied }) {
 			return l
 		}
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/kernelgate/kernelgate/perf/mlp"
 )
 
-func quoteOf(p *Profile, o op) (nanoseconds float64, reason string) {
-	l := p.ledger()
-	if nanoseconds = 1e9 * l.price(o); l.all[0].guess != nil {
-		reason = l.all[0].guess.Reason
+func priceOf(p *Profile, o op) (nanoseconds float64, reason string) {
+	pr := p.lookUp(o)
+	if pr.guess != nil {
+		reason = pr.guess.Reason
 	}
-	return nanoseconds, reason
+	return 1e9 * pr.seconds, reason
 }
 
 var suiteShapes = []shape{{256, 256, 256}, {512, 512, 512}, {1024, 1024, 1024}, {2048, 2048, 2048}, {2304, 1024, 768}, {768, 1024, 768}, {3072, 1024, 768}, {768, 1024, 3072}}
@@ -31,7 +31,7 @@ func TestAThinGEMMPaysForItsMatricesAndItsLaunch(t *testing.T) {
 		{512, 512, 512}: "", {600, 700, 800}: "", {16, 16, 256}: "m is below the measured 256, n is below the measured 256",
 		{8192, 256, 512}: "m is above the measured 3072", {3072, 2048, 3072}: "m×n×k is above the measured 8589934592",
 	} {
-		nanoseconds, reason := quoteOf(measured(t, text, workload.Options{}), op{shape: s})
+		nanoseconds, reason := priceOf(measured(t, text, workload.Options{}), op{shape: s})
 		assert.InEpsilon(t, truth(s), nanoseconds, 1e-6, s)
 		assert.Equal(t, want, reason)
 	}
@@ -42,7 +42,7 @@ func TestNoiseIsNotTakenForATrend(t *testing.T) {
 	for i, s := range suiteShapes {
 		text += gemmLine(s[0], s[1], s[2], termsOf(s)[0]*(1.1-0.2*float64(i%2)))
 	}
-	nanoseconds, _ := quoteOf(measured(t, text, workload.Options{}), op{shape: shape{16, 16, 16}})
+	nanoseconds, _ := priceOf(measured(t, text, workload.Options{}), op{shape: shape{16, 16, 16}})
 	assert.InEpsilon(t, 16*16*16, nanoseconds, 0.1)
 }
 
@@ -70,7 +70,7 @@ func TestCollectivesOfOtherSizesAndWorlds(t *testing.T) {
 		{4000, world{32, 4}, 4000 * 15.5, "measured on ranks=16/nodes=2"},
 		{4000, world{2, 2}, 4000 * 8 * 8, "measured on ranks=16/nodes=2"}, // an eighth of the links
 	} {
-		nanoseconds, reason := quoteOf(p, op{kind: allreduce, elements: c.bytes / 4, world: c.world})
+		nanoseconds, reason := priceOf(p, op{kind: allreduce, elements: c.bytes / 4, world: c.world})
 		assert.InDelta(t, c.nanoseconds, nanoseconds, 0.01, c)
 		assert.Equal(t, c.reason, reason)
 	}
@@ -92,13 +92,41 @@ func TestGroupsOnNodes(t *testing.T) {
 func TestACPURankHasOneThread(t *testing.T) {
 	four, one := "backend: cpu\nthreads: 4\n"+gemmLine(8, 8, 8, 100), "threads: 1\n"+gemmLine(8, 8, 8, 300)
 	rank, alone := op{shape: shape{8, 8, 8}}, op{shape: shape{8, 8, 8}, alone: true}
-	nanoseconds, reason := quoteOf(measured(t, four, workload.Options{}), rank)
+	nanoseconds, reason := priceOf(measured(t, four, workload.Options{}), rank)
 	assert.InDelta(t, 400, nanoseconds, 1e-6)
 	assert.Equal(t, "scaled from 4 threads to one", reason)
 	for o, want := range map[op]float64{rank: 300, alone: 100} {
-		nanoseconds, reason = quoteOf(measured(t, four+one, workload.Options{}), o)
+		nanoseconds, reason = priceOf(measured(t, four+one, workload.Options{}), o)
 		assert.InDelta(t, want, nanoseconds, 1e-6)
 		assert.Empty(t, reason)
+	}
+}
+
+func TestWhichNamesAProfileTakes(t *testing.T) {
+	const collective = "Collective/op=allreduce/bytes=8/"
+	for name, want := range map[string]bool{
+		"GEMM/impl=native/dtype=float32/m=1/n=2/k=3/batch=1":   true,
+		"GEMM/impl=native/dtype=float32/m=1/n=2/k=3/batch=2":   false,
+		"GEMM/impl=native/dtype=complex64/m=1/n=2/k=3/batch=1": false,
+		"GEMM/impl=a-b/dtype=float32/m=1/n=2/k=3/batch=1":      false,
+		"GEMM/impl=native/dtype=float32/m=0/n=2/k=3/batch=1":   false,
+		"GEMM/impl=native/dtype=float32/n=2/m=1/k=3/batch=1":   false,
+		"Bandwidth/op=triad/bytes=999999999999999":             true,
+		"Bandwidth/op=triad/bytes=1000000000000000":            false,
+		"Bandwidth/op=triad/bytes=08":                          false,
+		"Bandwidth/op=triad/bytes=8/more=1":                    false,
+		"Bandwidth/op=dot/bytes=8":                             false,
+		collective + "ranks=2/nodes=2":                         true,
+		collective + "ranks=2/nodes=1/inplace=true/dtype=half": true,
+		collective + "ranks=2/nodes=1/inplace":                 false,
+		collective + "ranks=2/nodes=1/algo=tree":               false,
+		collective + "ranks=2/nodes=3":                         false,
+		collective + "ranks=2/nodes=0":                         false,
+		collective + "ranks=1/nodes=1":                         false,
+		collective + "ranks=2":                                 false,
+	} {
+		_, _, got := classify(name)
+		assert.Equal(t, want, got, name)
 	}
 }
 

@@ -32,7 +32,8 @@ func agree(t *testing.T, profile, csv string, tolerance float64) (best mlp.Layou
 		var l mlp.Layout
 		var rate float64
 		if _, err := fmt.Sscanf(line, "%d,%d,%d,%d,%g", &l.DP, &l.HP, &l.PP, &l.Microbatches, &rate); err == nil {
-			if rates[l] = rate; rate > rates[best] {
+			rates[l] = rate
+			if rate > rates[best] {
 				best = l
 			}
 		}
@@ -109,14 +110,15 @@ func TestStepsWorkedByHand(t *testing.T) {
 }
 
 func TestTheShortcutThroughASettledPipelineIsExact(t *testing.T) {
-	l := measured(t, simple, workload.Options{}).ledger()
+	sim := measured(t, simple, workload.Options{}).newSimulator()
 	rapid.Check(t, func(t *rapid.T) {
 		s := mlp.Step{Layout: mlp.Layout{DP: 1, HP: 1, PP: rapid.Int64Range(1, 12).Draw(t, "pp"), Microbatches: rapid.Int64Range(1, 90).Draw(t, "microbatches")}}
 		seconds := rapid.Float64Range(0.01, 10)
 		draw := func(name string) work { return work{compute: seconds.Draw(t, name)} }
 		c := costs{forward: draw("forward"), backward: draw("backward"), loss: draw("loss"), accumulate: draw("accumulate"), gradients: draw("gradients")}
 		c.links = rapid.SliceOfN(seconds, int(s.PP-1), int(s.PP-1)).Draw(t, "links")
-		whole, short := l.simulate(s, c, s.Microbatches, nil), l.simulate(s, c, steady(s.Layout), nil)
+		whole := sim.simulate(s, c, s.Microbatches, nil)
+		short := sim.simulate(s, c, microbatchesToSettle(s.Layout), nil)
 		assert.InEpsilon(t, whole.Seconds, short.Seconds, 1e-9)
 		assert.InDelta(t, whole.Bubble, short.Bubble, 1e-9)
 	})
@@ -124,7 +126,7 @@ func TestTheShortcutThroughASettledPipelineIsExact(t *testing.T) {
 
 func TestWithFreeTransfersTheBubbleIsTheTextbooks(t *testing.T) {
 	s := mlp.Step{Layout: mlp.Layout{DP: 1, HP: 1, PP: 8, Microbatches: 40}}
-	e := measured(t, simple, workload.Options{}).ledger().simulate(s, costs{forward: work{compute: 1}, backward: work{compute: 2}, links: make([]float64, 7)}, 40, nil)
+	e := measured(t, simple, workload.Options{}).newSimulator().simulate(s, costs{forward: work{compute: 1}, backward: work{compute: 2}, links: make([]float64, 7)}, 40, nil)
 	assert.InDelta(t, 3*(40+7), e.Seconds, 1e-9)
 	assert.InDelta(t, 7.0/47, e.Bubble, 1e-9)
 }

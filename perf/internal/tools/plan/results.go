@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,66 +16,78 @@ import (
 
 // results are the measured costs of a profile.
 type results struct {
-	gemms       map[series]*surface
-	streams     map[series]curve
-	collectives map[series]curve
-	onCPU       bool
-	unnamed     bool // a log did not say what it measured
-	doubts      []string
+	gemms         map[series]*surface
+	streams       map[series]curve
+	collectives   map[series]curve
+	onCPU         bool
+	hasUnnamedLog bool     // a log of nccl-tests did not say what it measured
+	doubts        []string // notes for the user
 }
 
-// A series is the cases that differ only in size.
-type series struct {
-	family, op string // a GEMM's op is its impl
-	variant    string // a GEMM's dtype, or what ends a collective's name
-	world      world
-	threads    int64
-}
-
-func (s series) compare(other series) int {
-	return cmp.Or(cmp.Compare(s.op, other.op), cmp.Compare(s.world.ranks, other.world.ranks), cmp.Compare(s.world.nodes, other.world.nodes),
-		cmp.Compare(s.oddness(), other.oddness()), cmp.Compare(s.variant, other.variant), cmp.Compare(s.threads, other.threads))
-}
-
-// oddness counts the keys in which a collective is unlike the step's, whose allreduce is in place.
-func (s series) oddness() int {
-	if s.op == allreduce.String() && strings.Contains(s.variant, "/inplace=true") {
-		return 2*strings.Count(s.variant, "/") - 3
+// Measured makes a profile of the GEMM, Bandwidth and Collective results among the cases.
+// The options that are not set get their values from those results.
+func Measured(name string, cases []*result.Case, o workload.Options) (*Profile, error) {
+	r := &results{
+		gemms:       map[series]*surface{},
+		streams:     map[series]curve{},
+		collectives: map[series]curve{},
 	}
-	return 2 * strings.Count(s.variant, "/")
+	set := r.selectUsable(cases)
+	classes := set.Settings(result.Class)
+	if len(classes) > 1 {
+		return nil, fmt.Errorf("%s mixes the classes %s; a profile is of one", name, strings.Join(classes, " and "))
+	}
+	devices := set.Settings(result.Device)
+	if len(devices) > 1 {
+		r.doubts = append(r.doubts, "the results are of different devices: "+strings.Join(devices, ", "))
+	}
+	r.onCPU = slices.ContainsFunc(set.Cases, func(c *result.Case) bool { return backend.OfCase(c).OnHost })
+	for s, points := range medians(set.Cases) {
+		switch s.family {
+		case gemmFamily:
+			r.gemms[s] = newSurface(points)
+		case streamFamily:
+			r.streams[s] = points
+		case collectiveFamily:
+			r.collectives[s] = points
+		}
+	}
+
+	o.Memory = cmp.Or(o.Memory, gibInNames(slices.Concat(devices, classes)))
+	o.PerNode = cmp.Or(o.PerNode, r.ranksPerNode())
+	o.Dtype = cmp.Or(o.Dtype, "float32")
+	o.Impl = cmp.Or(o.Impl, r.usualImpl(o.Dtype))
+	return &Profile{Name: name, Options: o, results: r}, nil
 }
 
-const size = `([1-9]\d{0,14})`
-
-var (
-	gemmName       = regexp.MustCompile(`^GEMM/impl=(\w+)/dtype=(\w+)/m=` + size + `/n=` + size + `/k=` + size + `/batch=1$`)
-	streamName     = regexp.MustCompile(`^Bandwidth/op=(axpy|copy|triad)/bytes=` + size + `$`)
-	collectiveName = regexp.MustCompile(`^Collective/op=(allreduce|sendrecv)/bytes=` + size +
-		`/ranks=([1-9]\d{0,6})/nodes=([1-9]\d{0,6})((?:/(?:launcher|groups|dtype|clock|inplace)=\w+)*)$`)
-	memoryInName = regexp.MustCompile(`(?i)(\d+)gi?b\b`)
-)
-
-func number(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64) // what is absent is 0
-	return n
+// selectUsable returns the cases that a profile can use, and notes what was wrong with others.
+func (r *results) selectUsable(cases []*result.Case) *result.Set {
+	var set result.Set
+	for _, c := range cases {
+		if c.Family() == collectiveFamily && strings.Contains(c.Name, "="+result.Unknown) {
+			r.hasUnnamedLog = true
+		}
+		if usable(c) {
+			set.Cases = append(set.Cases, c)
+		} else if _, _, wanted := classify(c.Name); wanted && c.Skip == "" {
+			r.doubts = append(r.doubts, c.Name+" failed or has no usable time, and is left out")
+		}
+	}
+	return &set
 }
 
-// classify reports whether a case is of use to a profile.
-func classify(name string) (s series, p point, ok bool) {
-	if m := gemmName.FindStringSubmatch(name); m != nil {
-		return series{family: "GEMM", op: m[1], variant: m[2]}, point{name: name, shape: shape{number(m[3]), number(m[4]), number(m[5])}}, workload.Options{Dtype: m[2]}.ElementSize() > 0
+// usable reports whether a profile can take a case's times.
+func usable(c *result.Case) bool {
+	if _, _, wanted := classify(c.Name); !wanted || !c.Measured() {
+		return false
 	}
-	if m := streamName.FindStringSubmatch(name); m != nil {
-		return series{family: "Bandwidth", op: m[1]}, point{name: name, bytes: number(m[2])}, true
-	}
-	if m := collectiveName.FindStringSubmatch(name); m != nil {
-		w := world{number(m[3]), number(m[4])}
-		return series{family: "Collective", op: m[1], variant: m[5], world: w}, point{name: name, bytes: number(m[2])}, w.ranks > 1 && w.nodes <= w.ranks
-	}
-	return s, p, false
+	const least, most = 1e-3, 1e18 // nanoseconds, within which the arithmetic stays finite
+	times := c.Values(result.Time)
+	return len(times) == len(c.Samples) && slices.Min(times) > least && slices.Max(times) < most
 }
 
-// medians pools the samples of each name and number of threads.
+// medians pools the samples of each name and number of threads, and returns each series'
+// points by rising size. The cases must be usable.
 func medians(cases []*result.Case) map[series][]point {
 	type key struct {
 		series
@@ -85,10 +96,10 @@ func medians(cases []*result.Case) map[series][]point {
 	samples := map[key][]float64{}
 	for _, c := range cases {
 		s, p, _ := classify(c.Name)
-		times, _ := new(result.Set).MetricIn(c, result.Time) // those that it has
+		times, _ := new(result.Set).MetricIn(c, result.Time) // usable has checked them
 		for i, nanoseconds := range times.Values {
-			if config := c.Samples[i].Config; s.family != "Collective" && backend.Of(config).OnHost {
-				s.threads = min(max(number(config[result.Threads]), 1), 1<<20)
+			if config := c.Samples[i].Config; s.family != collectiveFamily && backend.Of(config).OnHost {
+				s.threads = threadsOf(config)
 			}
 			samples[key{s, p}] = append(samples[key{s, p}], nanoseconds)
 		}
@@ -99,91 +110,73 @@ func medians(cases []*result.Case) map[series][]point {
 		all[k.series] = append(all[k.series], k.point)
 	}
 	for _, points := range all {
-		slices.SortFunc(points, func(a, b point) int { return cmp.Or(cmp.Compare(a.bytes, b.bytes), cmp.Compare(a.name, b.name)) })
+		slices.SortFunc(points, func(a, b point) int {
+			return cmp.Or(cmp.Compare(a.bytes, b.bytes), cmp.Compare(a.name, b.name))
+		})
 	}
 	return all
 }
 
-// usable reports whether a profile can take a case's times.
-func usable(c *result.Case) bool {
-	_, _, ok := classify(c.Name)
-	times := c.Values(result.Time)
-	const least, most = 1e-3, 1e18 // nanoseconds, within which the arithmetic stays finite
-	return ok && c.Measured() && len(times) == len(c.Samples) && slices.Min(times) > least && slices.Max(times) < most
+// threadsOf is 1 for a configuration that does not say.
+func threadsOf(config result.Config) int64 {
+	threads, _ := strconv.ParseInt(config[result.Threads], 10, 64)
+	return min(max(threads, 1), 1<<20)
 }
 
-// Measured makes a profile of the GEMM, Bandwidth and Collective results among the cases.
-func Measured(name string, cases []*result.Case, o workload.Options) (*Profile, error) {
-	r := &results{gemms: map[series]*surface{}, streams: map[series]curve{}, collectives: map[series]curve{}}
-	var set result.Set
-	for _, c := range cases {
-		r.unnamed = r.unnamed || c.Family() == "Collective" && strings.Contains(c.Name, "="+result.Unknown)
-		if usable(c) {
-			set.Cases = append(set.Cases, c)
-		} else if _, _, wanted := classify(c.Name); wanted && c.Skip == "" {
-			r.doubts = append(r.doubts, c.Name+" failed or has no usable time, and is left out")
-		}
+var memoryInName = regexp.MustCompile(`(?i)(\d+)gi?b\b`)
+
+// gibInNames is a device's usable memory as the names of devices and classes state it, or 0. The last
+// figure counts, since a MIG class names its card's memory before its own. The driver keeps 5%.
+func gibInNames(names []string) float64 {
+	matches := memoryInName.FindAllStringSubmatch(strings.Join(names, " "), -1)
+	if matches == nil {
+		return 0
 	}
-	classes, devices := set.Settings(result.Class), set.Settings(result.Device)
-	if len(classes) > 1 {
-		return nil, fmt.Errorf("%s mixes the classes %s; a profile is of one", name, strings.Join(classes, " and "))
-	}
-	if len(devices) > 1 {
-		r.doubts = append(r.doubts, "the results are of different devices: "+strings.Join(devices, ", "))
-	}
-	r.onCPU = slices.ContainsFunc(set.Cases, func(c *result.Case) bool { return backend.OfCase(c).OnHost })
-	// A MIG class names its card's memory first, and its own last. Some is the driver's.
-	if all := memoryInName.FindAllStringSubmatch(strings.Join(append(devices, classes...), " "), -1); all != nil {
-		o.Memory = cmp.Or(o.Memory, float64(95*number(all[len(all)-1][1]))/100)
-	}
-	var perNode int64
-	var spansNodes bool
-	for s, points := range medians(set.Cases) {
-		switch s.family {
-		case "GEMM":
-			r.gemms[s] = newSurface(points)
-		case "Bandwidth":
-			r.streams[s] = points
-		default:
-			r.collectives[s] = points
-			perNode, spansNodes = max(perNode, (s.world.ranks+s.world.nodes-1)/s.world.nodes), spansNodes || s.world.nodes > 1
-		}
-	}
-	if spansNodes {
-		o.PerNode = cmp.Or(o.PerNode, perNode)
-	}
-	o.Dtype = cmp.Or(o.Dtype, "float32")
-	o.Impl = cmp.Or(o.Impl, r.usualImpl(o.Dtype))
-	return &Profile{Name: name, Options: o, results: r}, nil
+	gib, _ := strconv.ParseInt(matches[len(matches)-1][1], 10, 64) // the pattern admits only digits
+	return float64(95*gib) / 100
 }
 
-func sorted[V any](all map[series]V) []series {
-	return slices.SortedFunc(maps.Keys(all), series.compare)
+// ranksPerNode is the most ranks that a collective had on a node. It is 0 unless some collective
+// spanned nodes.
+func (r *results) ranksPerNode() int64 {
+	var most int64
+	spansNodes := false
+	for s := range r.collectives {
+		most = max(most, (s.world.ranks+s.world.nodes-1)/s.world.nodes)
+		spansNodes = spansNodes || s.world.nodes > 1
+	}
+	if !spansNodes {
+		return 0
+	}
+	return most
 }
 
-// usualImpl is cuBLAS, as a framework would choose, or else our own.
+// usualImpl is cuBLAS, as a framework would choose, or else our own, or else any that was measured.
+// If none was, it is the one to measure.
 func (r *results) usualImpl(dtype string) string {
-	var impls []string
-	for _, s := range sorted(r.gemms) {
+	var measured []string
+	for _, s := range sortedSeries(r.gemms) {
 		if s.variant == dtype {
-			impls = append(impls, s.op)
+			measured = append(measured, s.op)
 		}
 	}
-	for _, usual := range []string{"cublas", "native"} {
-		if slices.Contains(impls, usual) {
-			return usual
-		}
+	switch {
+	case slices.Contains(measured, "cublas"):
+		return "cublas"
+	case slices.Contains(measured, "native"):
+		return "native"
+	case len(measured) > 0:
+		return measured[0]
+	case dtype == "float32" || dtype == "float64":
+		return "native"
 	}
-	if dtype != "float32" && dtype != "float64" {
-		impls = append(impls, "cublas")
-	}
-	return cmp.Or(append(impls, "native")...)
+	return "cublas"
 }
 
-// otherGEMMs is a remark on those that there are, or empty.
+// otherGEMMs lists the kinds of GEMM that were measured, for a message about one that was not.
 func (r *results) otherGEMMs() string {
 	var kinds []string
-	for _, s := range sorted(r.gemms) {
+	for _, s := range sortedSeries(r.gemms) {
 		kinds = append(kinds, s.op+" "+s.variant)
 	}
 	if kinds == nil {

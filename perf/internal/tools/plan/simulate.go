@@ -8,144 +8,11 @@ import (
 	"github.com/kernelgate/kernelgate/perf/mlp"
 )
 
-// An Activity is what a stage does during a Span.
-type Activity string
-
-// The activities.
-const (
-	Forward   Activity = "forward"
-	Backward  Activity = "backward"
-	Transfer  Activity = "transfer"
-	Gradients Activity = "gradients"
-)
-
-// A Span is a piece of a timeline, in seconds. Reducing of them go into so many allreduces.
-type Span struct {
-	Activity          Activity
-	Stage, Microbatch int64
-	Start, End        float64
-	Reducing          float64
-	Reductions        int64
-}
-
-// A pipeline has a clock for each stage: the ranks of one all do the same.
-type pipeline struct {
-	clocks                 []float64
-	compute, communication float64 // of all stages together
-	trace                  func(Span)
-}
-
-func (p *pipeline) run(a Activity, stage, microbatch int64, w work) {
-	start := p.clocks[stage]
-	p.clocks[stage] += w.seconds()
-	p.compute += w.compute
-	p.communication += w.reducing
-	if p.trace != nil && w.seconds() > 0 {
-		p.trace(Span{a, stage, microbatch, start, p.clocks[stage], w.reducing, w.reductions})
-	}
-}
-
-// transfer starts when both stages are ready, and holds both. They may be one.
-func (p *pipeline) transfer(a, b int64, seconds float64) {
-	start := max(p.clocks[a], p.clocks[b])
-	p.clocks[a], p.clocks[b] = start+seconds, start+seconds
-	p.hold(a, start, seconds)
-	if a != b {
-		p.hold(b, start, seconds)
-	}
-}
-
-func (p *pipeline) hold(stage int64, start, seconds float64) {
-	if p.communication += seconds; p.trace != nil {
-		p.trace(Span{Activity: Transfer, Stage: stage, Microbatch: mlp.None, Start: start, End: start + seconds})
-	}
-}
-
-// An event is a stage's task. A transfer is listed once, as the earlier stage's.
-type event struct {
-	kind              mlp.Kind
-	stage, microbatch int32
-}
-
-// order merges the stages' schedules so that nothing comes before what it waits for.
-func order(l mlp.Layout) (events []event) {
-	left := make([][]mlp.Task, l.PP)
-	for stage := range left {
-		left[stage] = l.Schedule(int64(stage))
-	}
-	for before := -1; len(events) > before; {
-		before = len(events)
-		for stage := range left {
-			for len(left[stage]) > 0 && left[stage][0].Kind != mlp.Upstream {
-				task := left[stage][0]
-				if task.Kind == mlp.Downstream {
-					if left[stage+1][0].Kind != mlp.Upstream {
-						break
-					}
-					left[stage+1] = left[stage+1][1:]
-				}
-				events, left[stage] = append(events, event{task.Kind, int32(stage), int32(task.Microbatch)}), left[stage][1:]
-			}
-		}
-	}
-	return events
-}
-
-// steady is enough microbatches for every stage to take some in turns, one forward
-// and one backward. Further ones only repeat those turns.
-func steady(l mlp.Layout) int64 { return min(l.Microbatches, l.PP+2) }
-
-// turn is what a stage does for one such microbatch.
-func (c costs) turn(stage int) work {
-	w := c.forward.plus(c.backward, 1).plus(c.accumulate, 1)
-	if stage == len(c.links) {
-		w = w.plus(c.loss, 1)
-	} else {
-		w.reducing += c.links[stage]
-	}
-	if stage > 0 {
-		w.reducing += c.links[stage-1]
-	}
-	return w
-}
-
-// follow runs the events of so many microbatches, and allows for further ones. The
-// longest chain of tasks takes all the further turns on one stage, so a second set of
-// clocks has the longest chains that have taken them.
-func (p *pipeline) follow(events []event, c costs, microbatches, further int64) {
-	last, closing, later := int64(len(c.links)), c.forward.plus(c.loss, 1), c.backward.plus(c.accumulate, 1)
-	delayed, delays := make([]float64, last+1), make([]float64, last+1)
-	for stage := range delays {
-		turns := work{}.plus(c.turn(stage), further)
-		delays[stage], p.compute, p.communication = turns.seconds(), p.compute+turns.compute, p.communication+turns.reducing
-	}
-	for _, e := range events {
-		stage, m, activity, w := int64(e.stage), int64(e.microbatch), Forward, c.forward
-		switch {
-		case e.kind == mlp.Downstream:
-			p.transfer(stage, stage+1, c.links[stage])
-			delayed[stage] = max(delayed[stage], delayed[stage+1]) + c.links[stage]
-			delayed[stage+1] = delayed[stage]
-			continue
-		case e.kind == mlp.Backward && m == 0:
-			activity, w = Backward, c.backward
-		case e.kind == mlp.Backward:
-			activity, w = Backward, later
-		case stage == last:
-			w = closing
-		}
-		p.run(activity, stage, m, w)
-		if delayed[stage] += w.seconds(); e.kind == mlp.Backward && m+last-stage < microbatches {
-			delayed[stage] = max(delayed[stage], p.clocks[stage]+delays[stage])
-		}
-	}
-	p.clocks = delayed
-}
-
-// An Estimate is a step's simulated time. The shares are means over the stages.
+// An Estimate is a step's simulated time.
 type Estimate struct {
 	mlp.Step
-	Seconds                        float64
+	Seconds float64
+	// The shares of that time, as means over the stages. The bubble is a stage's waiting.
 	Compute, Communication, Bubble float64
 	GiB                            float64 // on the fullest device
 	Guesses                        []*Guess
@@ -154,48 +21,96 @@ type Estimate struct {
 // Rate is samples a second.
 func (e Estimate) Rate() float64 { return float64(e.Batch) / e.Seconds }
 
-// simulate follows so many of the step's microbatches task by task. trace may be nil.
-func (l *ledger) simulate(s mlp.Step, c costs, microbatches int64, trace func(Span)) Estimate {
-	p := pipeline{clocks: make([]float64, s.PP), trace: trace}
-	if l.distir != nil {
-		l.distir.follow(&p, s, c)
-	} else {
-		key := [2]int64{s.PP, microbatches}
-		if l.orders[key] == nil {
-			l.orders[key] = order(mlp.Layout{PP: s.PP, Microbatches: microbatches})
+// A simulator estimates steps with a profile's costs. A search has thousands of steps that
+// share their ops and their schedules, so it keeps both.
+type simulator struct {
+	*Profile
+	adjust func(op) float64 // if it is not nil, the factor for each op's time
+
+	prices     map[op]*price
+	allPrices  []*price // the same, in the order of first use
+	stepPrices []*price // those that the latest step used
+	schedules  map[scheduleKey][]event
+}
+
+type scheduleKey struct{ stages, microbatches int64 }
+
+func (p *Profile) newSimulator() *simulator {
+	return &simulator{Profile: p, prices: map[op]*price{}, schedules: map[scheduleKey][]event{}}
+}
+
+// price looks an op up, the first time that it is asked for.
+func (sim *simulator) price(o op) *price {
+	if pr := sim.prices[o]; pr != nil {
+		return pr
+	}
+	pr := sim.lookUp(o)
+	if sim.adjust != nil {
+		pr.seconds *= sim.adjust(o)
+	}
+	sim.prices[o] = pr
+	sim.allPrices = append(sim.allPrices, pr)
+	return pr
+}
+
+// seconds is the time of an op of the current step.
+func (sim *simulator) seconds(o op) float64 {
+	pr := sim.price(o)
+	if !slices.Contains(sim.stepPrices, pr) {
+		sim.stepPrices = append(sim.stepPrices, pr)
+	}
+	return pr.seconds
+}
+
+func (sim *simulator) schedule(stages, microbatches int64) []event {
+	key := scheduleKey{stages, microbatches}
+	if sim.schedules[key] == nil {
+		sim.schedules[key] = mergeSchedules(mlp.Layout{PP: stages, Microbatches: microbatches})
+	}
+	return sim.schedules[key]
+}
+
+// estimate simulates a step. It reports false if the profile lacks one of the step's costs.
+func (sim *simulator) estimate(s mlp.Step) (Estimate, bool) {
+	c := sim.costs(s)
+	if slices.ContainsFunc(sim.stepPrices, func(pr *price) bool { return pr.absent }) {
+		return Estimate{}, false
+	}
+	e := sim.simulate(s, c, microbatchesToSettle(s.Layout), nil)
+	for _, pr := range sim.stepPrices {
+		if pr.guess != nil {
+			e.Guesses = append(e.Guesses, pr.guess)
 		}
-		p.follow(l.orders[key], c, microbatches, s.Microbatches-microbatches)
+	}
+	return e, true
+}
+
+// simulate follows so many of the step's microbatches task by task, and adds the time of the
+// others. trace may be nil.
+func (sim *simulator) simulate(s mlp.Step, c costs, microbatches int64, trace func(Span)) Estimate {
+	p := pipeline{clocks: make([]float64, s.PP), trace: trace}
+	if sim.distir != nil {
+		sim.distir.follow(&p, s, c)
+	} else {
+		p.follow(sim.schedule(s.PP, microbatches), c, microbatches, s.Microbatches-microbatches)
 	}
 	for stage := range s.PP {
 		p.run(Gradients, stage, mlp.None, c.gradients)
 	}
-	e := Estimate{Step: s, Seconds: slices.Max(p.clocks), GiB: l.gib(s)}
-	all := e.Seconds * float64(s.PP)
-	e.Compute, e.Communication = p.compute/all, p.communication/all
+	e := Estimate{Step: s, Seconds: slices.Max(p.clocks), GiB: sim.gib(s)}
+	allStages := e.Seconds * float64(s.PP)
+	e.Compute = p.compute / allStages
+	e.Communication = p.communication / allStages
 	if s.PP > 1 {
 		e.Bubble = max(1-e.Compute-e.Communication, 0)
 	}
 	return e
 }
 
-// estimate reports whether the profile has every cost.
-func (l *ledger) estimate(s mlp.Step) (Estimate, bool) {
-	c := l.costs(s)
-	if slices.ContainsFunc(l.used, func(q *quote) bool { return q.absent }) {
-		return Estimate{}, false
-	}
-	e := l.simulate(s, c, steady(s.Layout), nil)
-	for _, q := range l.used {
-		if q.guess != nil {
-			e.Guesses = append(e.Guesses, q.guess)
-		}
-	}
-	return e, true
-}
-
-// Duration words seconds to three digits.
+// Duration formats seconds to three digits, in a unit that suits them.
 func Duration(seconds float64) string {
-	switch seconds = result.Round(seconds, 3); {
+	seconds = result.Round(seconds, 3)
+	switch {
 	case seconds >= 1 || seconds == 0:
 		return fmt.Sprintf("%g s", seconds)
 	case seconds >= 1e-3:

@@ -8,7 +8,9 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
 )
 
+// The comments of a generated conf.
 const (
+	cpuNote  = "# Measured on a CPU, with kernelgate's own collectives. These rules say nothing of NCCL.\n"
 	preamble = `# Rules for the NCCL plugin of kernelgate tune --plugin, ranked by median %s. Written by kernelgate tune.
 # Fields: collective, min bytes, max bytes, algorithm, protocol, channels
 # and then nodes, ranks, pipeOps, regBuff, where -1 is any. Channels 0 lets NCCL choose.
@@ -29,47 +31,50 @@ func Generate(rows []ncclsweep.Measurement, o Options) (conf string, warnings []
 		return "", nil, err
 	}
 	var out strings.Builder
-	section := func(note string, picks []pick) {
+	writeSection := func(note string, picks []pick) {
 		if len(picks) > 0 {
 			out.WriteString(note)
 		}
 		for _, p := range picks {
-			out.WriteString(p.rule.text())
+			out.WriteString(p.rule.confLine())
 			if doubts := p.doubts(); len(doubts) > 0 {
 				warnings = append(warnings, fmt.Sprintf("%v: %s", p.rule, strings.Join(doubts, "; ")))
 			}
 		}
 	}
+
 	if ncclsweep.FromCPU(rows) {
-		out.WriteString("# Measured on a CPU, with kernelgate's own collectives. These rules say nothing of NCCL.\n")
+		out.WriteString(cpuNote)
 	}
 	fmt.Fprintf(&out, preamble, o.metric())
-	var deferred []pick
+	var finalFallbacks []pick
 	for i, s := range all {
 		winners, fallbacks := s.picks(o)
-		section(fmt.Sprintf("\n# %v\n", s.scope), winners)
-		// At the end, a fallback would be hidden by a wider scope's rules.
-		if slices.ContainsFunc(all[i+1:], func(later series) bool { return later.scope.meets(s.scope) }) {
-			section(fallbackNote, fallbacks)
+		writeSection(fmt.Sprintf("\n# %v\n", s.scope), winners)
+		// Fallbacks go after all winners, unless a wider scope's rules would hide them there.
+		wouldBeHidden := slices.ContainsFunc(all[i+1:], func(later series) bool { return later.scope.overlaps(s.scope) })
+		if wouldBeHidden {
+			writeSection(fallbackNote, fallbacks)
 		} else {
-			deferred = append(deferred, fallbacks...)
+			finalFallbacks = append(finalFallbacks, fallbacks...)
 		}
 	}
-	section(fallbackNote, deferred)
+	writeSection(fallbackNote, finalFallbacks)
 	out.WriteString(catchAllNote)
 	for _, collective := range ncclsweep.Collectives {
-		out.WriteString(catchAll(collective).text())
+		out.WriteString(catchAll(collective).confLine())
 	}
 	return out.String(), warnings, nil
 }
 
 // A pick is a rule, with the sizes at which it won only narrowly.
 type pick struct {
-	rule   rule
-	narrow []string
+	rule       rule
+	narrowWins []string
 }
 
-// picks splits the sizes midway between the measured ones.
+// picks gives every size to the winner at the nearest measured size. Where NCCL cannot run that
+// winner, a fallback has the best choice that it can run.
 func (s series) picks(o Options) (winners, fallbacks []pick) {
 	from := uint64(0)
 	for i, p := range s.points {
@@ -77,38 +82,47 @@ func (s series) picks(o Options) (winners, fallbacks []pick) {
 		if i+1 < len(s.points) {
 			r.to = p.bytes + (s.points[i+1].bytes-p.bytes)/2
 		}
-		winners = o.extend(winners, r, p, p.ranked[0])
-		if !s.scope.runs(p.ranked[0].choice) && len(p.runnable) > 0 {
-			fallbacks = o.extend(fallbacks, r, p, p.runnable[0])
+		winner := p.ranked[0]
+		winners = o.appendPick(winners, r, p, winner)
+		if !s.scope.canRun(winner.choice) && len(p.runnable) > 0 {
+			fallbacks = o.appendPick(fallbacks, r, p, p.runnable[0])
 		}
 		from = r.to + 1
 	}
 	return winners, fallbacks
 }
 
-// extend gives r's range to the winner, in the last pick if that can take it.
-func (o Options) extend(picks []pick, r rule, p point, winner candidate) []pick {
+// appendPick gives r's range to the winner at p. If the last pick has the same choice and ends
+// where r starts, that one grows instead.
+func (o Options) appendPick(picks []pick, r rule, p point, winner candidate) []pick {
 	r.choice = winner.choice
-	if n := len(picks); n == 0 || picks[n-1].rule.choice != r.choice || picks[n-1].rule.to+1 != r.from {
+	if len(picks) == 0 || !r.continues(picks[len(picks)-1].rule) {
 		picks = append(picks, pick{rule: r})
 	}
 	last := &picks[len(picks)-1]
 	last.rule.to = r.to
 	if rivals := p.rivals(r.choice); len(rivals) > 0 && !o.beats(winner, rivals[0]) {
-		last.narrow = append(last.narrow, fmt.Sprintf("%d bytes (%v, %.1f%% behind)", p.bytes, rivals[0].choice, 100*o.lead(winner, rivals[0])))
+		runnerUp := rivals[0]
+		narrowWin := fmt.Sprintf("%d bytes (%v, %.1f%% behind)", p.bytes, runnerUp.choice, 100*o.lead(winner, runnerUp))
+		last.narrowWins = append(last.narrowWins, narrowWin)
 	}
 	return picks
 }
 
+func (r rule) continues(previous rule) bool {
+	return r.choice == previous.choice && r.from == previous.to+1
+}
+
+// doubts are the reasons to warn of a pick.
 func (p pick) doubts() (doubts []string) {
-	if !p.rule.runs() {
+	if !p.rule.canRun() {
 		doubts = append(doubts, cannotRun(p.rule))
 	}
 	if p.rule.choice.channels == 1 {
 		doubts = append(doubts, "it holds NCCL to one channel, as measured")
 	}
-	if len(p.narrow) > 0 {
-		doubts = append(doubts, "it is within noise of the runner-up at "+brief(p.narrow))
+	if len(p.narrowWins) > 0 {
+		doubts = append(doubts, "it is within noise of the runner-up at "+firstFew(p.narrowWins))
 	}
 	return doubts
 }

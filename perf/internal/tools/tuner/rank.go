@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
+	"github.com/kernelgate/kernelgate/perf/internal/text/plural"
 )
 
 // Metrics are what configurations can be ranked by. The first is the default.
@@ -26,6 +27,17 @@ type Options struct {
 
 func (o Options) metric() string { return cmp.Or(o.Metric, Metrics[0]) }
 
+func (o Options) check() error {
+	if !slices.Contains(Metrics, o.metric()) {
+		return fmt.Errorf("unknown metric %q; use one of %s", o.Metric, strings.Join(Metrics, ", "))
+	}
+	if math.IsNaN(o.Margin) || o.Margin < 0 {
+		return fmt.Errorf("the margin must be 0 or more, not %v", o.Margin)
+	}
+	return nil
+}
+
+// value is a measurement's figure in the chosen metric.
 func (o Options) value(m ncclsweep.Measurement) float64 {
 	switch o.metric() {
 	case "bandwidth":
@@ -36,7 +48,7 @@ func (o Options) value(m ncclsweep.Measurement) float64 {
 	return m.Latency
 }
 
-// A candidate is one configuration's repeats at one size.
+// A candidate is one choice's repeated measurements at one size.
 type candidate struct {
 	choice choice
 	values []float64
@@ -64,10 +76,10 @@ func (o Options) beats(a, b candidate) bool {
 	if lead <= 0 || min(len(a.values), len(b.values)) < fewestRepeats {
 		return lead > o.Margin
 	}
-	p := benchmath.AssumeNothing.Compare(
-		benchmath.NewSample(a.values, &benchmath.DefaultThresholds),
-		benchmath.NewSample(b.values, &benchmath.DefaultThresholds)).P
-	return p <= strictLevel || p <= usualLevel && lead > o.Margin
+	sampleA := benchmath.NewSample(a.values, &benchmath.DefaultThresholds)
+	sampleB := benchmath.NewSample(b.values, &benchmath.DefaultThresholds)
+	p := benchmath.AssumeNothing.Compare(sampleA, sampleB).P
+	return p <= strictLevel || (p <= usualLevel && lead > o.Margin)
 }
 
 // A point is one measured size, with its candidates best first.
@@ -83,26 +95,45 @@ type series struct {
 	points []point
 }
 
+// repeats has the values of each choice at one size.
 type repeats map[choice][]float64
 
-// rank groups the usable rows, specific scopes first, and warns of the others.
+// rank ranks the choices at each measured size. Specific scopes come before those with wildcards.
+// The warnings are about rows that cannot be used.
 func rank(rows []ncclsweep.Measurement, o Options) (all []series, warnings []string, err error) {
-	if !slices.Contains(Metrics, o.metric()) {
-		return nil, nil, fmt.Errorf("unknown metric %q; use one of %s", o.Metric, strings.Join(Metrics, ", "))
+	if err := o.check(); err != nil {
+		return nil, nil, err
 	}
-	if !(o.Margin >= 0) {
-		return nil, nil, fmt.Errorf("the margin must be 0 or more, not %v", o.Margin)
+	groups, warnings, err := o.group(rows)
+	if err != nil {
+		return nil, nil, err
 	}
-	groups := map[scope]map[uint64]repeats{}
-	skipped := map[string][]ncclsweep.Measurement{}
+	if len(groups) == 0 {
+		reasons := append([]string{"no usable measurement"}, warnings[:min(len(warnings), 3)]...)
+		return nil, nil, errors.New(strings.Join(reasons, "; "))
+	}
+	for _, s := range slices.SortedFunc(maps.Keys(groups), scope.compare) {
+		one := series{scope: s}
+		for _, bytes := range slices.Sorted(maps.Keys(groups[s])) {
+			one.points = append(one.points, o.rankPoint(s, bytes, groups[s][bytes]))
+		}
+		all = append(all, one)
+	}
+	return all, warnings, nil
+}
+
+// group collects the rows' values by scope and size. It has a warning for each reason to leave rows out.
+func (o Options) group(rows []ncclsweep.Measurement) (groups map[scope]map[uint64]repeats, warnings []string, err error) {
+	groups = map[scope]map[uint64]repeats{}
+	leftOut := map[string][]ncclsweep.Measurement{} // by reason
 	for i, m := range rows {
-		if err := m.check(); err != nil {
+		if err := m.Check(); err != nil {
 			return nil, nil, fmt.Errorf("measurement %d: %w", i+1, err)
 		}
-		s := scope{ncclsweep.Canonical(m.Collective, ncclsweep.Collectives), [4]int{m.Nodes, m.Ranks, m.PipeOps, m.RegBuff}}
-		c := choice{ncclsweep.Canonical(m.Algorithm, ncclsweep.Algorithms), ncclsweep.Canonical(m.Protocol, ncclsweep.Protocols), max(m.Channels, 0)}
+		s := scopeOf(m)
+		c := choiceOf(m)
 		if reason := o.unusable(m, s, c); reason != "" {
-			skipped[reason] = append(skipped[reason], m)
+			leftOut[reason] = append(leftOut[reason], m)
 			continue
 		}
 		if groups[s] == nil {
@@ -114,42 +145,48 @@ func rank(rows []ncclsweep.Measurement, o Options) (all []series, warnings []str
 		}
 		groups[s][bytes][c] = append(groups[s][bytes][c], o.value(m))
 	}
-	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		warnings = append(warnings, fmt.Sprintf("left out %s: %s", describe(skipped[reason]), reason))
+	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
+		warnings = append(warnings, fmt.Sprintf("left out %s: %s", describeRows(leftOut[reason]), reason))
 	}
-	if len(groups) == 0 {
-		return nil, nil, errors.New(strings.Join(append([]string{"no usable measurement"}, warnings[:min(len(warnings), 3)]...), "; "))
+	return groups, warnings, nil
+}
+
+// scopeOf has an empty collective if the plugin does not know the measurement's.
+func scopeOf(m ncclsweep.Measurement) scope {
+	return scope{
+		collective: ncclsweep.Canonical(m.Collective, ncclsweep.Collectives),
+		conditions: conditions{m.Nodes, m.Ranks, m.PipeOps, m.RegBuff},
 	}
-	for _, s := range slices.SortedFunc(maps.Keys(groups), scope.compare) {
-		one := series{scope: s}
-		for _, bytes := range slices.Sorted(maps.Keys(groups[s])) {
-			one.points = append(one.points, o.point(s, bytes, groups[s][bytes]))
-		}
-		all = append(all, one)
+}
+
+// choiceOf likewise has an empty name for an unknown algorithm or protocol.
+func choiceOf(m ncclsweep.Measurement) choice {
+	return choice{
+		algorithm: ncclsweep.Canonical(m.Algorithm, ncclsweep.Algorithms),
+		protocol:  ncclsweep.Canonical(m.Protocol, ncclsweep.Protocols),
+		channels:  max(m.Channels, 0),
 	}
-	return all, warnings, nil
 }
 
 // unusable says why a row cannot be ranked, or returns "".
 func (o Options) unusable(m ncclsweep.Measurement, s scope, c choice) string {
-	switch v := o.value(m); {
+	v := o.value(m)
+	switch {
 	case s.collective == "":
 		return fmt.Sprintf("the plugin knows no collective %.40q", m.Collective)
 	case c.algorithm == "":
 		return fmt.Sprintf("the plugin knows no algorithm %.40q", m.Algorithm)
 	case c.protocol == "":
 		return fmt.Sprintf("the plugin knows no protocol %.40q", m.Protocol)
-	case !(v > 0) || math.IsInf(v, 0):
+	case math.IsNaN(v) || v <= 0 || math.IsInf(v, 0):
 		return fmt.Sprintf("the %s of %s is absent, infinite, zero or negative", o.metric(), s.collective)
 	}
 	return ""
 }
 
-func describe(rows []ncclsweep.Measurement) string {
-	count := "1 row"
-	if len(rows) > 1 {
-		count = fmt.Sprintf("%d rows", len(rows))
-	}
+// describeRows counts rows, and names their lines if they came from a file.
+func describeRows(rows []ncclsweep.Measurement) string {
+	count := plural.Count(len(rows), "row")
 	if rows[0].Line == 0 {
 		return count
 	}
@@ -157,27 +194,31 @@ func describe(rows []ncclsweep.Measurement) string {
 	for i, m := range rows {
 		lines[i] = m.Line
 	}
-	return fmt.Sprintf("%s (line %s)", count, brief(lines))
+	return fmt.Sprintf("%s (line %s)", count, firstFew(lines))
 }
 
-func (o Options) point(s scope, bytes uint64, measured repeats) point {
+func (o Options) rankPoint(s scope, bytes uint64, measured repeats) point {
 	p := point{bytes: bytes}
 	for c, values := range measured {
-		p.ranked = append(p.ranked, candidate{c, values, stats.Median(values)})
+		p.ranked = append(p.ranked, candidate{choice: c, values: values, median: stats.Median(values)})
 	}
 	// Ties must not depend on the order of the rows.
 	slices.SortFunc(p.ranked, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(0, o.lead(a, b)), cmp.Compare(s.handicap(a.choice), s.handicap(b.choice)),
-			cmp.Compare(a.choice.pair(), b.choice.pair()), a.choice.channels-b.choice.channels)
+		return cmp.Or(
+			cmp.Compare(0, o.lead(a, b)), // a goes first if it leads
+			cmp.Compare(s.handicap(a.choice), s.handicap(b.choice)),
+			cmp.Compare(a.choice.pair(), b.choice.pair()),
+			cmp.Compare(a.choice.channels, b.choice.channels),
+		)
 	})
-	p.runnable = slices.DeleteFunc(slices.Clone(p.ranked), func(c candidate) bool { return !s.runs(c.choice) })
+	p.runnable = slices.DeleteFunc(slices.Clone(p.ranked), func(c candidate) bool { return !s.canRun(c.choice) })
 	return p
 }
 
 // handicap makes a choice that would need a warning lose a tie.
 func (s scope) handicap(c choice) int {
 	switch {
-	case !s.runs(c):
+	case !s.canRun(c):
 		return 2
 	case c.channels == 1:
 		return 1

@@ -1,5 +1,3 @@
-// Package tuner turns measurements of collectives into rules for an NCCL tuner plugin,
-// and judges existing rules against new measurements.
 package tuner
 
 import (
@@ -7,136 +5,93 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
 
-const (
-	wildcard = ncclsweep.Any
-	maxBytes = math.MaxUint64 // the plugin reads sizes with strtoull
-)
-
-// A scope is the calls that a rule or a measurement is about, at any size.
-type scope struct {
-	collective string
-	where      [4]int // nodes, ranks, pipeOps and regBuff
-}
-
-var anywhere = [4]int{wildcard, wildcard, wildcard, wildcard}
-
-// covers reports whether every call in t is also in s.
-func (s scope) covers(t scope) bool {
-	for i, n := range s.where {
-		if n != wildcard && n != t.where[i] {
-			return false
-		}
-	}
-	return s.collective == t.collective
-}
-
-// meets reports whether some call is in both s and t.
-func (s scope) meets(t scope) bool {
-	for i, n := range t.where {
-		if n == wildcard {
-			s.where[i] = wildcard
-		}
-	}
-	return s.covers(t)
-}
-
-func (s scope) wildcards() (count int) {
-	for _, n := range s.where {
-		if n == wildcard {
-			count++
-		}
-	}
-	return count
-}
-
-// compare puts a scope before any that covers it.
-func (s scope) compare(t scope) int {
-	return cmp.Or(cmp.Compare(s.collective, t.collective), s.wildcards()-t.wildcards(), slices.Compare(s.where[:], t.where[:]))
-}
-
-func (s scope) runs(c choice) bool { return ncclsweep.Runnable(s.collective, c.algorithm, c.protocol) }
-
-func (s scope) String() string {
-	words := []string{s.collective}
-	for i, n := range s.where {
-		if n != wildcard {
-			words = append(words, fmt.Sprintf("%s=%d", countColumns[i+1], n))
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// A choice is a configuration. With 0 channels, NCCL picks their number.
+// A choice is how NCCL is to do a call. With 0 channels, NCCL picks their number.
 type choice struct {
 	algorithm, protocol string
 	channels            int
 }
 
-func (c choice) pair() string   { return c.algorithm + "/" + c.protocol }
+// auto stands in a rule for NCCL's own choice of algorithm and protocol.
+const auto = "auto"
+
+// ringSimple is the one choice that every collective can run on any hardware.
+var ringSimple = choice{algorithm: "ring", protocol: "simple"}
+
+// pair names the algorithm and the protocol.
+func (c choice) pair() string { return c.algorithm + "/" + c.protocol }
+
 func (c choice) String() string { return fmt.Sprintf("%s/%d", c.pair(), c.channels) }
 
-// A rule is one line of a conf. Its bounds are inclusive.
+// A rule is one line of a conf.
 type rule struct {
 	scope    scope
-	from, to uint64
+	from, to uint64 // bytes, both inclusive
 	choice   choice
 	line     int
 }
 
-// auto stands in a rule for NCCL's own choice of algorithm and protocol.
-const auto = "auto"
+const maxBytes = math.MaxUint64 // the plugin reads sizes with strtoull
 
-// catchAll leaves a collective's calls to NCCL.
+// catchAll is the rule that leaves all of a collective's calls to NCCL.
 func catchAll(collective string) rule {
-	return rule{scope: scope{collective, anywhere}, to: maxBytes, choice: choice{auto, auto, 0}}
+	return rule{
+		scope:  scope{collective, unconditional},
+		to:     maxBytes,
+		choice: choice{algorithm: auto, protocol: auto},
+	}
 }
 
-// isCatchAll also holds for the one pair that every collective can run on any hardware.
+// isCatchAll reports whether r is the rule of catchAll, or that rule with ringSimple in place of auto.
 func (r rule) isCatchAll() bool {
 	all := catchAll(r.scope.collective)
-	return r.scope == all.scope && r.from == all.from && r.to == all.to && (r.choice == all.choice || r.choice == choice{"ring", "simple", 0})
+	matchesEveryCall := r.scope == all.scope && r.from == all.from && r.to == all.to
+	return matchesEveryCall && (r.choice == all.choice || r.choice == ringSimple)
 }
 
-func (r rule) runs() bool { return r.choice.algorithm == auto || r.scope.runs(r.choice) }
+// canRun reports whether NCCL can run the rule's choice. If not, the plugin goes on to later rules.
+func (r rule) canRun() bool { return r.choice.algorithm == auto || r.scope.canRun(r.choice) }
 
 func (r rule) matches(s scope, bytes uint64) bool {
 	return r.from <= bytes && bytes <= r.to && r.scope.covers(s)
 }
 
-// coveredBy reports whether each call that matches r also matches one of the
-// others that count.
+// coveredBy reports whether each call that matches r also matches one of the others.
+// It considers only those of the others for which counts is true.
 func (r rule) coveredBy(others []rule, counts func(rule) bool) bool {
-	var near []rule
+	var overlapping []rule
 	for _, o := range others {
 		if o.from <= r.to && r.from <= o.to && o.scope.covers(r.scope) && counts(o) {
-			near = append(near, o)
+			overlapping = append(overlapping, o)
 		}
 	}
-	slices.SortFunc(near, func(a, b rule) int { return cmp.Compare(a.from, b.from) })
-	next := r.from
-	for _, o := range near {
-		if o.from > next {
-			break
+	slices.SortFunc(overlapping, func(a, b rule) int { return cmp.Compare(a.from, b.from) })
+	firstUncovered := r.from
+	for _, o := range overlapping {
+		if o.from > firstUncovered {
+			return false
 		}
 		if o.to >= r.to {
 			return true
 		}
-		next = max(next, o.to+1)
+		firstUncovered = max(firstUncovered, o.to+1)
 	}
 	return false
 }
 
-func (r rule) text() string {
-	w := r.scope.where
-	return fmt.Sprintf("%s,%d,%d,%s,%s,%d,%d,%d,%d,%d\n",
-		r.scope.collective, r.from, r.to, r.choice.algorithm, r.choice.protocol, r.choice.channels, w[0], w[1], w[2], w[3])
+// confLine is the rule as a conf has it.
+func (r rule) confLine() string {
+	line := fmt.Sprintf("%s,%d,%d,%s,%s,%d", r.scope.collective, r.from, r.to, r.choice.algorithm, r.choice.protocol, r.choice.channels)
+	for _, n := range r.scope.conditions {
+		line += fmt.Sprintf(",%d", n)
+	}
+	return line + "\n"
 }
 
+// String is the rule as a message names it.
 func (r rule) String() string {
 	switch {
 	case r.to != maxBytes:
@@ -147,15 +102,11 @@ func (r rule) String() string {
 	return fmt.Sprintf("%v, all sizes, %v", r.scope, r.choice)
 }
 
-// brief lists the first few items and counts the rest.
-func brief[T any](items []T) string {
-	const most = 4
-	var words []string
-	for _, item := range items[:min(len(items), most)] {
-		words = append(words, fmt.Sprint(item))
+// firstFew lists the first four items and counts the rest.
+func firstFew[T any](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = fmt.Sprint(item)
 	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(items)-most)
-	}
-	return strings.Join(words, ", ")
+	return gate.Some(words, 4)
 }

@@ -28,23 +28,28 @@ typedef struct rule {
   struct rule *next;
 } rule;
 
+// Returns NCCL's number for a name, or ANY for auto, or UNKNOWN.
 static int number_of(const char *name, const char *const *names) {
   for (int i = 0; names[i] != NULL; i++) {
-    if (strcmp(name, names[i]) == 0) return i;
+    if (strcmp(name, names[i]) == 0) {
+      return i;
+    }
   }
   return strcmp(name, "auto") == 0 ? ANY : UNKNOWN;
 }
 
 static bool fits(int wanted, size_t actual) { return wanted == ANY || (size_t)wanted == actual; }
 
-// The last two fields may be absent.
+// Reads a rule from a line, and reports whether it is valid. The last two fields may be absent.
 static bool parse(const char *line, rule *r) {
   char collective[32], algorithm[32], protocol[32];
   *r = (rule){.pipe_ops = ANY, .registered = ANY};
   const int fields = sscanf(line, " %31[^, ] ,%zu ,%zu , %31[^, ] , %31[^, ] ,%d ,%d ,%d ,%d ,%d",
                             collective, &r->from, &r->to, algorithm, protocol, &r->channels,
                             &r->nodes, &r->ranks, &r->pipe_ops, &r->registered);
-  if (fields < 8) return false;
+  if (fields < 8) {
+    return false;
+  }
   r->collective = number_of(collective, collectives);
   r->algorithm = number_of(algorithm, algorithms);
   r->protocol = number_of(protocol, protocols);
@@ -52,8 +57,10 @@ static bool parse(const char *line, rule *r) {
   return r->collective >= 0 && (is_auto || (r->algorithm >= 0 && r->protocol >= 0));
 }
 
+// Frees a list of rules.
 static int destroy(void *rules) {
-  for (rule *r = rules; r != NULL;) {
+  rule *r = rules;
+  while (r != NULL) {
     rule *next = r->next;
     free(r);
     r = next;
@@ -61,31 +68,41 @@ static int destroy(void *rules) {
   return SUCCESS;
 }
 
-// Keeps the rules that are for so many ranks and nodes, in their order.
+// Reads the rules that are for so many ranks and nodes into a list, in their order. *last is the
+// pointer that ends the list.
 static int read_rules(FILE *file, const char *path, size_t ranks, size_t nodes, rule **last) {
   char line[1024];
   for (int number = 1; fgets(line, sizeof line, file) != NULL; number++) {
     const char first = line[strspn(line, " \t\r\n")];
-    if (first == '#' || first == '\0') continue;
+    if (first == '#' || first == '\0') {
+      continue;
+    }
     rule r;
     if (!parse(line, &r)) {
       fprintf(stderr, "%s:%d: this is no rule; kernelgate tune --conf says why\n", path, number);
       return INVALID_ARGUMENT;
     }
-    if (!fits(r.ranks, ranks) || !fits(r.nodes, nodes)) continue;
+    if (!fits(r.ranks, ranks) || !fits(r.nodes, nodes)) {
+      continue;
+    }
     *last = malloc(sizeof r);
-    if (*last == NULL) return SYSTEM_ERROR;
+    if (*last == NULL) {
+      return SYSTEM_ERROR;
+    }
     **last = r;
     last = &(*last)->next;
   }
   return SUCCESS;
 }
 
-// Ranks that chose differently would hang, so one that cannot read the rules fails.
+// NCCL calls this once for each communicator. Ranks that chose differently would hang, so a rank
+// that cannot read the rules fails.
 static int init(size_t ranks, size_t nodes, void *log, void **context) {
   (void)log;
   const char *path = getenv("NCCL_TUNER_CONFIG_FILE");
-  if (path == NULL) path = "nccl_tuner.conf";
+  if (path == NULL) {
+    path = "nccl_tuner.conf";
+  }
   *context = NULL;
   FILE *file = fopen(path, "r");
   if (file == NULL) {
@@ -103,21 +120,32 @@ static int init(size_t ranks, size_t nodes, void *log, void **context) {
   return result;
 }
 
-// NCCL takes the cheapest pair in its table of costs. A cost below 0 marks a pair that it cannot
-// run here, or that is not safe.
+// NCCL calls this for each collective, and then takes the cheapest pair of algorithm and protocol
+// in its table of costs. So a rule applies by making its pair free. A cost below 0 marks a pair
+// that NCCL cannot run here, or that is not safe.
 static int choose(void *rules, int collective, size_t bytes, int pipe_ops, float **table,
                   int algorithm_count, int protocol_count, int registered, int *channels) {
   float *costs = (float *)table;
   for (const rule *r = rules; r != NULL; r = r->next) {
-    if (r->collective != collective || bytes < r->from || bytes > r->to) continue;
-    if (!fits(r->pipe_ops, pipe_ops) || !fits(r->registered, registered)) continue;
+    if (r->collective != collective || bytes < r->from || bytes > r->to) {
+      continue;
+    }
+    if (!fits(r->pipe_ops, pipe_ops) || !fits(r->registered, registered)) {
+      continue;
+    }
     if (r->algorithm != ANY) {
-      if (r->algorithm >= algorithm_count || r->protocol >= protocol_count) continue;
+      if (r->algorithm >= algorithm_count || r->protocol >= protocol_count) {
+        continue;
+      }
       float *cost = &costs[r->algorithm * protocol_count + r->protocol];
-      if (*cost < 0) continue;
+      if (*cost < 0) {
+        continue;
+      }
       *cost = 0;
     }
-    if (r->channels > 0) *channels = r->channels;
+    if (r->channels > 0) {
+      *channels = r->channels;
+    }
     break;
   }
   return SUCCESS;
