@@ -12,7 +12,7 @@ func (p *Profile) gib(s mlp.Step) float64 {
 }
 
 // fits reports whether a device has so much memory. A profile that does not say has no limit.
-func (p *Profile) fits(gib float64) bool { return p.Memory == 0 || gib <= p.Memory }
+func (p *Profile) fits(gib float64) bool { return p.Memory <= 0 || gib <= p.Memory }
 
 // stateBytes is the optimizer's state on one device: two moments for each weight. Beside
 // 16-bit weights those are float32, and so is a further copy of the weight.

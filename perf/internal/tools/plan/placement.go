@@ -31,7 +31,7 @@ func (p placement) link(stage int64) world {
 // mostNodes is the most nodes that any of count ranges of ranks spans. The ranges have one
 // length, and start at first, first+stride, and so on.
 func (p placement) mostNodes(first, length, stride, count int64) int64 {
-	if p.perNode == 0 || p.Ranks() <= p.perNode {
+	if p.perNode <= 0 || p.Ranks() <= p.perNode {
 		return 1
 	}
 	// Only a range's offset within its first node matters, and those offsets soon repeat.

@@ -85,7 +85,7 @@ func classifyGEMM(name casename.Name) (series, point, bool) {
 	for i, key := range []string{"m", "n", "k"} {
 		p.shape[i] = positive(name, key, sizeLimit)
 	}
-	isReal := s.variant != "" && workload.Options{Dtype: s.variant}.ElementSize() > 0
+	isReal := workload.Options{Dtype: s.variant}.ElementSize() > 0
 	return s, p, oneWord.MatchString(s.op) && isReal && !slices.Contains(p.shape[:], 0)
 }
 
