@@ -66,7 +66,9 @@ func hasTelemetry(c *result.Case) bool {
 	return slices.ContainsFunc(result.TelemetryUnits, func(unit string) bool { return len(c.Values(unit)) > 0 })
 }
 
-func typical(c *result.Case, unit string) (float64, bool) { return result.Typical(unit, c.Values(unit)) }
+func typical(c *result.Case, unit string) (float64, bool) {
+	return result.Typical(unit, c.Values(unit))
+}
 
 // readingFell returns each side's typical reading in a unit, and whether it fell notably.
 func readingFell(before, after *result.Case, unit string) (was, is float64, fell bool) {

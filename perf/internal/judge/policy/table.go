@@ -52,7 +52,7 @@ func explainSyntax(err error, text []byte, source string) error {
 func keyLines(text []byte) map[string]int {
 	lines := map[string]int{}
 	counts := map[string]int{} // of each array's tables
-	tablePath := "" // of the table that the parser is in
+	tablePath := ""            // of the table that the parser is in
 	var parser unstable.Parser
 	parser.Reset(text)
 	for parser.NextExpression() {

@@ -65,7 +65,9 @@ func (s scope) compare(t scope) int {
 }
 
 // canRun reports whether NCCL has a choice's algorithm and protocol for the scope's collective.
-func (s scope) canRun(c choice) bool { return ncclsweep.Runnable(s.collective, c.algorithm, c.protocol) }
+func (s scope) canRun(c choice) bool {
+	return ncclsweep.Runnable(s.collective, c.algorithm, c.protocol)
+}
 
 func (s scope) String() string {
 	words := []string{s.collective}
