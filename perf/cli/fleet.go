@@ -38,7 +38,7 @@ func (a *app) fleet() *cobra.Command {
 		if r == nil {
 			return err
 		}
-		writeErr := reports.write(report.OfFleet(r), r.ExitCode())
+		writeErr := reports.write(fleet.View(r), r.ExitCode())
 		return errors.Join(writeErr, err)
 	}
 	return cmd

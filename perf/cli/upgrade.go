@@ -157,5 +157,5 @@ func (f *upgradeVerdictFlags) judge(in input.Reader, before, after []upgrade.Uni
 		return err
 	}
 	r.Impact = f.impact.LoadAndPredict(in, &r.Report, upgrade.CasesOf(before), settings)
-	return f.reports.write(report.OfUpgrade(r), r.ExitCode())
+	return f.reports.write(upgrade.View(r), r.ExitCode())
 }
