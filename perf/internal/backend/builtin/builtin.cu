@@ -15,16 +15,18 @@ __device__ inline int random(unsigned seed, long long i, int unused) {
   return (int)((x >> unused | 1) << unused);
 }
 
+// The float32 encoding of value / 2^31.
 __device__ inline unsigned bits(int value) { return __float_as_uint((float)value / 2147483648.0f); }
 
 struct alignas(16) Words {
   unsigned w[4];
 };
 
-constexpr int kChains = 8, kUnrolled = 32;
+constexpr int kChains = 8;
+constexpr int kUnrolled = 32;
 
-// The chains converge on 1 / (1 - scale), which the compiler cannot know, so the store stays in
-// the code and never runs.
+// Runs kChains independent chains of multiply-adds. The final store keeps the compiler from
+// removing them. It never runs, because the chains converge on 1 / (1 - scale).
 template <class Real>
 __device__ inline void peak(Real *sink, int steps, Real scale) {
   Real x[kChains];

@@ -10,11 +10,12 @@ import (
 	"runtime"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/cpudevice"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
-	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
@@ -23,7 +24,43 @@ import (
 // CanMeasure reports whether this build has the backends.
 const CanMeasure = true
 
-// Identify describes the device that t chooses, then the other GPUs.
+// An implementation is one backend's part of Identify, Open, Carrier and Examine.
+type implementation struct {
+	identify func(protocol.Target) ([]device.Info, error)
+	open     func(protocol.Target) (sample.Device, error)
+	carrier  func(r protocol.Request, relay func([]int64) error) (rank.Carrier, error)
+	examine  func(protocol.Target, *findings)
+	// errAbsent is what identify wraps on a machine that has no such device. It is nil for
+	// a device that every machine has.
+	errAbsent error
+}
+
+// implementations has a row for each of backend.Names.
+var implementations = map[string]implementation{
+	backend.CUDA.Name: {
+		identify:  identifyCUDA,
+		open:      openCUDA,
+		carrier:   ncclCarrier,
+		examine:   examineCUDA,
+		errAbsent: cudadevice.ErrNoGPU,
+	},
+	backend.CPU.Name: {
+		identify: identifyCPU,
+		open:     openCPU,
+		carrier:  cpuCarrier,
+		examine:  examineCPU,
+	},
+}
+
+// implementationOf returns a backend's row. A target that names no backend gets the CPU's.
+func implementationOf(t protocol.Target) implementation {
+	if found, ok := implementations[t.Backend]; ok {
+		return found
+	}
+	return implementations[backend.CPU.Name]
+}
+
+// Identify describes the device that t chooses, and after it the backend's other devices.
 func Identify(t protocol.Target) ([]device.Info, error) {
 	infos, err := identify(t)
 	if err != nil {
@@ -32,14 +69,37 @@ func Identify(t protocol.Target) ([]device.Info, error) {
 	config := infos[0].Config
 	config[result.Kernel] = cmp.Or(machine.Kernel(), result.Unknown)
 	maps.Copy(config, Build())
-	if infos[0].Backend == device.CPU {
-		config[result.Driver], config[result.PowerLimit] = "none", result.Unknown
-		return infos, nil
-	}
-	if maps.Copy(config, sensors.Settings(infos[0].ID)); t.NoTelemetry {
-		config[result.Telemetry] = result.NoTelemetry + ", as asked"
-	}
 	return infos, nil
+}
+
+// identify asks the backend that t names. If t names none, it asks the first that has a device
+// on this machine. A device that is present and fails is an error, not a reason to try the next.
+func identify(t protocol.Target) ([]device.Info, error) {
+	if named, ok := implementations[t.Backend]; ok {
+		return named.identify(t)
+	}
+	for _, name := range backend.Names() {
+		candidate := implementations[name]
+		infos, err := candidate.identify(t)
+		if err == nil || !errors.Is(err, candidate.errAbsent) {
+			return infos, err
+		}
+		if t.Device != "" {
+			return nil, fmt.Errorf("choose device %q: %w", t.Device, err)
+		}
+	}
+	return nil, errors.New("no backend has a device on this machine")
+}
+
+// Open opens a device that has been identified.
+func Open(t protocol.Target) (sample.Device, error) { return implementationOf(t).open(t) }
+
+// Carrier chooses the transport that connects the ranks of a Join request.
+//
+// relay does what rank.Transport's Max does, through the process that started the workers. It
+// lets ranks in different processes agree before they have a transport of their own.
+func Carrier(r protocol.Request, relay func([]int64) error) (rank.Carrier, error) {
+	return implementationOf(r.Target).carrier(r, relay)
 }
 
 // Build returns the configuration lines that describe the running program.
@@ -52,34 +112,9 @@ func Build() map[string]string {
 	}
 }
 
-func identify(t protocol.Target) ([]device.Info, error) {
-	if t.Backend != device.CPU {
-		infos, err := cudadevice.Identify(t.Device)
-		if t.Backend == device.CUDA || !errors.Is(err, cudadevice.ErrNoGPU) {
-			return infos, err
-		}
-		if t.Device != "" {
-			return nil, fmt.Errorf("choose device %q: %w", t.Device, err)
-		}
-		t.Backend = device.CPU
-	}
-	d, err := Open(t)
-	if err != nil {
-		return nil, err
-	}
-	return []device.Info{d.Info()}, d.Close()
-}
-
-// Open opens a device that has been identified.
-func Open(t protocol.Target) (sample.Device, error) {
-	if t.Backend == device.CUDA {
-		return opened(cudadevice.Open(t.Device))
-	}
-	return opened(cpudevice.Open(cpudevice.Options{Threads: cmp.Or(t.Threads, machine.Cores()), ISA: t.ISA}))
-}
-
-// opened keeps a nil pointer out of the interface.
-func opened[D sample.Device](d D, err error) (sample.Device, error) {
+// asDevice converts what a backend's Open returns. After an error the interface is nil, and
+// does not hold a nil pointer.
+func asDevice[D sample.Device](d D, err error) (sample.Device, error) {
 	if err != nil {
 		return nil, err
 	}

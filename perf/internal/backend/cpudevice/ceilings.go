@@ -16,33 +16,54 @@ import (
 
 // Ceilings implements sample.Device. The bandwidth is the best of four mixes
 // of reads and writes, over eight times the cache where memory allows.
-func (d *Device) Ceilings() (c sample.Ceilings, err error) {
-	defer func() { err = errors.Join(err, d.Release()) }()
+func (d *Device) Ceilings() (sample.Ceilings, error) {
+	c, err := d.measureCeilings()
+	releaseErr := d.Release()
+	return c, errors.Join(err, releaseErr)
+}
+
+func (d *Device) measureCeilings() (sample.Ceilings, error) {
+	var c sample.Ceilings
 	free, err := d.Available()
 	if err != nil {
 		return c, err
 	}
-	array := min(max(8*d.info.Cache, 256<<20), 1<<30, free/2) / 3 &^ 255
-	b, err := device.Random(d, device.Float32, 3*array/4, 1)
+	totalBytes := max(8*d.info.Cache, 256<<20)
+	totalBytes = min(totalBytes, 1<<30, free/2)
+	arrayBytes := (totalBytes / 3) &^ 255 // the kernels take three arrays, of whole 256-byte blocks
+	b, err := device.Random(d, device.Float32, 3*arrayBytes/4, 1)
 	if err != nil {
 		return c, err
 	}
-	streams := C.kg_stream_args{data: C.uintptr_t(b.Addr), n: C.int64_t(array)}
-	const steps = 1 << 19
-	peak := C.kg_peak_args{steps: steps}
-	vector := 16 << d.isa
-	flops := float64(2 * C.KG_CHAINS * steps * d.threads * vector)
-
-	launch := func(task C.kg_task, args unsafe.Pointer) func() error {
-		return d.Prepare(unsafe.Pointer(task), args)
+	streamArgs := C.kg_stream_args{data: C.uintptr_t(b.Addr), n: C.int64_t(arrayBytes)}
+	bandwidth := func(task C.kg_task, readsAndWrites int64) sample.Peak {
+		return sample.Peak{
+			Rate:   &c.Bandwidth,
+			Work:   float64(readsAndWrites * arrayBytes),
+			Launch: d.Prepare(unsafe.Pointer(task), unsafe.Pointer(&streamArgs)),
+		}
 	}
+
+	const steps = 1 << 19
+	peakArgs := C.kg_peak_args{steps: steps}
+	vectorBytes := 16 << d.isa
+	arithmetic := func(task C.kg_task, t device.Type, rate *float64) sample.Peak {
+		lanes := vectorBytes / int(t.Size())
+		multiplyAdds := C.KG_CHAINS * steps * d.threads * lanes
+		return sample.Peak{
+			Rate:   rate,
+			Work:   float64(2 * multiplyAdds),
+			Launch: d.Prepare(unsafe.Pointer(task), unsafe.Pointer(&peakArgs)),
+		}
+	}
+
 	err = sample.Peaks(d, backend.CPU.Plan,
-		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_read[d.isa], unsafe.Pointer(&streams))},
-		sample.Peak{Rate: &c.Bandwidth, Work: float64(3 * array), Launch: launch(C.kg_add[d.isa], unsafe.Pointer(&streams))},
-		sample.Peak{Rate: &c.Bandwidth, Work: float64(4 * array), Launch: launch(C.kg_update[d.isa], unsafe.Pointer(&streams))},
-		sample.Peak{Rate: &c.Bandwidth, Work: float64(6 * array), Launch: launch(C.kg_update_all[d.isa], unsafe.Pointer(&streams))},
-		sample.Peak{Rate: &c.Float32, Work: flops / 4, Launch: launch(C.kg_peak32[d.isa], unsafe.Pointer(&peak))},
-		sample.Peak{Rate: &c.Float64, Work: flops / 8, Launch: launch(C.kg_peak64[d.isa], unsafe.Pointer(&peak))},
+		bandwidth(C.kg_read[d.isa], 3),
+		bandwidth(C.kg_add[d.isa], 3),
+		bandwidth(C.kg_update[d.isa], 4),
+		bandwidth(C.kg_update_all[d.isa], 6),
+		arithmetic(C.kg_peak32[d.isa], device.Float32, &c.Float32),
+		arithmetic(C.kg_peak64[d.isa], device.Float64, &c.Float64),
 	)
 	return c, err
 }

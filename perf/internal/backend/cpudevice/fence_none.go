@@ -2,4 +2,5 @@
 
 package cpudevice
 
+// fence does nothing in a build without the address sanitizer.
 func fence(_, _ []byte) {}

@@ -1,6 +1,7 @@
 // The backend's own kernels: the random fill, and the loops that measure its ceilings.
 #include "pool.h"
 
+// Whether this processor can run an instruction set.
 int kg_supports(int isa);
 
 // The version of the C compiler that built this.
@@ -25,5 +26,11 @@ typedef struct {
   int64_t steps;
 } kg_peak_args;
 
-extern const kg_task kg_fill[KG_ISAS], kg_read[KG_ISAS], kg_add[KG_ISAS], kg_update[KG_ISAS],
-    kg_update_all[KG_ISAS], kg_peak32[KG_ISAS], kg_peak64[KG_ISAS];
+// Each table has a kernel for each instruction set.
+extern const kg_task kg_fill[KG_ISAS];
+extern const kg_task kg_read[KG_ISAS];
+extern const kg_task kg_add[KG_ISAS];
+extern const kg_task kg_update[KG_ISAS];
+extern const kg_task kg_update_all[KG_ISAS];
+extern const kg_task kg_peak32[KG_ISAS];
+extern const kg_task kg_peak64[KG_ISAS];

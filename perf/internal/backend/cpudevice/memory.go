@@ -23,6 +23,8 @@ const (
 	// Each buffer starts this much further into its huge page than the last, so
 	// that equal indices of two arrays do not compete for one cache set.
 	stagger = 17<<12 + 5<<8
+	// After so many buffers the offset starts again at 0, to stay within one huge page.
+	staggerPeriod = 16
 )
 
 // Available implements sample.Device.
@@ -34,6 +36,7 @@ func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
 	if bytes <= 0 || bytes > math.MaxInt64/2 {
 		return device.Buffer{}, fmt.Errorf("allocate %d bytes: the size is out of range", bytes)
 	}
+	// The extra pages are for aligning the start, for the stagger, and to complete the last page.
 	mapping, err := unix.Mmap(-1, 0, int(bytes)+3*hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if errors.Is(err, unix.ENOMEM) {
 		err = device.ErrOutOfMemory
@@ -42,9 +45,11 @@ func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
 		return device.Buffer{}, fmt.Errorf("allocate %d bytes: %w", bytes, err)
 	}
 	_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // small pages serve too
-	start := (address(mapping)+hugePage-1)&^(hugePage-1) + uintptr(len(d.mappings)%16*stagger)
+	firstHugePage := (address(mapping) + hugePage - 1) &^ (hugePage - 1)
+	start := firstHugePage + uintptr(len(d.mappings)%staggerPeriod*stagger)
 	d.mappings = append(d.mappings, mapping)
-	fence(mapping, mapping[start-address(mapping):][:bytes])
+	offset := int64(start - address(mapping))
+	fence(mapping, mapping[offset:offset+bytes])
 	b := device.Buffer{Addr: start, Size: bytes}
 	d.buffers = append(d.buffers, b)
 	return b, nil
@@ -56,8 +61,14 @@ func (d *Device) Buffers() []device.Buffer { return slices.Clone(d.buffers) }
 // Fill implements device.Device. Each thread touches its share first, which
 // places that share on its memory node.
 func (d *Device) Fill(b device.Buffer, t device.Type, seed uint32) error {
-	args := C.kg_fill_args{data: C.uintptr_t(b.Addr), n: C.int64_t(b.Size / t.Size()), format: C.int(t), seed: C.uint32_t(seed)}
-	return d.Prepare(unsafe.Pointer(C.kg_fill[d.isa]), unsafe.Pointer(&args))()
+	args := C.kg_fill_args{
+		data:   C.uintptr_t(b.Addr),
+		n:      C.int64_t(b.Size / t.Size()),
+		format: C.int(t),
+		seed:   C.uint32_t(seed),
+	}
+	launch := d.Prepare(unsafe.Pointer(C.kg_fill[d.isa]), unsafe.Pointer(&args))
+	return launch()
 }
 
 // Read implements device.Device.
@@ -76,16 +87,17 @@ func (d *Device) Write(dst device.Buffer, src []byte) error {
 
 // Release implements sample.Device.
 func (d *Device) Release() error {
-	var err error
+	var errs []error
 	for _, mapping := range d.mappings {
-		fence(mapping, mapping)
-		err = errors.Join(err, unix.Munmap(mapping))
+		fence(mapping, mapping) // whatever is mapped here next must not trip the sanitizer
+		errs = append(errs, unix.Munmap(mapping))
 	}
 	d.mappings = nil
 	d.buffers = nil
-	return err
+	return errors.Join(errs...)
 }
 
+// bytes returns a buffer's memory as a slice.
 func (d *Device) bytes(b device.Buffer) ([]byte, error) {
 	for _, mapping := range d.mappings {
 		offset := int64(b.Addr - address(mapping))

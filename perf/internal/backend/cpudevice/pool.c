@@ -22,6 +22,7 @@
 // A longer gap between two such readings means that the waiting thread itself had no core.
 #define LONGEST_GAP_NS 100000
 
+// One thread of the pool. Member 0, "the first thread", is whichever thread calls kg_pool_run.
 typedef struct {
   kg_pool *pool;
   pthread_t thread;
@@ -32,20 +33,21 @@ typedef struct {
   int64_t lost;              // its time without a core, from then until kg_pool_leave
 } member;
 
+// Fields that different threads write lie in different cache lines.
 struct kg_pool {
-  _Alignas(128) atomic_uint generation;
+  _Alignas(128) atomic_uint generation;  // counts the launches
   kg_task task;  // NULL ends the threads
   const void *args;
   atomic_bool resting;  // no launch is coming soon
-  _Alignas(128) atomic_int running;
-  _Alignas(128) atomic_int sleepers;
+  _Alignas(128) atomic_int running;  // the other threads that have not finished the launch
+  _Alignas(128) atomic_int sleepers;  // the threads that wait on `wake`
   // Only the first thread writes these three.
   _Alignas(128) atomic_bool launching;  // kg_pool_run has not returned yet
   int64_t awaited;       // its time spent spinning for the other threads, since kg_pool_enter
   int64_t process_time;  // the whole process's time on cores, at kg_pool_enter
   _Alignas(128) pthread_mutex_t mutex;
   pthread_cond_t wake;
-  cpu_set_t allowed;
+  cpu_set_t allowed;  // the first thread's cores when it is not pinned
   int threads;
   member members[];
 };
@@ -83,6 +85,7 @@ static void await_generation(kg_pool *p, unsigned seen) {
   }
 }
 
+// The first thread waits here until the others have finished the launch.
 static void await_members(kg_pool *p) {
   int64_t began = 0;
   int64_t last_reading = 0;
@@ -101,6 +104,7 @@ static void await_members(kg_pool *p) {
   }
 }
 
+// The life of every thread but the first.
 static void *serve(void *arg) {
   member *m = arg;
   kg_pool *p = m->pool;
@@ -114,6 +118,7 @@ static void *serve(void *arg) {
   }
 }
 
+// Hands a launch to the other threads.
 static void publish(kg_pool *p, kg_task task, const void *args) {
   p->task = task;
   p->args = args;
@@ -126,29 +131,45 @@ static void publish(kg_pool *p, kg_task task, const void *args) {
   }
 }
 
+// Starts a member's thread, and waits until it is ready. Returns 0 or an error number.
+static int start_thread(member *m) {
+  atomic_store(&m->pool->running, 1);
+  const int failure = pthread_create(&m->thread, NULL, serve, m);
+  if (failure != 0) return failure;
+  while (atomic_load(&m->pool->running) != 0) sched_yield();
+  return 0;
+}
+
+// The first allowed core whose number is above `core`.
+static int next_core(const kg_pool *p, int core) {
+  core++;
+  while (!CPU_ISSET(core, &p->allowed)) core++;
+  return core;
+}
+
 kg_pool *kg_pool_start(int threads) {
-  size_t size = sizeof(kg_pool) + threads * sizeof(member);
+  const size_t size = sizeof(kg_pool) + threads * sizeof(member);
   kg_pool *p;
-  if ((errno = posix_memalign((void **)&p, 128, size)) != 0) return NULL;
+  errno = posix_memalign((void **)&p, 128, size);
+  if (errno != 0) return NULL;
   memset(p, 0, size);
   pthread_mutex_init(&p->mutex, NULL);
   pthread_cond_init(&p->wake, NULL);
   // Pin only when every allowed core is ours. Otherwise the scheduler knows better which are free.
-  int pinned = sched_getaffinity(0, sizeof p->allowed, &p->allowed) == 0 &&
-               CPU_COUNT(&p->allowed) == threads;
-  for (int i = 0, core = 0; i < threads; i++, core++) {
-    while (pinned && !CPU_ISSET(core, &p->allowed)) core++;
+  const bool knows_cores = sched_getaffinity(0, sizeof p->allowed, &p->allowed) == 0;
+  const bool pinned = knows_cores && CPU_COUNT(&p->allowed) == threads;
+  int core = -1;
+  for (int i = 0; i < threads; i++) {
+    if (pinned) core = next_core(p, core);
     member *m = &p->members[i];
-    *m = (member){.pool = p, .index = i, .core = pinned ? core : -1, .schedstat = -1};
+    *m = (member){.pool = p, .index = i, .core = core, .schedstat = -1};
     if (i > 0) {
-      atomic_store(&p->running, 1);
-      int failure = pthread_create(&m->thread, NULL, serve, m);
+      const int failure = start_thread(m);
       if (failure != 0) {
         kg_pool_stop(p);
         errno = failure;
         return NULL;
       }
-      while (atomic_load(&p->running) != 0) sched_yield();
     }
     p->threads = i + 1;
   }
@@ -236,6 +257,7 @@ int64_t kg_pool_leave(kg_pool *p, int cores) {
   const int64_t used = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - p->process_time;
   // A thread that the kernel starts inherits the pin, so it takes that core while others are free.
   if (by_members >= 0 && used > by_members) delay -= kg_min(delay, used - by_members);
+  // Other processes cannot have delayed the batch by more than the core time that this one left.
   const int64_t left_to_others = cores * (now() - first->entered.wall) - used;
 
   if (first->schedstat >= 0) close(first->schedstat);

@@ -6,7 +6,6 @@ package cudadevice
 import "C"
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -25,11 +24,13 @@ type blas struct {
 }
 
 // BLAS implements cuda.Device.
-func (d *Device) BLAS() (_ cuda.BLAS, err error) {
+func (d *Device) BLAS() (cuda.BLAS, error) {
 	if d.blas == nil {
-		if d.blas, err = d.loadBLAS(); err != nil {
+		loaded, err := d.loadBLAS()
+		if err != nil {
 			return cuda.BLAS{}, err
 		}
+		d.blas = loaded
 	}
 	return d.blas.BLAS, nil
 }
@@ -51,24 +52,56 @@ func (d *Device) loadBLAS() (*blas, error) {
 	}
 	var major, minor, patch C.int
 	var handle C.kg_blas
-	if err := d.checkBLAS("start "+library.Path, cmp.Or(
+	status := firstFailure(
 		C.kg_cublasGetProperty(&d.link, C.KG_MAJOR_VERSION, &major),
 		C.kg_cublasGetProperty(&d.link, C.KG_MINOR_VERSION, &minor),
 		C.kg_cublasGetProperty(&d.link, C.KG_PATCH_LEVEL, &patch),
 		C.kg_cublasCreate_v2(&d.link, &handle),
-	)); err != nil {
+	)
+	if err := d.checkBLAS("start "+library.Path, status); err != nil {
 		return nil, err
 	}
 	b := &blas{d: d, handle: handle}
-	b.BLAS = cuda.BLAS{Version: fmt.Sprintf("%d.%d.%d", major, minor, patch), Path: library.Path, Prepare: b.prepare}
-	if err := d.checkBLAS("configure cuBLAS", cmp.Or(
+	b.BLAS = cuda.BLAS{
+		Version: fmt.Sprintf("%d.%d.%d", major, minor, patch),
+		Path:    library.Path,
+		Prepare: b.prepare,
+	}
+	status = firstFailure(
 		C.kg_cublasSetStream_v2(&d.link, handle, d.stream),
-		// By default it may split K, and add the parts up in the 16 bits of the result.
+		// By default cuBLAS may split K, and add the parts up in the 16 bits of the result.
 		C.kg_cublasSetMathMode(&d.link, handle, C.KG_CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
-	)); err != nil {
-		return nil, errors.Join(err, b.close())
+	)
+	if err := d.checkBLAS("configure cuBLAS", status); err != nil {
+		closeErr := b.close()
+		return nil, errors.Join(err, closeErr)
 	}
 	return b, nil
+}
+
+// cuBLAS's names for the types of a matrix's elements.
+var (
+	realElements = map[device.Type]C.kg_enum{
+		device.Float16:  C.KG_CUDA_R_16F,
+		device.BFloat16: C.KG_CUDA_R_16BF,
+		device.Float32:  C.KG_CUDA_R_32F,
+		device.Float64:  C.KG_CUDA_R_64F,
+	}
+	complexElements = map[device.Type]C.kg_enum{
+		device.Float32: C.KG_CUDA_C_32F,
+		device.Float64: C.KG_CUDA_C_64F,
+	}
+)
+
+// computeType is cuBLAS's name for the arithmetic of a product.
+func computeType(g cuda.GEMM) C.kg_enum {
+	switch {
+	case g.Type == device.Float64:
+		return C.KG_CUBLAS_COMPUTE_64F
+	case g.TF32:
+		return C.KG_CUBLAS_COMPUTE_32F_FAST_TF32
+	}
+	return C.KG_CUBLAS_COMPUTE_32F
 }
 
 func (b *blas) prepare(g cuda.GEMM) (launch func() error, err error) {
@@ -78,30 +111,32 @@ func (b *blas) prepare(g cuda.GEMM) (launch func() error, err error) {
 	if (g.TF32 || g.Type == device.BFloat16) && b.d.card.major < 8 {
 		return nil, fmt.Errorf("%w: tf32 and bfloat16 need compute capability 8.0", device.ErrUnsupported)
 	}
-	args := &C.kg_gemm_args{
-		m: C.int(g.M), n: C.int(g.N), k: C.int(g.K), batch: C.int(g.Batch), compute: C.KG_CUBLAS_COMPUTE_32F,
-		a: C.uintptr_t(g.A.Addr), b: C.uintptr_t(g.B.Addr), c: C.uintptr_t(g.C.Addr),
-	}
-	elements := map[device.Type]C.kg_enum{
-		device.Float16: C.KG_CUDA_R_16F, device.BFloat16: C.KG_CUDA_R_16BF,
-		device.Float32: C.KG_CUDA_R_32F, device.Float64: C.KG_CUDA_R_64F,
-	}
+	elements := realElements
 	if g.Complex {
-		elements = map[device.Type]C.kg_enum{device.Float32: C.KG_CUDA_C_32F, device.Float64: C.KG_CUDA_C_64F}
+		elements = complexElements
 	}
-	var ok bool
-	if args.element, ok = elements[g.Type]; !ok || g.TF32 && g.Type != device.Float32 {
+	element, ok := elements[g.Type]
+	if !ok || (g.TF32 && g.Type != device.Float32) {
 		return nil, errors.New("cuBLAS has no product of that type")
 	}
-	if g.Type == device.Float64 {
-		args.compute = C.KG_CUBLAS_COMPUTE_64F
-	} else if g.TF32 {
-		args.compute = C.KG_CUBLAS_COMPUTE_32F_FAST_TF32
+	args := &C.kg_gemm_args{
+		m:       C.int(g.M),
+		n:       C.int(g.N),
+		k:       C.int(g.K),
+		batch:   C.int(g.Batch),
+		element: element,
+		compute: computeType(g),
+		a:       C.uintptr_t(g.A.Addr),
+		b:       C.uintptr_t(g.B.Addr),
+		c:       C.uintptr_t(g.C.Addr),
 	}
 	if g.Accumulate {
 		args.accumulate = 1
 	}
-	return func() error { return b.d.checkBLAS("multiply with cuBLAS", C.kg_gemm(&b.d.link, b.handle, args)) }, nil
+	launch = func() error {
+		return b.d.checkBLAS("multiply with cuBLAS", C.kg_gemm(&b.d.link, b.handle, args))
+	}
+	return launch, nil
 }
 
 func (b *blas) close() error {

@@ -17,7 +17,8 @@ typedef struct {
 #define KG_WRAPPER(table, name, parameters, arguments)                       \
   static inline kg_enum kg_##name(const kg_link *l, KG_LIST parameters) {    \
     kg_enum failed = l->context ? l->driver.cuCtxSetCurrent(l->context) : 0; \
-    return failed ? failed : l->table.name arguments;                        \
+    if (failed) return failed; \
+    return l->table.name arguments; \
   }
 #define KG_DRIVER_WRAPPER(...) KG_WRAPPER(driver, __VA_ARGS__)
 #define KG_BLAS_WRAPPER(...) KG_WRAPPER(blas, __VA_ARGS__)
@@ -42,8 +43,10 @@ static inline kg_enum kg_load(const kg_link *l, kg_module *module, const char *p
 #define KG_MOST_ARGUMENTS 32
 typedef struct {
   kg_function function;
-  unsigned blocks, threads;
-  uint64_t arguments[KG_MOST_ARGUMENTS];  // little-endian, so narrower ones come first
+  unsigned blocks;
+  unsigned threads;
+  // The host is little-endian, so a narrower argument lies at the start of its slot.
+  uint64_t arguments[KG_MOST_ARGUMENTS];
 } kg_launch_args;
 
 static inline kg_enum kg_launch(const kg_link *l, kg_launch_args *a, kg_stream stream) {
@@ -54,21 +57,34 @@ static inline kg_enum kg_launch(const kg_link *l, kg_launch_args *a, kg_stream s
 }
 
 typedef struct {
-  int m, n, k, batch, accumulate;
-  kg_enum element, compute;
-  uintptr_t a, b, c;
+  int m;
+  int n;
+  int k;
+  int batch;
+  int accumulate;  // 1 to add to C, or 0 to overwrite it
+  kg_enum element;
+  kg_enum compute;
+  uintptr_t a;
+  uintptr_t b;
+  uintptr_t c;
 } kg_gemm_args;
 
 static inline kg_enum kg_gemm(const kg_link *l, kg_blas blas, const kg_gemm_args *g) {
-  // Each scalar is a complex number, aligned as cuBLAS's are. A real product reads its first half.
+  // The scalars 0 and 1, as complex numbers with cuBLAS's alignment. A real product reads only the
+  // first half of each.
   _Alignas(16) const float floats[2][2] = {{0, 0}, {1, 0}};
   _Alignas(16) const double doubles[2][2] = {{0, 0}, {1, 0}};
   const int wide = g->compute == KG_CUBLAS_COMPUTE_64F;
   const void *alpha = wide ? (const void *)doubles[1] : floats[1];
   const void *beta = wide ? (const void *)doubles[g->accumulate] : floats[g->accumulate];
-  const long long m = g->m, n = g->n, k = g->k;
-  const kg_enum op = KG_CUBLAS_OP_N, t = g->element;
-  void *a = (void *)g->a, *b = (void *)g->b, *c = (void *)g->c;
+  const long long m = g->m;
+  const long long n = g->n;
+  const long long k = g->k;
+  const kg_enum op = KG_CUBLAS_OP_N;
+  const kg_enum t = g->element;
+  void *a = (void *)g->a;
+  void *b = (void *)g->b;
+  void *c = (void *)g->c;
   if (g->batch == 1) {
     return kg_cublasGemmEx(l, blas, op, op, m, n, k, alpha, a, t, m, b, t, k, beta, c, t, m,
                            g->compute, KG_CUBLAS_GEMM_DEFAULT);

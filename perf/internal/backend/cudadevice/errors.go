@@ -6,19 +6,24 @@ package cudadevice
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-var errFull = fmt.Errorf("the GPU is %w; end the other processes that nvidia-smi lists, or choose a smaller case", device.ErrOutOfMemory)
+var (
+	errGPUFull  = fmt.Errorf("the GPU is %w; end the other processes that nvidia-smi lists, or choose a smaller case", device.ErrOutOfMemory)
+	errHostFull = fmt.Errorf("the host is %w; free some, or choose a smaller case", device.ErrOutOfMemory)
+)
 
-// A GPU that falls off the bus has no status of its own. It gives one of the two
-// that name no cause, and only the kernel's log tells.
+// A GPU that falls off the bus has no status of its own. It gives CUDA_ERROR_UNKNOWN or
+// CUDA_ERROR_LAUNCH_FAILED, and only Linux's log tells the cause.
 const ifLost = "the GPU may be lost: if nvidia-smi cannot reach it or dmesg shows an Xid, reset it or reboot"
 
 const strayAccess = "a kernel is at fault, or the GPU if nothing has changed: run the case under compute-sanitizer, and look for an Xid in dmesg"
 
+// remedies says what a user can do about a status.
 var remedies = map[C.kg_enum]string{
 	C.KG_CUDA_ERROR_UNKNOWN:                        ifLost,
 	C.KG_CUDA_ERROR_LAUNCH_FAILED:                  "a kernel crashed, or " + ifLost,
@@ -36,34 +41,54 @@ var remedies = map[C.kg_enum]string{
 	C.KG_CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE: "reboot after an upgrade, or take cuda-compat out of the loader's path",
 }
 
+// firstFailure returns the first status that is not success. Where its arguments are calls,
+// Go makes them all, in order, whichever of them fail.
+func firstFailure(statuses ...C.kg_enum) C.kg_enum { return cmp.Or(statuses...) }
+
 // check turns a status into an error that names the operation, the cause and any remedy.
 func (d *driver) check(operation string, status C.kg_enum) error {
 	if status == 0 {
 		return nil
 	}
 	if status == C.KG_CUDA_ERROR_OUT_OF_MEMORY {
-		return fmt.Errorf("%s: %w", operation, errFull)
+		return fmt.Errorf("%s: %w", operation, errGPUFull)
 	}
-	link := d.link
-	link.context = nil // a context that has failed cannot be made current
-	cause := fmt.Sprintf("CUDA error %d", status)
-	var name, text *C.char
-	if C.kg_cuGetErrorName(&link, status, &name) == 0 && C.kg_cuGetErrorString(&link, status, &text) == 0 {
-		cause = fmt.Sprintf("%s (%s)", C.GoString(text), C.GoString(name))
-	}
+	cause := d.describe(status)
 	if remedy, ok := remedies[status]; ok {
 		cause += "; " + remedy
 	}
 	return fmt.Errorf("%s: %s", operation, cause)
 }
 
-// checkReach is check for a call that reaches another GPU or another process.
-func (d *Device) checkReach(operation string, status C.kg_enum) error {
+// describe returns the driver's own words for a status.
+func (d *driver) describe(status C.kg_enum) string {
+	link := d.link
+	link.context = nil // a context that has failed cannot be made current
+	var name, text *C.char
+	failure := firstFailure(
+		C.kg_cuGetErrorName(&link, status, &name),
+		C.kg_cuGetErrorString(&link, status, &text),
+	)
+	if failure != 0 {
+		return fmt.Sprintf("CUDA error %d", status)
+	}
+	return fmt.Sprintf("%s (%s)", C.GoString(text), C.GoString(name))
+}
+
+// checkPeerAccess is check for a call that reaches another GPU or another process. A refusal
+// wraps device.ErrUnsupported, so that the case is skipped.
+func (d *Device) checkPeerAccess(operation string, status C.kg_enum) error {
 	err := d.check(operation, status)
 	switch status {
-	case C.KG_CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, C.KG_CUDA_ERROR_TOO_MANY_PEERS, C.KG_CUDA_ERROR_NOT_SUPPORTED, C.KG_CUDA_ERROR_MAP_FAILED,
-		// These are for a peer that is hidden from this process.
-		C.KG_CUDA_ERROR_INVALID_DEVICE, C.KG_CUDA_ERROR_INVALID_VALUE, C.KG_CUDA_ERROR_INVALID_CONTEXT, C.KG_CUDA_ERROR_INVALID_HANDLE:
+	case C.KG_CUDA_ERROR_PEER_ACCESS_UNSUPPORTED,
+		C.KG_CUDA_ERROR_TOO_MANY_PEERS,
+		C.KG_CUDA_ERROR_NOT_SUPPORTED,
+		C.KG_CUDA_ERROR_MAP_FAILED,
+		// These four are for a peer that is hidden from this process.
+		C.KG_CUDA_ERROR_INVALID_DEVICE,
+		C.KG_CUDA_ERROR_INVALID_VALUE,
+		C.KG_CUDA_ERROR_INVALID_CONTEXT,
+		C.KG_CUDA_ERROR_INVALID_HANDLE:
 		return fmt.Errorf("%w: %w", device.ErrUnsupported, err)
 	}
 	return err
@@ -84,10 +109,10 @@ func (d *Device) checkBLAS(operation string, status C.kg_enum) error {
 	}
 	switch status {
 	case C.KG_CUBLAS_STATUS_ALLOC_FAILED:
-		return fmt.Errorf("%s: %w", operation, errFull)
+		return fmt.Errorf("%s: %w", operation, errGPUFull)
 	case C.KG_CUBLAS_STATUS_NOT_INITIALIZED:
 		if free < blasRoom {
-			return fmt.Errorf("%s: %w", operation, errFull)
+			return fmt.Errorf("%s: %w", operation, errGPUFull)
 		}
 		return fmt.Errorf("%s: it could not start; it may be newer than the driver", operation)
 	case C.KG_CUBLAS_STATUS_ARCH_MISMATCH, C.KG_CUBLAS_STATUS_NOT_SUPPORTED:

@@ -20,10 +20,12 @@ import (
 // A card is what the driver tells of a device without making a context on it.
 type card struct {
 	handle       C.int
-	name, uuid   string
-	sms, cache   int
-	major, minor int
-	memory       int64
+	name         string
+	uuid         string
+	sms          int   // streaming multiprocessors
+	cache        int   // bytes of L2
+	memory       int64 // bytes
+	major, minor int   // the compute capability
 }
 
 func (d *driver) gpus() ([]card, error) {
@@ -36,14 +38,16 @@ func (d *driver) gpus() ([]card, error) {
 	}
 	gpus := make([]card, count)
 	for i := range gpus {
-		if err := d.check(fmt.Sprintf("identify GPU %d", i), d.identify(&gpus[i], i)); err != nil {
+		g, status := d.identify(i)
+		if err := d.check(fmt.Sprintf("identify GPU %d", i), status); err != nil {
 			return nil, err
 		}
+		gpus[i] = g
 	}
 	return gpus, nil
 }
 
-func (d *driver) identify(g *card, ordinal int) C.kg_enum {
+func (d *driver) identify(ordinal int) (card, C.kg_enum) {
 	var (
 		handle, sms, cache, major, minor C.int
 		name                             [256]C.char
@@ -51,9 +55,9 @@ func (d *driver) identify(g *card, ordinal int) C.kg_enum {
 		memory                           C.size_t
 	)
 	if status := C.kg_cuDeviceGet(&d.link, &handle, C.int(ordinal)); status != 0 {
-		return status
+		return card{}, status
 	}
-	status := cmp.Or(
+	status := firstFailure(
 		C.kg_cuDeviceGetName(&d.link, &name[0], C.int(len(name)-1), handle),
 		C.kg_device_uuid(&d.link, &id[0], handle),
 		C.kg_cuDeviceTotalMem_v2(&d.link, &memory, handle),
@@ -62,16 +66,21 @@ func (d *driver) identify(g *card, ordinal int) C.kg_enum {
 		C.kg_cuDeviceGetAttribute(&d.link, &major, C.KG_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle),
 		C.kg_cuDeviceGetAttribute(&d.link, &minor, C.KG_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle),
 	)
-	*g = card{
-		handle: handle, name: C.GoString(&name[0]), sms: int(sms), cache: int(cache),
-		major: int(major), minor: int(minor), memory: int64(memory),
+	g := card{
+		handle: handle,
+		name:   C.GoString(&name[0]),
+		sms:    int(sms),
+		cache:  int(cache),
+		memory: int64(memory),
+		major:  int(major),
+		minor:  int(minor),
 	}
 	prefix := "GPU"
 	if strings.Contains(g.name, " MIG ") {
 		prefix = "MIG"
 	}
 	g.uuid = fmt.Sprintf("%s-%x-%x-%x-%x-%x", prefix, id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-	return status
+	return g, status
 }
 
 // choose finds the GPU that an index, or the start of a UUID, names.
@@ -81,7 +90,11 @@ func choose(gpus []card, selector string) (int, error) {
 	var matches []int
 	var all []string
 	for i, g := range gpus {
-		if isIndex && i == index || !isIndex && strings.HasPrefix(strings.ToLower(g.uuid), strings.ToLower(selector)) {
+		selected := i == index
+		if !isIndex {
+			selected = strings.HasPrefix(strings.ToLower(g.uuid), strings.ToLower(selector))
+		}
+		if selected {
 			matches = append(matches, i)
 		}
 		all = append(all, fmt.Sprintf("%d (%s, %s)", i, g.name, g.uuid))
@@ -94,36 +107,49 @@ func choose(gpus []card, selector string) (int, error) {
 
 var notInClass = regexp.MustCompile(`[^a-z0-9.]+`)
 
-// class names the model, whose name includes any MIG profile, the SM count and
-// the memory. Drivers keep different amounts for themselves, so the memory is
-// rounded up to a size that cards are sold in.
+// class names the hardware whose results compare with this card's: the model, whose name
+// includes any MIG profile, the SM count and the memory.
 func (g card) class() string {
-	step := int64(8)
+	model := notInClass.ReplaceAllString(strings.ToLower(g.name), "-")
+	model = strings.Trim(model, "-.")
+	return fmt.Sprintf("%s-%dsm-%dgib", model, g.sms, g.nominalGiB())
+}
+
+// nominalGiB rounds the memory up to a size that cards are sold in, because drivers keep
+// different amounts for themselves.
+func (g card) nominalGiB() int64 {
+	const gib = 1 << 30
+	var step int64
 	switch {
-	case g.memory <= 12<<30:
-		step = 2
-	case g.memory <= 24<<30:
-		step = 4
+	case g.memory <= 12*gib:
+		step = 2 * gib
+	case g.memory <= 24*gib:
+		step = 4 * gib
+	default:
+		step = 8 * gib
 	}
-	gib := (g.memory + step<<30 - 1) / (step << 30) * step
-	model := strings.Trim(notInClass.ReplaceAllString(strings.ToLower(g.name), "-"), "-.")
-	return fmt.Sprintf("%s-%dsm-%dgib", model, g.sms, gib)
+	steps := (g.memory + step - 1) / step
+	return steps * step / gib
 }
 
 func (g card) info(d *driver) device.Info {
-	// Only NVML knows the driver's version, but its file usually bears it: libcuda.so.580.65.06.
+	// Only NVML knows the driver's version, but the library's file name usually has it: libcuda.so.580.65.06.
 	version, ok := strings.CutPrefix(filepath.Base(d.path), "libcuda.so.")
 	if !ok || !strings.Contains(version, ".") {
 		version = "unknown"
 	}
 	return device.Info{
-		Backend: device.CUDA, Name: g.name, ID: g.uuid, Class: g.class(), Cache: int64(g.cache),
+		Backend: device.CUDA,
+		Name:    g.name,
+		ID:      g.uuid,
+		Class:   g.class(),
+		Cache:   int64(g.cache),
 		Config: map[string]string{"cuda": d.version, "cuda-path": d.path, "driver": version},
 	}
 }
 
 // Identify describes the GPU that Open(selector) would use, followed by the
-// others, of which the first is its Peer. It leaves them undisturbed.
+// others, of which the first is its Peer. It makes no context on any of them.
 func Identify(selector string) ([]device.Info, error) {
 	d, gpus, err := find(selector)
 	if err != nil {
@@ -150,7 +176,9 @@ func find(selector string) (*driver, []card, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if g := gpus[i]; 10*g.major+g.minor < 75 {
+	g := gpus[i]
+	const oldestCapability = 75
+	if 10*g.major+g.minor < oldestCapability {
 		return nil, nil, fmt.Errorf("%s has compute capability %d.%d, and the kernels need 7.5; pass --backend cpu to use the processor",
 			g.name, g.major, g.minor)
 	}

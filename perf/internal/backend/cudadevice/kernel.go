@@ -18,6 +18,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/backend/ptx"
 )
 
+// A module is a PTX text that the driver has compiled.
 type module struct {
 	handle  C.kg_module
 	entries map[string]ptx.Entry
@@ -32,55 +33,72 @@ func (d *Device) prepare(c cuda.Call, stream C.kg_stream) (launch func() error, 
 		return nil, err
 	}
 	entry, ok := m.entries[c.Name]
+	if !ok {
+		return nil, fmt.Errorf("prepare %s: the PTX has no such kernel; regenerate it", c.Name)
+	}
 	if c.Threads == 0 {
 		c.Threads = entry.MaxThreads
 	}
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("prepare %s: the PTX has no such kernel; regenerate it", c.Name)
-	case len(c.Args) != len(entry.Params) || len(c.Args) > C.KG_MOST_ARGUMENTS:
-		return nil, fmt.Errorf("prepare %s: %d arguments for %d parameters (at most %d)", c.Name, len(c.Args), len(entry.Params), C.KG_MOST_ARGUMENTS)
-	case c.Blocks < 1 || c.Blocks > math.MaxInt32:
-		return nil, fmt.Errorf("prepare %s: %d blocks; a grid has 1 to %d", c.Name, c.Blocks, math.MaxInt32)
-	case c.Threads < 1 || c.Threads > entry.MaxThreads:
-		return nil, fmt.Errorf("prepare %s: %d threads; its blocks have 1 to %d", c.Name, c.Threads, entry.MaxThreads)
+	if err := checkCall(c, entry); err != nil {
+		return nil, fmt.Errorf("prepare %s: %w", c.Name, err)
 	}
+
 	args := &C.kg_launch_args{blocks: C.uint(c.Blocks), threads: C.uint(c.Threads)}
-	var varying []int
+	var varying []int // the arguments that are read again at each launch
 	for i, arg := range c.Args {
-		if _, ok := arg.(*float32); ok {
+		bits, _ := encode(arg)
+		args.arguments[i] = C.uint64_t(bits)
+		if _, isPointer := arg.(*float32); isPointer {
 			varying = append(varying, i)
 		}
-		bits, kind := encode(arg)
-		if kind != entry.Params[i] {
-			return nil, fmt.Errorf("prepare %s: argument %d is a %T, and the kernel takes .%s", c.Name, i+1, arg, entry.Params[i])
-		}
-		args.arguments[i] = C.uint64_t(bits)
 	}
+
 	name := C.CString(c.Name)
 	defer C.free(unsafe.Pointer(name))
-	if err := d.check("load "+c.Name, C.kg_cuModuleGetFunction(&d.link, &args.function, m.handle, name)); err != nil {
+	status := C.kg_cuModuleGetFunction(&d.link, &args.function, m.handle, name)
+	if err := d.check("load "+c.Name, status); err != nil {
 		return nil, err
 	}
 	var registers C.int
-	if err := d.check("load "+c.Name, C.kg_cuFuncGetAttribute(&d.link, &registers, C.KG_CU_FUNC_ATTRIBUTE_NUM_REGS, args.function)); err != nil {
+	status = C.kg_cuFuncGetAttribute(&d.link, &registers, C.KG_CU_FUNC_ATTRIBUTE_NUM_REGS, args.function)
+	if err := d.check("load "+c.Name, status); err != nil {
 		return nil, err
 	}
 	if c.PTX != builtin.PTX {
 		d.registers[c.Name] = int(registers)
 	}
+
 	operation := "launch " + c.Name
-	return func() error {
+	launch = func() error {
 		for _, i := range varying {
 			bits, _ := encode(c.Args[i])
 			args.arguments[i] = C.uint64_t(bits)
 		}
 		return d.check(operation, C.kg_launch(&d.link, args, stream))
-	}, nil
+	}
+	return launch, nil
 }
 
-// Registers has the number that the driver's JIT gave a thread of each kernel that
-// has been prepared since the last Release.
+// checkCall compares a call with the kernel's declaration, which the driver does not do.
+func checkCall(c cuda.Call, entry ptx.Entry) error {
+	switch {
+	case len(c.Args) != len(entry.Params) || len(c.Args) > C.KG_MOST_ARGUMENTS:
+		return fmt.Errorf("%d arguments for %d parameters (at most %d)", len(c.Args), len(entry.Params), C.KG_MOST_ARGUMENTS)
+	case c.Blocks < 1 || c.Blocks > math.MaxInt32:
+		return fmt.Errorf("%d blocks; a grid has 1 to %d", c.Blocks, math.MaxInt32)
+	case c.Threads < 1 || c.Threads > entry.MaxThreads:
+		return fmt.Errorf("%d threads; its blocks have 1 to %d", c.Threads, entry.MaxThreads)
+	}
+	for i, arg := range c.Args {
+		if _, kind := encode(arg); kind != entry.Params[i] {
+			return fmt.Errorf("argument %d is a %T, and the kernel takes .%s", i+1, arg, entry.Params[i])
+		}
+	}
+	return nil
+}
+
+// Registers tells, for each kernel that has been prepared since the last Release, how many
+// registers the driver's compiler gave one thread.
 func (d *Device) Registers() map[string]int { return maps.Clone(d.registers) }
 
 // encode returns an argument's bits and its type as PTX spells it.
@@ -104,6 +122,7 @@ func encode(arg any) (uint64, string) {
 	return 0, ""
 }
 
+// load has the driver compile a PTX text, unless it has done so before.
 func (d *Device) load(text string) (*module, error) {
 	if m := d.modules[text]; m != nil {
 		return m, nil

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"unsafe"
 
@@ -25,7 +24,8 @@ import (
 func (d *Device) Available() (int64, error) {
 	var free, total C.size_t
 	err := d.check("read free memory", C.kg_cuMemGetInfo_v2(&d.link, &free, &total))
-	return int64(free - min(free/8, 512<<20)), err
+	reserve := min(free/8, 512<<20)
+	return int64(free - reserve), err
 }
 
 // Alloc implements device.Device.
@@ -34,10 +34,13 @@ func (d *Device) Alloc(bytes int64) (device.Buffer, error) {
 		return device.Buffer{}, fmt.Errorf("allocate %d bytes: the size is out of range", bytes)
 	}
 	var address C.kg_address
-	if err := d.check(fmt.Sprintf("allocate %d bytes", bytes), C.kg_cuMemAlloc_v2(&d.link, &address, C.size_t(bytes))); err != nil {
+	status := C.kg_cuMemAlloc_v2(&d.link, &address, C.size_t(bytes))
+	if err := d.check(fmt.Sprintf("allocate %d bytes", bytes), status); err != nil {
 		return device.Buffer{}, err
 	}
-	d.frees = append(d.frees, func() error { return d.check("free memory", C.kg_cuMemFree_v2(&d.link, address)) })
+	d.frees = append(d.frees, func() error {
+		return d.check("free memory", C.kg_cuMemFree_v2(&d.link, address))
+	})
 	b := device.Buffer{Addr: uintptr(address), Size: bytes}
 	d.allocations[b] = true
 	return b, nil
@@ -49,98 +52,60 @@ func (d *Device) Buffers() []device.Buffer { return slices.Collect(maps.Keys(d.a
 // AllocHost implements cuda.Device.
 func (d *Device) AllocHost(bytes int64, pinned bool) (cuda.Host, error) {
 	operation := fmt.Sprintf("allocate %d bytes on the host", bytes)
-	full := fmt.Errorf("%s: the host is %w; free some, or choose a smaller case", operation, device.ErrOutOfMemory)
-	if !pinned {
-		memory, err := unix.Mmap(-1, 0, int(bytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-		if errors.Is(err, unix.ENOMEM) {
-			return cuda.Host{}, full
-		}
-		if err != nil {
-			return cuda.Host{}, fmt.Errorf("%s: %w", operation, err)
-		}
-		d.frees = append(d.frees, func() error { return unix.Munmap(memory) })
-		return cuda.Host{Bytes: memory}, nil
+	if pinned {
+		return d.allocPinned(operation, bytes)
 	}
-	var p unsafe.Pointer
-	status := C.kg_cuMemAllocHost_v2(&d.link, &p, C.size_t(bytes))
+	return d.allocPageable(operation, bytes)
+}
+
+func (d *Device) allocPageable(operation string, bytes int64) (cuda.Host, error) {
+	memory, err := unix.Mmap(-1, 0, int(bytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if errors.Is(err, unix.ENOMEM) {
+		err = errHostFull
+	}
+	if err != nil {
+		return cuda.Host{}, fmt.Errorf("%s: %w", operation, err)
+	}
+	d.frees = append(d.frees, func() error { return unix.Munmap(memory) })
+	return cuda.Host{Bytes: memory}, nil
+}
+
+func (d *Device) allocPinned(operation string, bytes int64) (cuda.Host, error) {
+	var memory unsafe.Pointer
+	status := C.kg_cuMemAllocHost_v2(&d.link, &memory, C.size_t(bytes))
 	if status == C.KG_CUDA_ERROR_OUT_OF_MEMORY {
-		return cuda.Host{}, full
+		return cuda.Host{}, fmt.Errorf("%s: %w", operation, errHostFull)
 	}
 	if err := d.check(operation, status); err != nil {
 		return cuda.Host{}, err
 	}
-	d.frees = append(d.frees, func() error { return d.check("free host memory", C.kg_cuMemFreeHost(&d.link, p)) })
-	return cuda.Host{Bytes: unsafe.Slice((*byte)(p), bytes)}, nil
+	d.frees = append(d.frees, func() error {
+		return d.check("free host memory", C.kg_cuMemFreeHost(&d.link, memory))
+	})
+	return cuda.Host{Bytes: unsafe.Slice((*byte)(memory), bytes)}, nil
 }
 
-// Release implements sample.Device.
+// Release implements sample.Device. It frees everything even after an error, and returns the first.
 func (d *Device) Release() error {
-	err := d.Wait()
+	errs := []error{d.Wait()}
 	if d.side != nil {
-		err = cmp.Or(err, d.check("wait for the GPU", C.kg_cuStreamSynchronize(&d.link, d.side.stream)))
+		status := C.kg_cuStreamSynchronize(&d.link, d.side.stream)
+		errs = append(errs, d.check("wait for the GPU", status))
 	}
 	if d.peer != nil {
-		err = cmp.Or(err, d.peer.Release())
+		errs = append(errs, d.peer.Release())
 	}
 	for _, free := range d.frees {
-		err = cmp.Or(err, free())
+		errs = append(errs, free())
 	}
-	d.forget()
-	return err
+	d.resetCase()
+	return cmp.Or(errs...)
 }
 
-// forget empties the records of a case.
-func (d *Device) forget() {
-	d.frees, d.allocations, d.registers = nil, map[device.Buffer]bool{}, map[string]int{}
+// resetCase empties the fields that belong to the current case.
+func (d *Device) resetCase() {
+	d.frees = nil
+	d.allocations = map[device.Buffer]bool{}
+	d.registers = map[string]int{}
 }
 
-// Upload implements cuda.Device.
-func (d *Device) Upload(dst device.Buffer, src cuda.Host) error {
-	dst = dst.Slice(0, int64(len(src.Bytes)))
-	return d.check("copy to the GPU", C.kg_cuMemcpyHtoDAsync_v2(&d.link,
-		C.kg_address(dst.Addr), unsafe.Pointer(unsafe.SliceData(src.Bytes)), C.size_t(dst.Size), d.stream))
-}
-
-// Download implements cuda.Device.
-func (d *Device) Download(dst cuda.Host, src device.Buffer) error {
-	src = src.Slice(0, int64(len(dst.Bytes)))
-	return d.check("copy from the GPU", C.kg_cuMemcpyDtoHAsync_v2(&d.link,
-		unsafe.Pointer(unsafe.SliceData(dst.Bytes)), C.kg_address(src.Addr), C.size_t(src.Size), d.stream))
-}
-
-// Copy implements cuda.Device.
-func (d *Device) Copy(dst, src device.Buffer) error {
-	return d.check("copy on the GPU", C.kg_cuMemcpyDtoDAsync_v2(&d.link,
-		C.kg_address(dst.Slice(0, src.Size).Addr), C.kg_address(src.Addr), C.size_t(src.Size), d.stream))
-}
-
-// CopyToPeer implements cuda.Device.
-func (d *Device) CopyToPeer(dst, src device.Buffer) error {
-	if _, err := d.Peer(); err != nil {
-		return err
-	}
-	return d.check("copy to the peer", C.kg_cuMemcpyPeerAsync(&d.link, C.kg_address(dst.Slice(0, src.Size).Addr),
-		d.peer.link.context, C.kg_address(src.Addr), d.link.context, C.size_t(src.Size), d.stream))
-}
-
-// Read implements device.Device.
-func (d *Device) Read(dst []byte, src device.Buffer) error {
-	return d.lend(dst, func(h cuda.Host) error { return d.Download(h, src) })
-}
-
-// Write implements device.Device.
-func (d *Device) Write(dst device.Buffer, src []byte) error {
-	return d.lend(src, func(h cuda.Host) error { return d.Upload(dst, h) })
-}
-
-// lend queues a copy that uses Go's memory, and waits for it. The driver may use
-// even pageable memory after the call has returned, so the collector has to leave it.
-func (d *Device) lend(bytes []byte, queue func(cuda.Host) error) error {
-	var pinner runtime.Pinner
-	pinner.Pin(unsafe.SliceData(bytes))
-	defer pinner.Unpin()
-	if err := queue(cuda.Host{Bytes: bytes}); err != nil {
-		return err
-	}
-	return d.Wait()
-}

@@ -6,7 +6,6 @@ package cudadevice
 import "C"
 
 import (
-	"cmp"
 	"runtime"
 	"unsafe"
 
@@ -24,39 +23,45 @@ func (d *Device) OnStream(queue func(stream unsafe.Pointer) error) error {
 	return queue(unsafe.Pointer(d.stream))
 }
 
-// A side is a second stream, and the event that orders it with the first.
-type side struct {
+// A sideStream is a second stream, for kernels that overlap the work of the main one.
+type sideStream struct {
 	stream C.kg_stream
-	mark   C.kg_event
+	event  C.kg_event // orders the two streams
 }
 
 // PrepareBeside implements cuda.Device.
 func (d *Device) PrepareBeside(c cuda.Call) (fork, join func() error, err error) {
 	if d.side == nil {
-		var s side
-		if err := d.check("make a second stream", cmp.Or(
-			C.kg_cuStreamCreate(&d.link, &s.stream, C.KG_CU_STREAM_NON_BLOCKING),
-			C.kg_cuEventCreate(&d.link, &s.mark, C.KG_CU_EVENT_DISABLE_TIMING),
-		)); err != nil {
+		var side sideStream
+		status := firstFailure(
+			C.kg_cuStreamCreate(&d.link, &side.stream, C.KG_CU_STREAM_NON_BLOCKING),
+			C.kg_cuEventCreate(&d.link, &side.event, C.KG_CU_EVENT_DISABLE_TIMING),
+		)
+		if err := d.check("make a second stream", status); err != nil {
 			return nil, nil, err
 		}
-		d.side = &s
+		d.side = &side
 	}
 	launch, err := d.prepare(c, d.side.stream)
+	if err != nil {
+		return nil, nil, err
+	}
 	fork = func() error {
 		if err := d.order(d.stream, d.side.stream); err != nil {
 			return err
 		}
 		return launch()
 	}
-	return fork, func() error { return d.order(d.side.stream, d.stream) }, err
+	join = func() error { return d.order(d.side.stream, d.stream) }
+	return fork, join, nil
 }
 
-// order has one stream wait for what another holds now. A wait keeps the state
-// that its event had at the call, so one event serves them all.
-func (d *Device) order(first, then C.kg_stream) error {
-	return d.check("order two streams", cmp.Or(
-		C.kg_cuEventRecord(&d.link, d.side.mark, first),
-		C.kg_cuStreamWaitEvent(&d.link, then, d.side.mark, 0),
-	))
+// order makes the stream second wait for the work that has been queued on first so far. A wait
+// refers to its event as it was recorded at the time of the call, so one event serves every wait.
+func (d *Device) order(first, second C.kg_stream) error {
+	status := firstFailure(
+		C.kg_cuEventRecord(&d.link, d.side.event, first),
+		C.kg_cuStreamWaitEvent(&d.link, second, d.side.event, 0),
+	)
+	return d.check("order two streams", status)
 }

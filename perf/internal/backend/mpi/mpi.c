@@ -11,10 +11,13 @@ static const kg_reducer half_sums[KG_ISAS] = KG_BY_ISA(half_sum);
 static const kg_mpi_handles mpich_handles = {KG_MPI_HANDLES(KG_NUMBER)};
 
 enum { THREAD_MULTIPLE = 3 };
+
+// The two ABIs differ in MPI_IN_PLACE, in MPI_ANY_SOURCE, and in where a status has MPI_SOURCE.
 static void *in_place(const kg_mpi *m) { return (void *)(intptr_t)(m->mpich ? -1 : 1); }
 static int any_source(const kg_mpi *m) { return m->mpich ? -2 : -1; }
 static int source_in(const kg_mpi *m, const kg_status *s) { return s->words[m->mpich ? 2 : 0]; }
 
+// Calls a function of MPI's, and returns its status from the caller if it fails.
 #define TRY(call)                  \
   do {                             \
     const int status_ = m->f.call; \
@@ -23,14 +26,15 @@ static int source_in(const kg_mpi *m, const kg_status *s) { return s->words[m->m
 
 int kg_mpi_start(kg_mpi *m, int isa) {
   if (m->mpich) m->h = mpich_handles;
-  int provided, length;
+  int provided;
   TRY(MPI_Init_thread(NULL, NULL, THREAD_MULTIPLE, &provided));
   m->threads_allowed = provided == THREAD_MULTIPLE;
   TRY(MPI_Comm_set_errhandler(m->h.world, m->h.errors_return));
   TRY(MPI_Comm_rank(m->h.world, &m->rank));
   TRY(MPI_Comm_size(m->h.world, &m->size));
-  TRY(MPI_Comm_dup(m->h.world, &m->post));
+  TRY(MPI_Comm_dup(m->h.world, &m->control));
   TRY(MPI_Op_create(half_sums[isa], 1, &m->half_sum));
+  int length;
   return m->f.MPI_Get_library_version(m->version, &length);
 }
 
@@ -53,12 +57,19 @@ int kg_mpi_split(kg_mpi *m, int colour) {
 
 int kg_mpi_leave(kg_mpi *m) { return m->f.MPI_Comm_free(&m->h.world); }
 
+// MPI has no float16, so those numbers travel as integers.
+static kg_handle datatype(const kg_mpi *m, const kg_call *c) {
+  if (c->type == KG_FLOAT16) return m->h.uint16;
+  if (c->type == KG_FLOAT32) return m->h.float32;
+  return m->h.float64;
+}
+
 int kg_mpi_do(const kg_mpi *m, const kg_call *c) {
-  const kg_handle world = m->h.world, sum = c->type == KG_FLOAT16 ? m->half_sum : m->h.sum;
-  const kg_handle t = c->type == KG_FLOAT16   ? m->h.uint16
-                      : c->type == KG_FLOAT32 ? m->h.float32
-                                              : m->h.float64;
-  char *dst = (char *)c->dst, *src = (char *)c->src;
+  const kg_handle world = m->h.world;
+  const kg_handle sum = c->type == KG_FLOAT16 ? m->half_sum : m->h.sum;
+  const kg_handle t = datatype(m, c);
+  char *dst = (char *)c->dst;
+  char *src = (char *)c->src;
   const int n = c->count;
   kg_status status;
   switch (c->kind) {
@@ -86,23 +97,27 @@ int kg_mpi_do(const kg_mpi *m, const kg_call *c) {
 }
 
 int kg_mpi_max(const kg_mpi *m, int64_t *words, int n) {
-  return m->f.MPI_Allreduce(in_place(m), words, n, m->h.int64, m->h.max, m->post);
+  return m->f.MPI_Allreduce(in_place(m), words, n, m->h.int64, m->h.max, m->control);
 }
 
 int kg_mpi_send(const kg_mpi *m, int to, const void *message, int bytes) {
-  return m->f.MPI_Send(message, bytes, m->h.byte, to, 0, m->post);
+  return m->f.MPI_Send(message, bytes, m->h.byte, to, 0, m->control);
 }
 
 int kg_mpi_peek(const kg_mpi *m, int *from, int *bytes) {
   int found = 0;
   kg_status status;
   // A probe may only move a message along, and leave it for the next to find.
-  for (int i = 0; i < 2 && !found; i++) TRY(MPI_Iprobe(any_source(m), 0, m->post, &found, &status));
-  *from = found ? source_in(m, &status) : -1;
-  return found ? m->f.MPI_Get_count(&status, m->h.byte, bytes) : 0;
+  for (int i = 0; i < 2 && !found; i++) TRY(MPI_Iprobe(any_source(m), 0, m->control, &found, &status));
+  if (!found) {
+    *from = -1;
+    return 0;
+  }
+  *from = source_in(m, &status);
+  return m->f.MPI_Get_count(&status, m->h.byte, bytes);
 }
 
 int kg_mpi_receive(const kg_mpi *m, int from, void *message, int bytes) {
   kg_status status;
-  return m->f.MPI_Recv(message, bytes, m->h.byte, from, 0, m->post, &status);
+  return m->f.MPI_Recv(message, bytes, m->h.byte, from, 0, m->control, &status);
 }

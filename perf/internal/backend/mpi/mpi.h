@@ -76,9 +76,11 @@ typedef struct {
   kg_mpi_handles h;  // for Open MPI, the caller binds them
   int mpich;
   // kg_mpi_start sets the rest.
-  int rank, size, threads_allowed;
-  kg_handle post;  // carries all that is not a case's own, so that the two never meet
-  kg_handle half_sum;
+  int rank;
+  int size;
+  int threads_allowed;
+  kg_handle control;  // a communicator for the harness's messages, apart from those of a case
+  kg_handle half_sum;  // the operation that adds float16 numbers
   char version[8192];
 } kg_mpi;
 
@@ -87,7 +89,8 @@ int kg_mpi_start(kg_mpi *m, int isa);
 int kg_mpi_finalize(const kg_mpi *m);
 int kg_mpi_abort(const kg_mpi *m, int code);
 void kg_mpi_explain(const kg_mpi *m, int status, char text[1024]);
-// Turns m, which is a copy, into the part that has its colour. kg_mpi_leave frees that.
+// Replaces m's communicator by one of the ranks that give the same colour, so m has to be a copy.
+// kg_mpi_leave frees the new communicator.
 int kg_mpi_split(kg_mpi *m, int colour);
 int kg_mpi_leave(kg_mpi *m);
 int kg_mpi_do(const kg_mpi *m, const kg_call *call);

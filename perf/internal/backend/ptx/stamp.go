@@ -40,7 +40,7 @@ func CheckStamp(path string) error {
 	return nil
 }
 
-// readWithoutReturns gives a checkout on Windows the same text as any other.
+// readWithoutReturns drops carriage returns, so that a checkout on Windows has the same digest.
 func readWithoutReturns(path string) (string, error) {
 	text, err := os.ReadFile(path)
 	return strings.ReplaceAll(string(text), "\r", ""), err

@@ -16,11 +16,11 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 )
 
-// A library is NVML, initialised. A call before that, or to a function that the
-// driver lacks, would end the process, so every call goes through a library's call.
+// A library is NVML, initialised. Calling a function that the driver lacks would end the
+// process, as would any call before initialisation. So every call goes through the function call.
 type library struct {
 	nvml.Interface
-	symbols sync.Map // whether each is there
+	symbols sync.Map // from a symbol's name to whether the driver has it
 }
 
 var (
@@ -61,28 +61,30 @@ func (l *library) has(symbol string) bool {
 
 // call makes a call if the driver has any of the symbols, which spaces separate.
 // Several are for the versions among which go-nvml chooses by itself.
-func call[T any](l *library, symbols string, do func() (T, nvml.Return)) (v T, err error) {
-	if !slices.ContainsFunc(strings.Fields(symbols), l.has) {
-		return v, fmt.Errorf("this driver has no %s", strings.Fields(symbols)[0])
+func call[T any](l *library, symbols string, do func() (T, nvml.Return)) (T, error) {
+	var zero T
+	names := strings.Fields(symbols)
+	if !slices.ContainsFunc(names, l.has) {
+		return zero, fmt.Errorf("this driver has no %s", names[0])
 	}
-	switch v, status := do(); status {
+	v, status := do()
+	switch status {
 	case nvml.SUCCESS:
 		return v, nil
 	case nvml.ERROR_GPU_IS_LOST:
-		err = errLost
-	default:
-		err = status
+		return zero, errLost
 	}
-	return v, err
+	return zero, status
 }
 
-// number is call for a reading.
+// number is call for a numeric reading, which it divides by unit.
 func number[T int | uint32 | uint64](l *library, symbols string, unit float64, do func() (T, nvml.Return)) (float64, error) {
 	v, err := call(l, symbols, do)
 	return float64(v) / unit, err
 }
 
-// A sensor reads a card, except for what a MIG instance has of its own.
+// A sensor reads one GPU. A MIG instance has its own memory and processes, and shares the other
+// readings with its card. For a whole GPU, card and instance are the same.
 type sensor struct {
 	*library
 	card, instance nvml.Device
@@ -105,45 +107,65 @@ func All() ([]telemetry.GPU, error) {
 	}
 	gpus := make([]telemetry.GPU, count)
 	for i := range gpus {
-		card, err := call(l, "nvmlDeviceGetHandleByIndex_v2", func() (nvml.Device, nvml.Return) { return l.DeviceGetHandleByIndex(i) })
-		if gpus[i] = (telemetry.GPU{Index: i, Sensor: broken{err}}); err == nil {
-			gpus[i].Sensor = sensor{l, card, card}
-			gpus[i].UUID, _ = call(l, "nvmlDeviceGetUUID", card.GetUUID) // its index names it too
-		}
+		gpus[i] = l.gpu(i)
 	}
 	return gpus, nil
+}
+
+func (l *library) gpu(index int) telemetry.GPU {
+	card, err := call(l, "nvmlDeviceGetHandleByIndex_v2", func() (nvml.Device, nvml.Return) {
+		return l.DeviceGetHandleByIndex(index)
+	})
+	if err != nil {
+		return telemetry.GPU{Index: index, Sensor: broken{err}}
+	}
+	uuid, _ := call(l, "nvmlDeviceGetUUID", card.GetUUID) // without one, the index names the GPU
+	return telemetry.GPU{
+		Index:  index,
+		UUID:   uuid,
+		Sensor: sensor{library: l, card: card, instance: card},
+	}
 }
 
 // Find returns the sensor of a GPU or a MIG instance. CUDA's order is not NVML's,
 // so it goes by UUID.
 func Find(uuid string) (telemetry.Sensor, error) {
-	s, err := find(uuid)
+	l, err := load()
+	if err != nil {
+		return nil, err
+	}
+	s, err := l.find(uuid)
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func find(uuid string) (s sensor, err error) {
-	if s.library, err = load(); err != nil {
-		return s, err
-	}
-	s.instance, err = call(s.library, "nvmlDeviceGetHandleByUUID", func() (nvml.Device, nvml.Return) { return s.DeviceGetHandleByUUID(uuid) })
-	if s.card = s.instance; err == nil && strings.HasPrefix(uuid, "MIG-") {
-		s.card, err = call(s.library, "nvmlDeviceGetDeviceHandleFromMigDeviceHandle", s.instance.GetDeviceHandleFromMigDeviceHandle)
+func (l *library) find(uuid string) (sensor, error) {
+	instance, err := call(l, "nvmlDeviceGetHandleByUUID", func() (nvml.Device, nvml.Return) {
+		return l.DeviceGetHandleByUUID(uuid)
+	})
+	card := instance
+	if err == nil && strings.HasPrefix(uuid, "MIG-") {
+		card, err = call(l, "nvmlDeviceGetDeviceHandleFromMigDeviceHandle", instance.GetDeviceHandleFromMigDeviceHandle)
 	}
 	if err != nil {
-		return s, fmt.Errorf("find %s in NVML: %w", uuid, err)
+		return sensor{}, fmt.Errorf("find %s in NVML: %w", uuid, err)
 	}
-	return s, nil
+	return sensor{library: l, card: card, instance: instance}, nil
 }
 
+// Read implements telemetry.Sensor.
 func (s sensor) Read(r telemetry.Reading) (float64, error) {
-	l, card := s.library, s.card
+	l := s.library
+	card := s.card
 	switch r {
-	case telemetry.Utilisation, telemetry.MemoryUtilisation:
+	case telemetry.Utilisation:
 		u, err := call(l, "nvmlDeviceGetUtilizationRates", s.instance.GetUtilizationRates)
-		return float64([]uint32{u.Gpu, u.Memory}[r-telemetry.Utilisation]), err
+		return float64(u.Gpu), err
+	case telemetry.MemoryUtilisation:
+		u, err := call(l, "nvmlDeviceGetUtilizationRates", s.instance.GetUtilizationRates)
+		return float64(u.Memory), err
 	case telemetry.MemoryUsed: // the older call counts what the driver reserves as used
 		if m, err := call(l, "nvmlDeviceGetMemoryInfo_v2", s.instance.GetMemoryInfo_v2); err == nil {
 			return float64(m.Used >> 20), nil
@@ -153,7 +175,9 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 	case telemetry.Power:
 		return number(l, "nvmlDeviceGetPowerUsage", 1000, card.GetPowerUsage)
 	case telemetry.Temperature:
-		return number(l, "nvmlDeviceGetTemperature", 1, func() (uint32, nvml.Return) { return card.GetTemperature(nvml.TEMPERATURE_GPU) })
+		return number(l, "nvmlDeviceGetTemperature", 1, func() (uint32, nvml.Return) {
+			return card.GetTemperature(nvml.TEMPERATURE_GPU)
+		})
 	case telemetry.SMClock:
 		return s.clock("nvmlDeviceGetClockInfo", card.GetClockInfo, nvml.CLOCK_SM)
 	case telemetry.MemoryClock:
@@ -166,8 +190,8 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 	case telemetry.Energy:
 		return number(l, "nvmlDeviceGetTotalEnergyConsumption", 1000, card.GetTotalEnergyConsumption)
 	case telemetry.Processes:
-		list, err := call(l, "nvmlDeviceGetComputeRunningProcesses_v3 nvmlDeviceGetComputeRunningProcesses_v2 nvmlDeviceGetComputeRunningProcesses",
-			s.instance.GetComputeRunningProcesses)
+		const versions = "nvmlDeviceGetComputeRunningProcesses_v3 nvmlDeviceGetComputeRunningProcesses_v2 nvmlDeviceGetComputeRunningProcesses"
+		list, err := call(l, versions, s.instance.GetComputeRunningProcesses)
 		return float64(len(list)), err
 	case telemetry.ECCErrors:
 		corrected, err := s.eccErrors(nvml.MEMORY_ERROR_TYPE_CORRECTED)
@@ -176,8 +200,9 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 		}
 		uncorrected, err := s.eccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED)
 		return corrected + uncorrected, err
+	default: // telemetry.Lanes
+		return number(l, "nvmlDeviceGetCurrPcieLinkWidth", 1, card.GetCurrPcieLinkWidth)
 	}
-	return number(l, "nvmlDeviceGetCurrPcieLinkWidth", 1, card.GetCurrPcieLinkWidth)
 }
 
 func (s sensor) clock(symbol string, read func(nvml.ClockType) (uint32, nvml.Return), which nvml.ClockType) (float64, error) {
@@ -185,5 +210,7 @@ func (s sensor) clock(symbol string, read func(nvml.ClockType) (uint32, nvml.Ret
 }
 
 func (s sensor) eccErrors(kind nvml.MemoryErrorType) (float64, error) {
-	return number(s.library, "nvmlDeviceGetTotalEccErrors", 1, func() (uint64, nvml.Return) { return s.card.GetTotalEccErrors(kind, nvml.VOLATILE_ECC) })
+	return number(s.library, "nvmlDeviceGetTotalEccErrors", 1, func() (uint64, nvml.Return) {
+		return s.card.GetTotalEccErrors(kind, nvml.VOLATILE_ECC)
+	})
 }

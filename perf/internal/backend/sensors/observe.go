@@ -1,8 +1,7 @@
 package sensors
 
 import (
-	"errors"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -13,122 +12,143 @@ import (
 )
 
 const (
-	firstPoll = 10 * time.Millisecond // when a sample's warm-up has raised the clocks
-	// A poll is followed by this many times its own length without one.
-	restFactor = 128
-	// Power is an average over a second, and the energy counter moves in steps of
-	// about a tenth, so neither describes anything shorter.
-	longEnough = time.Second
+	// firstPoll is how long a sample's warm-up needs to raise the clocks.
+	firstPoll = 10 * time.Millisecond
+	// Polling must not disturb the sample, so a pause this many times as long follows each poll.
+	pauseFactor = 128
+	// shortestForPower is the shortest sample whose power is reported. NVML's power is an average
+	// over a second, and its energy counter moves about ten times a second.
+	shortestForPower = time.Second
 )
 
-func rest(cost time.Duration) time.Duration { return max(restFactor*cost, firstPoll) }
+// pauseAfter is the time until the next poll, after one that took so long.
+func pauseAfter(poll time.Duration) time.Duration { return max(pauseFactor*poll, firstPoll) }
 
 // An Observer follows a GPU through the samples of one process, which has a
 // context on it.
 type Observer struct {
-	sensor telemetry.Sensor
-	errors float64 // ECC errors so far
+	sensor    telemetry.Sensor
+	eccErrors float64 // the counter's last value
 }
 
 // NewObserver counts ECC errors from now on.
-func NewObserver(s telemetry.Sensor) *Observer { return &Observer{s, value(s, telemetry.ECCErrors)} }
+func NewObserver(s telemetry.Sensor) *Observer {
+	return &Observer{sensor: s, eccErrors: value(s, telemetry.ECCErrors)}
+}
 
-// During polls the GPU from another goroutine while sample runs, and reads the
-// rest afterwards. It returns values by unit, without those that could not be
+// During polls the GPU from another goroutine while sample runs, and takes the remaining
+// readings afterwards. It returns values by unit, without those that could not be
 // read. sample returns the nanoseconds of one launch.
 func (o *Observer) During(sample func() float64) map[string]float64 {
-	stop, polled := make(chan struct{}), make(chan map[string]float64)
-	go func() { polled <- o.poll(stop) }()
+	stop := make(chan struct{})
+	polled := make(chan map[string]float64)
+	go func() { polled <- o.pollUntil(stop) }()
 	nanoseconds := sample()
 	close(stop)
 	values := <-polled
-	before := o.errors
-	o.errors = value(o.sensor, telemetry.ECCErrors)
-	values[result.NewECCErrors] = max(o.errors-before, 0)
+
+	eccErrors := value(o.sensor, telemetry.ECCErrors)
+	values[result.NewECCErrors] = max(eccErrors-o.eccErrors, 0)
+	o.eccErrors = eccErrors
 	values[result.Joules] = values[result.Watts] * nanoseconds / 1e9
 	// A container sees other process ids than the driver does, so processes are only counted.
 	values[result.OtherProcesses] = max(value(o.sensor, telemetry.Processes)-1, 0)
 	values[result.Lanes] = value(o.sensor, telemetry.Lanes)
-	for unit, v := range values {
-		if math.IsNaN(v) {
-			delete(values, unit)
-		}
-	}
+	maps.DeleteFunc(values, func(_ string, v float64) bool { return math.IsNaN(v) })
 	return values
 }
 
-func (o *Observer) poll(stop <-chan struct{}) map[string]float64 {
-	var sm, memory, temperature, events []float64
-	began, stopped := time.Now(), false
-	var since time.Time
-	var energy float64
-	for wait := firstPoll; !stopped; {
-		select {
-		case <-stop:
-			stopped = true
-		case <-time.After(wait):
+// pollUntil reads the GPU now and then until stop is closed, and summarises the readings by unit.
+func (o *Observer) pollUntil(stop <-chan struct{}) map[string]float64 {
+	began := time.Now()
+	var p polls
+	var first energyReading
+	pause := firstPoll
+	for sleep(pause, stop) {
+		pollBegan := time.Now()
+		p.add(o.sensor)
+		if first.at.IsZero() && time.Since(began) > shortestForPower/10 {
+			first = readEnergy(o.sensor)
 		}
-		start := time.Now()
-		if !stopped || len(sm) == 0 {
-			sm, memory = append(sm, value(o.sensor, telemetry.SMClock)), append(memory, value(o.sensor, telemetry.MemoryClock))
-			temperature, events = append(temperature, value(o.sensor, telemetry.Temperature)), append(events, value(o.sensor, telemetry.Events))
-		}
-		if since.IsZero() && !stopped && time.Since(began) > longEnough/10 {
-			energy, since = value(o.sensor, telemetry.Energy), time.Now()
-		}
-		wait = rest(time.Since(start))
+		pause = pauseAfter(time.Since(pollBegan))
 	}
-	watts := math.NaN()
-	if !since.IsZero() && time.Since(since) >= longEnough {
-		watts = (value(o.sensor, telemetry.Energy) - energy) / time.Since(since).Seconds()
-	}
-	if !(watts > 0) {
-		if watts = math.NaN(); time.Since(began) >= longEnough {
-			watts = value(o.sensor, telemetry.Power)
-		}
+	if len(p.smClocks) == 0 { // the sample ended before the first poll
+		p.add(o.sensor)
 	}
 	return map[string]float64{
-		result.SMClock: stats.LowMedian(known(sm)), result.MemoryClock: stats.LowMedian(known(memory)), result.Temperature: stats.LowMedian(known(temperature)),
-		result.ClockEvents: lasting(events), result.Watts: watts,
+		result.Watts:       o.watts(began, first),
+		result.SMClock:     stats.LowMedian(withoutNaN(p.smClocks)),
+		result.MemoryClock: stats.LowMedian(withoutNaN(p.memoryClocks)),
+		result.Temperature: stats.LowMedian(withoutNaN(p.temperatures)),
+		result.ClockEvents: lastingEvents(p.events),
 	}
 }
 
-func known(values []float64) []float64 { return slices.DeleteFunc(values, math.IsNaN) }
+// sleep waits for so long, and reports false if stop is closed first.
+func sleep(d time.Duration, stop <-chan struct{}) bool {
+	select {
+	case <-stop:
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
 
-// lasting keeps the events of a tenth of the polls or more. Being idle is not one.
-func lasting(polls []float64) float64 {
-	if polls = known(polls); len(polls) == 0 {
+// polls holds each reading's value at every poll so far.
+type polls struct {
+	smClocks     []float64
+	memoryClocks []float64
+	temperatures []float64
+	events       []float64
+}
+
+func (p *polls) add(s telemetry.Sensor) {
+	p.smClocks = append(p.smClocks, value(s, telemetry.SMClock))
+	p.memoryClocks = append(p.memoryClocks, value(s, telemetry.MemoryClock))
+	p.temperatures = append(p.temperatures, value(s, telemetry.Temperature))
+	p.events = append(p.events, value(s, telemetry.Events))
+}
+
+// An energyReading is the energy counter at one moment. The zero value means that it was not read.
+type energyReading struct {
+	joules float64
+	at     time.Time
+}
+
+func readEnergy(s telemetry.Sensor) energyReading {
+	joules := value(s, telemetry.Energy)
+	return energyReading{joules: joules, at: time.Now()}
+}
+
+// watts is the power of a sample that ends now. It comes from the energy used since the first
+// reading, or else from NVML's own average. It is NaN if the sample was too short for either.
+func (o *Observer) watts(began time.Time, first energyReading) float64 {
+	if !first.at.IsZero() && time.Since(first.at) >= shortestForPower {
+		last := readEnergy(o.sensor)
+		watts := (last.joules - first.joules) / last.at.Sub(first.at).Seconds()
+		if watts > 0 { // false for NaN, where the GPU has no energy counter
+			return watts
+		}
+	}
+	if time.Since(began) >= shortestForPower {
+		return value(o.sensor, telemetry.Power)
+	}
+	return math.NaN()
+}
+
+func withoutNaN(values []float64) []float64 { return slices.DeleteFunc(values, math.IsNaN) }
+
+// lastingEvents keeps the clock events that a tenth of the polls or more have. Being idle is not one.
+func lastingEvents(polled []float64) float64 {
+	polled = withoutNaN(polled)
+	if len(polled) == 0 {
 		return math.NaN()
 	}
 	var events result.Events
 	for bit := result.Idle << 1; bit < 1<<32; bit <<= 1 {
-		if 10*result.CountEvents(polls, bit) >= len(polls) {
+		if 10*result.CountEvents(polled, bit) >= len(polled) {
 			events |= bit
 		}
 	}
 	return float64(events)
-}
-
-// Fit returns an error if a GPU on which this run has no context is lost, in use
-// or too hot to be recorded. Utilisation lingers for a second after the last
-// run, so only what lasts longer counts.
-func Fit(s telemetry.Sensor) error {
-	const patience, busyFrom = 1500 * time.Millisecond, 10
-	for began := time.Now(); ; time.Sleep(patience / 10) {
-		var err error
-		events, unread := s.Read(telemetry.Events)
-		switch processes, utilisation := value(s, telemetry.Processes), value(s, telemetry.Utilisation); {
-		case errors.Is(unread, errLost):
-			return unread
-		case processes > 0:
-			err = fmt.Errorf("it is busy: other processes on it number %.0f", processes)
-		case utilisation >= busyFrom:
-			err = fmt.Errorf("it is busy: its utilisation is %.0f%%", utilisation)
-		case result.Events(events)&result.Thermal != 0:
-			err = errors.New("it is thermally throttled")
-		}
-		if err == nil || time.Since(began) > patience {
-			return err
-		}
-	}
 }

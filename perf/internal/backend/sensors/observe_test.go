@@ -31,7 +31,7 @@ func TestOnlyALongSampleHasPowerAndEnergy(t *testing.T) {
 	}))
 	assert.Equal(t, map[string]float64{result.ClockEvents: 4}, o.During(func() float64 { return 5e8 }))
 	long := o.During(func() float64 {
-		time.Sleep(longEnough * 5 / 4)
+		time.Sleep(shortestForPower * 5 / 4)
 		return 5e8
 	})
 	assert.InEpsilon(t, 300, long[result.Watts], 0.2)
@@ -40,12 +40,12 @@ func TestOnlyALongSampleHasPowerAndEnergy(t *testing.T) {
 
 func TestPollsTakeUnderAHundredthOfTheTime(t *testing.T) {
 	for _, cost := range []time.Duration{time.Microsecond, time.Millisecond, time.Second} {
-		assert.Greater(t, rest(cost), 100*cost)
+		assert.Greater(t, pauseAfter(cost), 100*cost)
 	}
 }
 
 func TestAFleetingEventIsNotKept(t *testing.T) {
 	polls := append(slices.Repeat([]float64{4}, 19), 4|0x40)
-	assert.InDelta(t, 4, lasting(polls), 0)
-	assert.InDelta(t, 4|0x40, lasting(polls[10:]), 0)
+	assert.InDelta(t, 4, lastingEvents(polls), 0)
+	assert.InDelta(t, 4|0x40, lastingEvents(polls[10:]), 0)
 }

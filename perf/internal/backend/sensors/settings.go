@@ -4,6 +4,7 @@ package sensors
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,78 +24,142 @@ func Settings(uuid string) map[string]string {
 	for _, key := range result.GPUSettings {
 		lines[key] = result.Unknown
 	}
-	s, err := find(uuid)
-	if s.library != nil {
-		if version, err := call(s.library, "nvmlSystemGetDriverVersion", s.SystemGetDriverVersion); err == nil {
-			lines[result.Driver] = version
-		}
-	}
-	if err != nil {
+	if err := readSettings(uuid, lines); err != nil {
 		lines[result.Telemetry] = result.NoTelemetry + ", because: " + err.Error()
-		return lines
-	}
-	for key, read := range s.settings() {
-		if text, err := read(); err == nil {
-			lines[key] = text
-		}
-	}
-	missing := map[string][]string{}
-	for _, r := range []telemetry.Reading{telemetry.SMClock, telemetry.MemoryClock, telemetry.Temperature, telemetry.Events, telemetry.Power, telemetry.Energy, telemetry.Processes, telemetry.ECCErrors, telemetry.Lanes} {
-		if _, err := s.Read(r); err != nil {
-			missing[err.Error()] = append(missing[err.Error()], r.String())
-		}
-	}
-	lines[result.Telemetry] = "nvml"
-	for _, reason := range slices.Sorted(maps.Keys(missing)) {
-		lines[result.Telemetry] += "; no " + strings.Join(missing[reason], ", ") + " (" + reason + ")"
 	}
 	return lines
 }
 
-func (s sensor) settings() map[string]func() (string, error) {
-	l, card := s.library, s.card
-	text := func(v float64, err error) (string, error) { return strconv.FormatFloat(v, 'f', -1, 64), err }
-	clocks := func(symbol string, read func(nvml.ClockType) (uint32, nvml.Return)) func() (string, error) {
-		return func() (string, error) {
-			sm, err := text(s.clock(symbol, read, nvml.CLOCK_SM))
-			memory, memoryErr := text(s.clock(symbol, read, nvml.CLOCK_MEM))
-			return sm + "/" + memory, errors.Join(err, memoryErr)
+// readSettings sets the lines that it can read. It fails if NVML does not know the GPU at all.
+func readSettings(uuid string, lines map[string]string) error {
+	l, err := load()
+	if err != nil {
+		return err
+	}
+	if version, err := call(l, "nvmlSystemGetDriverVersion", l.SystemGetDriverVersion); err == nil {
+		lines[result.Driver] = version
+	}
+	s, err := l.find(uuid)
+	if err != nil {
+		return err
+	}
+	for key, read := range settingReaders {
+		if text, err := read(s); err == nil {
+			lines[key] = text
 		}
 	}
-	// A card that does not support a mode has it off.
-	mode := func(symbol string, read func() (int, nvml.Return)) func() (string, error) {
-		return func() (string, error) {
-			on, err := call(l, symbol, read)
-			if errors.Is(err, nvml.ERROR_NOT_SUPPORTED) {
-				err = nil
-			}
-			return map[bool]string{false: "off", true: "on"}[on != 0], err
+	lines[result.Telemetry] = s.telemetryLine()
+	return nil
+}
+
+// sampleReadings are the readings that an Observer takes.
+var sampleReadings = []telemetry.Reading{
+	telemetry.SMClock,
+	telemetry.MemoryClock,
+	telemetry.Temperature,
+	telemetry.Events,
+	telemetry.Power,
+	telemetry.Energy,
+	telemetry.Processes,
+	telemetry.ECCErrors,
+	telemetry.Lanes,
+}
+
+// telemetryLine is "nvml", followed by the readings that fail, grouped by their reason.
+func (s sensor) telemetryLine() string {
+	missing := map[string][]string{}
+	for _, r := range sampleReadings {
+		if _, err := s.Read(r); err != nil {
+			reason := err.Error()
+			missing[reason] = append(missing[reason], r.String())
 		}
 	}
-	return map[string]func() (string, error){
-		result.PowerLimit: func() (string, error) {
-			return text(number(l, "nvmlDeviceGetEnforcedPowerLimit", 1000, card.GetEnforcedPowerLimit))
-		},
-		result.MaxClocks:         clocks("nvmlDeviceGetMaxClockInfo", card.GetMaxClockInfo),
-		result.ApplicationClocks: clocks("nvmlDeviceGetApplicationsClock", card.GetApplicationsClock),
-		result.ECC: mode("nvmlDeviceGetEccMode", func() (int, nvml.Return) {
-			current, _, status := card.GetEccMode()
-			return int(current), status
-		}),
-		result.MIG: mode("nvmlDeviceGetMigMode", func() (int, nvml.Return) {
-			current, _, status := card.GetMigMode()
-			return current, status
-		}),
-		result.Persistence: mode("nvmlDeviceGetPersistenceMode", func() (int, nvml.Return) {
-			state, status := card.GetPersistenceMode()
-			return int(state), status
-		}),
-		// The link of an idle GPU drops to a lower generation, so this is the most that it can do here.
-		result.Link: func() (string, error) {
-			generation, err := text(number(l, "nvmlDeviceGetMaxPcieLinkGeneration", 1, card.GetMaxPcieLinkGeneration))
-			lanes, lanesErr := text(number(l, "nvmlDeviceGetMaxPcieLinkWidth", 1, card.GetMaxPcieLinkWidth))
-			return "gen" + generation + " x" + lanes, errors.Join(err, lanesErr)
-		},
-		result.VBIOS: func() (string, error) { return call(l, "nvmlDeviceGetVbiosVersion", card.GetVbiosVersion) },
+	line := "nvml"
+	for _, reason := range slices.Sorted(maps.Keys(missing)) {
+		line += "; no " + strings.Join(missing[reason], ", ") + " (" + reason + ")"
 	}
+	return line
+}
+
+// settingReaders has a function for each of result.GPUSettings.
+var settingReaders = map[string]func(sensor) (string, error){
+	result.PowerLimit:        sensor.powerLimit,
+	result.MaxClocks:         sensor.maxClocks,
+	result.ApplicationClocks: sensor.applicationClocks,
+	result.ECC:               sensor.eccMode,
+	result.MIG:               sensor.migMode,
+	result.Persistence:       sensor.persistenceMode,
+	result.Link:              sensor.link,
+	result.VBIOS:             sensor.vbios,
+}
+
+func (s sensor) powerLimit() (string, error) {
+	watts, err := number(s.library, "nvmlDeviceGetEnforcedPowerLimit", 1000, s.card.GetEnforcedPowerLimit)
+	return strconv.FormatFloat(watts, 'f', -1, 64), err
+}
+
+func (s sensor) maxClocks() (string, error) {
+	return s.clockPair("nvmlDeviceGetMaxClockInfo", s.card.GetMaxClockInfo)
+}
+
+func (s sensor) applicationClocks() (string, error) {
+	return s.clockPair("nvmlDeviceGetApplicationsClock", s.card.GetApplicationsClock)
+}
+
+// clockPair is the SM clock and the memory clock in MHz, as in "1980/2619".
+func (s sensor) clockPair(symbol string, read func(nvml.ClockType) (uint32, nvml.Return)) (string, error) {
+	sm, err := s.clock(symbol, read, nvml.CLOCK_SM)
+	if err != nil {
+		return "", err
+	}
+	memory, err := s.clock(symbol, read, nvml.CLOCK_MEM)
+	return fmt.Sprintf("%.0f/%.0f", sm, memory), err
+}
+
+func (s sensor) eccMode() (string, error) {
+	return s.mode("nvmlDeviceGetEccMode", func() (int, nvml.Return) {
+		current, _, status := s.card.GetEccMode()
+		return int(current), status
+	})
+}
+
+func (s sensor) migMode() (string, error) {
+	return s.mode("nvmlDeviceGetMigMode", func() (int, nvml.Return) {
+		current, _, status := s.card.GetMigMode()
+		return current, status
+	})
+}
+
+func (s sensor) persistenceMode() (string, error) {
+	return s.mode("nvmlDeviceGetPersistenceMode", func() (int, nvml.Return) {
+		state, status := s.card.GetPersistenceMode()
+		return int(state), status
+	})
+}
+
+// mode is "on" or "off". A card that does not support a mode has it off.
+func (s sensor) mode(symbol string, read func() (int, nvml.Return)) (string, error) {
+	state, err := call(s.library, symbol, read)
+	if err != nil && !errors.Is(err, nvml.ERROR_NOT_SUPPORTED) {
+		return "", err
+	}
+	if state == 0 {
+		return "off", nil
+	}
+	return "on", nil
+}
+
+// link is the best PCIe link that the GPU can have in this machine. The current one would
+// mislead, because the link of an idle GPU drops to a lower generation.
+func (s sensor) link() (string, error) {
+	generation, err := call(s.library, "nvmlDeviceGetMaxPcieLinkGeneration", s.card.GetMaxPcieLinkGeneration)
+	if err != nil {
+		return "", err
+	}
+	lanes, err := call(s.library, "nvmlDeviceGetMaxPcieLinkWidth", s.card.GetMaxPcieLinkWidth)
+	return fmt.Sprintf("gen%d x%d", generation, lanes), err
+}
+
+func (s sensor) vbios() (string, error) {
+	return call(s.library, "nvmlDeviceGetVbiosVersion", s.card.GetVbiosVersion)
 }

@@ -1,10 +1,11 @@
 // kg_move, compiled for each instruction set.
 
-// A vector at any address: a part of float16 numbers may begin at an odd one of them.
+// A vector at any address. With float16 numbers, a rank's part need not be aligned to 4 bytes.
 #define any KG_ISA(any)
 typedef float any __attribute__((vector_size(KG_VECTOR), aligned(1), may_alias));
 
-// Whole cache lines. Type 0 copies.
+// Moves whole cache lines. Type 0 copies, and `twice` stores to m.also as well. The callers pass
+// constants, so that the compiler makes a loop without branches for each combination.
 KG_INLINE void KG_ISA(lines)(const kg_move m, int type, bool twice, bool bypass) {
   enum { VECTORS = 64 / KG_VECTOR };
   for (int64_t at = 0; at < m.bytes; at += 64) {
@@ -28,8 +29,19 @@ KG_INLINE void KG_ISA(lines)(const kg_move m, int type, bool twice, bool bypass)
 }
 
 KG_INLINE void KG_ISA(typed)(const kg_move m, int type) {
-  if (m.bypass && ((uintptr_t)m.out | (uintptr_t)m.also) % 64 == 0) {
-    m.also ? KG_ISA(lines)(m, type, true, true) : KG_ISA(lines)(m, type, false, true);
+  const bool aligned = ((uintptr_t)m.out | (uintptr_t)m.also) % 64 == 0;
+  if (m.bypass && aligned) {
+    if (m.also) {
+      KG_ISA(lines)(m, type, true, true);
+    } else {
+      KG_ISA(lines)(m, type, false, true);
+    }
+  } else {
+    if (m.also) {
+      KG_ISA(lines)(m, type, true, false);
+    } else {
+      KG_ISA(lines)(m, type, false, false);
+    }
   } else {
     m.also ? KG_ISA(lines)(m, type, true, false) : KG_ISA(lines)(m, type, false, false);
   }
@@ -43,8 +55,14 @@ KG_INLINE void KG_ISA(halves)(kg_move m) {
     for (int64_t i = 0; i < bytes; i += KG_VECTOR / 2) {
       KG_STORE_HALF(block + i, KG_LOAD_HALF(m.a + at + i) + KG_LOAD_HALF(m.b + at + i));
     }
-    KG_ISA(typed)((kg_move){m.out + at, m.also ? m.also + at : NULL, block, NULL, bytes, m.bypass},
-                  0);
+    const kg_move copy = {
+        .out = m.out + at,
+        .also = m.also ? m.also + at : NULL,
+        .a = block,
+        .bytes = bytes,
+        .bypass = m.bypass,
+    };
+    KG_ISA(typed)(copy, 0);
   }
 }
 
@@ -63,10 +81,14 @@ KG_FUNC void KG_ISA(whole_lines)(const kg_move m, int type) {
 
 KG_FUNC void KG_ISA(move)(const kg_move *move, int type) {
   kg_move m = *move;
-  const int64_t left = m.bytes % 64, end = m.bytes -= left;
+  const int64_t left = m.bytes % 64;
+  const int64_t end = m.bytes - left;
+  m.bytes = end;
   KG_ISA(whole_lines)(m, type);
   if (left == 0) return;
-  _Alignas(64) char a[64] = {0}, b[64] = {0};
+  // The bytes that do not fill a cache line go through a and b.
+  _Alignas(64) char a[64] = {0};
+  _Alignas(64) char b[64] = {0};
   memcpy(a, m.a + end, left);
   if (m.b) memcpy(b, m.b + end, left);
   KG_ISA(whole_lines)((kg_move){.out = a, .a = a, .b = m.b ? b : NULL, .bytes = 64}, type);

@@ -4,10 +4,12 @@
 #include "call.h"
 #include "task.h"
 
-// Sets out, and also unless that is NULL, to a + b, or to a if b is NULL.
+// A copy or a sum: out = a, or out = a + b.
 typedef struct {
-  char *out, *also;
-  const char *a, *b;
+  char *out;
+  char *also;  // a second place for the result, or NULL
+  const char *a;
+  const char *b;  // NULL for a copy
   int64_t bytes;
   bool bypass;  // store past the cache
 } kg_move;
@@ -15,8 +17,10 @@ typedef struct {
 typedef void (*kg_mover)(const kg_move *move, int type);
 extern const kg_mover kg_movers[KG_ISAS];
 
+// How a group does its collectives.
 typedef struct {
-  int ranks, isa;
+  int ranks;
+  int isa;
   bool tree;     // else ring
   int channels;  // slices that a rank moves in one step; in a tree allreduce each has its own root
   int64_t bypass_from;  // the bytes of a result from which it is stored past the cache

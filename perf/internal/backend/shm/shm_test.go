@@ -29,7 +29,7 @@ func together(t *testing.T, ranks int, isa cpu.ISA, tuning comm.Tuning, test fun
 		d, err := cpudevice.Open(cpudevice.Options{Threads: 1})
 		require.NoError(t, err)
 		group.Go(func() {
-			r := rank.New(g.Seat(i), i, ranks, new(atomic.Int64))
+			r := rank.New(g.Transport(i), i, ranks, new(atomic.Int64))
 			test(d, r)
 			assert.NoError(t, r.Release())
 			assert.NoError(t, d.Close())
@@ -48,7 +48,9 @@ type trial struct {
 }
 
 func (c trial) run(d device.Device, r *rank.Rank) error {
-	me, ranks, size := int64(r.Rank()), int64(r.Size()), c.n*c.t.Size()
+	me := int64(r.Rank())
+	ranks := int64(r.Size())
+	size := c.n * c.t.Size()
 	dstParts, srcParts := int64(1), int64(1)
 	if c.kind == rank.AllGather || c.kind == rank.AllToAll {
 		dstParts = ranks
@@ -81,7 +83,8 @@ func (c trial) run(d device.Device, r *rank.Rank) error {
 	got := make([]float64, dstParts*c.n+64)
 	_ = device.Floats(d, got, padded, c.t, 0)
 	for at, v := range got {
-		i, part := int64(at)%c.n, int64(at)/c.n
+		i := int64(at) % c.n
+		part := int64(at) / c.n
 		if srcParts > 1 {
 			i += me * c.n
 		}
@@ -111,10 +114,16 @@ func (c trial) run(d device.Device, r *rank.Rank) error {
 func TestEveryAlgorithmOnRandomShapes(t *testing.T) {
 	defer func(usual int64) { bypassFrom = usual }(bypassFrom)
 	bypassFrom = 100_000
-	for _, isa := range cpudevice.ISAs() {
+	isas := cpudevice.ISAs()
+	sizes := []int{2, 3, 4, 8}
+	if testing.Short() {
+		isas = []cpu.ISA{cpudevice.BestISA()}
+		sizes = []int{2, 3}
+	}
+	for _, isa := range isas {
 		t.Run(isa.String(), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(isa), 1))
-			for _, ranks := range []int{2, 3, 4, 8} {
+			for _, ranks := range sizes {
 				for _, algorithm := range []string{"ring", "tree"} {
 					tuning := comm.Tuning{Algorithm: algorithm, Channels: 1 + random.IntN(3)}
 					var trials []trial
@@ -124,7 +133,8 @@ func TestEveryAlgorithmOnRandomShapes(t *testing.T) {
 						if c.kind == rank.AllGather || c.kind == rank.AllToAll {
 							most /= 2
 						}
-						if c.n = (most/4 + random.Int64N(most)) / c.t.Size(); algorithm == "ring" || c.kind <= rank.Reduce || c.kind == rank.Broadcast {
+						c.n = (most/4 + random.Int64N(most)) / c.t.Size()
+						if algorithm == "ring" || c.kind <= rank.Reduce || c.kind == rank.Broadcast {
 							trials = append(trials, c)
 						}
 					}
@@ -167,7 +177,8 @@ func TestGroupsAndExchangesLeaveTheOthersAlone(t *testing.T) {
 		}
 		assert.Equal(t, r.Rank()/2, g.Rank())
 		assert.NoError(t, g.AllReduce(device.Float64, b, b))
-		got, want := make([]float64, 1), device.Value(device.Float64, 0, 0)+device.Value(device.Float64, 2, 0)
+		got := make([]float64, 1)
+		want := device.Value(device.Float64, 0, 0)+device.Value(device.Float64, 2, 0)
 		if r.Rank() == 0 {
 			assert.NoError(t, r.Exchange(device.Float64, device.Buffer{}, b, 2))
 		} else {

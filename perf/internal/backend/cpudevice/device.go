@@ -15,7 +15,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -39,13 +38,19 @@ func ISAs() []cpu.ISA {
 	return supported
 }
 
+// BestISA is the last of ISAs.
+func BestISA() cpu.ISA {
+	supported := ISAs()
+	return supported[len(supported)-1]
+}
+
 // Compiler is the version of the C compiler that built this program.
 func Compiler() string { return C.GoString(C.kg_compiler) }
 
 // Options choose how to use the processor. The zero value uses all of it.
 type Options struct {
 	Threads int    // default: GOMAXPROCS
-	ISA     string // default: the best of ISAs
+	ISA     string // default: BestISA
 }
 
 // Device is the host's processor. It implements cpu.Device and sample.Device.
@@ -58,20 +63,17 @@ type Device struct {
 	buffers  []device.Buffer // one in each mapping
 }
 
+// moveCode gives the process its own copy of its code. code_pages.h says why.
 var moveCode = sync.OnceFunc(func() { C.kg_move_code() })
 
 // Open starts the thread pool.
 func Open(o Options) (*Device, error) {
 	moveCode()
-	isas := ISAs()
-	d := &Device{threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), isa: isas[len(isas)-1]}
-	if o.ISA != "" {
-		i := slices.IndexFunc(isas, func(isa cpu.ISA) bool { return isa.String() == o.ISA })
-		if i < 0 {
-			return nil, fmt.Errorf("this processor cannot run the instruction set %q; choose one of %v", o.ISA, isas)
-		}
-		d.isa = isas[i]
+	isa, err := chooseISA(o.ISA)
+	if err != nil {
+		return nil, err
 	}
+	d := &Device{threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), isa: isa}
 	const mostThreads = 4096
 	if d.threads < 1 || d.threads > mostThreads {
 		return nil, fmt.Errorf("cannot run on %d threads; choose 1 to %d", d.threads, mostThreads)
@@ -82,10 +84,31 @@ func Open(o Options) (*Device, error) {
 	}
 	d.pool = pool
 	d.info = device.Info{
-		Backend: device.CPU, Name: machine.CPUModel(), ID: "cpu", Cache: machine.Cache(),
-		Config: map[string]string{"isa": d.isa.String(), result.Threads: strconv.Itoa(d.threads), result.CPUModel: machine.CPUFamilyAndModel()},
+		Backend: device.CPU,
+		Name:    machine.CPUModel(),
+		ID:      "cpu",
+		Cache:   machine.Cache(),
+		Config: map[string]string{
+			"isa":           d.isa.String(),
+			result.Threads:  strconv.Itoa(d.threads),
+			result.CPUModel: machine.CPUFamilyAndModel(),
+		},
 	}
 	return d, nil
+}
+
+// chooseISA returns the instruction set of that name, or the best one if the name is empty.
+func chooseISA(name string) (cpu.ISA, error) {
+	if name == "" {
+		return BestISA(), nil
+	}
+	supported := ISAs()
+	for _, isa := range supported {
+		if isa.String() == name {
+			return isa, nil
+		}
+	}
+	return 0, fmt.Errorf("this processor cannot run the instruction set %q; choose one of %v", name, supported)
 }
 
 // Info implements device.Device.

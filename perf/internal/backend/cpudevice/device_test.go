@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
@@ -19,7 +20,11 @@ func TestBadOptionsAreNamed(t *testing.T) {
 }
 
 func TestEveryInstructionSetMeasuresItsCeilings(t *testing.T) {
-	for _, isa := range ISAs() {
+	isas := ISAs()
+	if testing.Short() {
+		isas = []cpu.ISA{BestISA()}
+	}
+	for _, isa := range isas {
 		d, err := Open(Options{ISA: isa.String()})
 		require.NoError(t, err)
 		c, err := d.Ceilings()

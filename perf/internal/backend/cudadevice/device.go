@@ -7,11 +7,7 @@ import "C"
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
-
-	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 )
@@ -19,17 +15,22 @@ import (
 // Device is one GPU. It implements cuda.Device and sample.Device.
 type Device struct {
 	driver
-	card        card
-	others      []card // the first is the peer
+	card   card
+	others []card // the machine's other GPUs; the first is the peer
+
 	stream      C.kg_stream
-	start, stop C.kg_event
-	modules     map[string]*module // by PTX
+	start, stop C.kg_event         // recorded on either side of a timed batch
+	modules     map[string]*module // by PTX text
+
+	// These belong to the current case. Release empties them.
 	frees       []func() error
 	allocations map[device.Buffer]bool
-	registers   map[string]int
-	peer        *Device
-	blas        *blas
-	side        *side
+	registers   map[string]int // by kernel name
+
+	// These are nil until a case needs them.
+	peer *Device
+	blas *blas
+	side *sideStream
 }
 
 // Open makes the primary context on a GPU. selector is its index, the start of
@@ -44,8 +45,8 @@ func Open(selector string) (*Device, error) {
 
 func open(loaded driver, g card, others []card) (*Device, error) {
 	d := &Device{driver: loaded, card: g, others: others, modules: map[string]*module{}}
-	d.forget()
-	// C receives pointers to locals only: a Device holds Go pointers.
+	d.resetCase()
+	// C writes its results to locals, because a Device holds Go pointers, which cgo may not pass.
 	var (
 		context     C.kg_context
 		stream      C.kg_stream
@@ -55,7 +56,7 @@ func open(loaded driver, g card, others []card) (*Device, error) {
 		return nil, err
 	}
 	d.link.context = context
-	status := cmp.Or(
+	status := firstFailure(
 		C.kg_cuStreamCreate(&d.link, &stream, C.KG_CU_STREAM_NON_BLOCKING),
 		C.kg_cuEventCreate(&d.link, &start, 0),
 		C.kg_cuEventCreate(&d.link, &stop, 0),
@@ -64,7 +65,9 @@ func open(loaded driver, g card, others []card) (*Device, error) {
 		C.kg_cuDevicePrimaryCtxRelease_v2(&d.link, g.handle)
 		return nil, err
 	}
-	d.stream, d.start, d.stop = stream, start, stop
+	d.stream = stream
+	d.start = start
+	d.stop = stop
 	return d, nil
 }
 
@@ -90,42 +93,13 @@ func (d *Device) Time(n int, launch func() error) (sample.Timing, error) {
 		}
 	}
 	var ms C.float
-	err := d.check("wait for the GPU", cmp.Or(
+	status := firstFailure(
 		C.kg_cuEventRecord(&d.link, d.stop, d.stream),
 		C.kg_cuEventSynchronize(&d.link, d.stop),
 		C.kg_cuEventElapsedTime(&d.link, &ms, d.start, d.stop),
-	))
-	return sample.Timing{Elapsed: time.Duration(float64(ms) * float64(time.Millisecond))}, err
-}
-
-// Peer implements cuda.Device. d releases and closes it.
-func (d *Device) Peer() (cuda.Device, error) {
-	if d.peer != nil {
-		return d.peer, nil
-	}
-	if len(d.others) == 0 {
-		return nil, fmt.Errorf("%w: there is one GPU", device.ErrUnsupported)
-	}
-	other := d.others[0]
-	var can C.int
-	if err := d.check("query peer access", C.kg_cuDeviceCanAccessPeer(&d.link, &can, d.card.handle, other.handle)); err != nil {
-		return nil, err
-	}
-	if can == 0 {
-		return nil, fmt.Errorf("%w: %s cannot reach the memory of %s", device.ErrUnsupported, d.card.uuid, other.uuid)
-	}
-	peer, err := open(d.driver, other, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, pair := range [][2]*Device{{d, peer}, {peer, d}} {
-		status := C.kg_cuCtxEnablePeerAccess(&pair[0].link, pair[1].link.context, 0)
-		if status != 0 && status != C.KG_CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED {
-			return nil, errors.Join(d.checkReach("enable peer access", status), peer.Close())
-		}
-	}
-	d.peer = peer
-	return peer, nil
+	)
+	elapsed := time.Duration(float64(ms) * float64(time.Millisecond))
+	return sample.Timing{Elapsed: elapsed}, d.check("wait for the GPU", status)
 }
 
 // Close frees everything that d holds on the GPU. It returns the first error, as a
@@ -134,26 +108,37 @@ func (d *Device) Close() error {
 	if d.link.context == nil {
 		return nil
 	}
-	err := d.Release()
+	errs := []error{d.Release()}
 	if d.peer != nil {
-		err = cmp.Or(err, d.peer.Close())
+		errs = append(errs, d.peer.Close())
 	}
 	if d.blas != nil {
-		err = cmp.Or(err, d.blas.close())
+		errs = append(errs, d.blas.close())
 	}
-	var status C.kg_enum
-	if s := d.side; s != nil {
-		status = cmp.Or(C.kg_cuEventDestroy_v2(&d.link, s.mark), C.kg_cuStreamDestroy_v2(&d.link, s.stream))
+	status := d.destroyContext()
+	errs = append(errs, d.check("close the GPU", status))
+	return cmp.Or(errs...)
+}
+
+// destroyContext destroys the streams, events and modules, and then gives up the context.
+// It goes on after a failure.
+func (d *Device) destroyContext() C.kg_enum {
+	var statuses []C.kg_enum
+	if d.side != nil {
+		statuses = append(statuses,
+			C.kg_cuEventDestroy_v2(&d.link, d.side.event),
+			C.kg_cuStreamDestroy_v2(&d.link, d.side.stream),
+		)
 	}
 	for _, m := range d.modules {
-		status = cmp.Or(status, C.kg_cuModuleUnload(&d.link, m.handle))
+		statuses = append(statuses, C.kg_cuModuleUnload(&d.link, m.handle))
 	}
-	status = cmp.Or(status,
+	statuses = append(statuses,
 		C.kg_cuEventDestroy_v2(&d.link, d.start),
 		C.kg_cuEventDestroy_v2(&d.link, d.stop),
 		C.kg_cuStreamDestroy_v2(&d.link, d.stream),
 		C.kg_cuDevicePrimaryCtxRelease_v2(&d.link, d.card.handle),
 	)
 	d.link.context = nil
-	return cmp.Or(err, d.check("close the GPU", status))
+	return firstFailure(statuses...)
 }
