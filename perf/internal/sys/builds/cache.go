@@ -25,8 +25,8 @@ const (
 // ErrAbsent means that the cache does not have a build.
 var ErrAbsent = errors.New("it is not in the cache")
 
-// A Cache is a folder of programs that only its owner can write. When it is too
-// large, the programs that were used least recently go.
+// A Cache is a folder of programs that only its owner can write. When it grows too
+// large, the programs that were used least recently are removed.
 type Cache struct {
 	folder    string
 	mostBytes int64
@@ -49,10 +49,10 @@ func OpenCache() (Cache, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return Cache{}, fmt.Errorf("%w; set %s to a folder that you can write", err, folderVariable)
 	}
-	return Cache{folder, mostBytes}, checkPrivate(folder)
+	return Cache{folder: folder, mostBytes: mostBytes}, checkPrivate(folder)
 }
 
-// Keep copies a program in, where Find looks for it by its digest.
+// Keep copies a program into the cache, so that Find can return it by its digest.
 func (c Cache) Keep(path string) error {
 	digest, err := Digest(path)
 	if err != nil {
@@ -80,7 +80,7 @@ func (c Cache) Find(digest string) (string, error) {
 	return path, nil
 }
 
-// A Recipe is all that decides what a build from a commit yields.
+// A Recipe is everything that determines the program which a commit builds into.
 type Recipe struct {
 	Commit    string // in full
 	Program   string
@@ -89,16 +89,17 @@ type Recipe struct {
 }
 
 func (r Recipe) fileName() string {
-	return fmt.Sprintf("%s%.8x", rebuiltPrefix, sha256.Sum256(fmt.Appendf(nil, "%q", r)))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", r))
+	return fmt.Sprintf("%s%.8x", rebuiltPrefix, digest)
 }
 
 // KeepRebuilt copies in a program that was built from a commit, and returns the copy's path.
 func (c Cache) KeepRebuilt(r Recipe, path string) (string, error) { return c.add(r.fileName(), path) }
 
-// FindRebuilt returns the path of such a program.
+// FindRebuilt returns the path of a program that KeepRebuilt has kept.
 func (c Cache) FindRebuilt(r Recipe) (string, error) { return c.use(r.fileName()) }
 
-// use marks a file as recently used.
+// use returns the path of a file in the cache, and marks the file as recently used.
 func (c Cache) use(name string) (string, error) {
 	path := filepath.Join(c.folder, name)
 	err := checkPrivate(path)
@@ -151,7 +152,8 @@ func (c Cache) trim(newest string) error {
 		if total <= c.mostBytes || file.Name() == newest {
 			continue
 		}
-		if err := os.Remove(filepath.Join(c.folder, file.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(filepath.Join(c.folder, file.Name()))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		total -= file.Size()

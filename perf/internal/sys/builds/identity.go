@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -34,7 +33,7 @@ func Digest(path string) (string, error) {
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
-// IsDigest reports whether text, which may come from a user's file, is one that Digest gives.
+// IsDigest reports whether text, which may come from a user's file, has the form of a digest.
 func IsDigest(text string) bool { return digestPattern.MatchString(text) }
 
 // codeSettings are the build settings that change the code which a source compiles to.
@@ -99,29 +98,3 @@ func Package() (path string, isTest bool) {
 	return strings.CutSuffix(info.Path, ".test")
 }
 
-var (
-	sharedObject = regexp.MustCompile(`(?m) (/.*\.so(\.[\d.]+)?)$`)
-	systemFolder = regexp.MustCompile(`^(/usr)?/lib(64)?/`)
-	notInKey     = regexp.MustCompile(`[^a-z0-9._-]`)
-)
-
-// SharedObjects returns a configuration line for each shared library that this process
-// has loaded from outside the system's folders. A team's own kernels may be in one, and
-// can then change while the program's digest does not.
-// Each key is the library's name after prefix.
-func SharedObjects(prefix string) map[string]string {
-	mappings, _ := os.ReadFile("/proc/self/maps") // without it there is nothing to tell
-	lines := map[string]string{}
-	for _, match := range sharedObject.FindAllSubmatch(mappings, -1) {
-		path := string(match[1])
-		name, _, _ := strings.Cut(filepath.Base(path), ".so")
-		key := prefix + notInKey.ReplaceAllString(strings.ToLower(name), "-")
-		if systemFolder.MatchString(path) || lines[key] != "" {
-			continue
-		}
-		if digest, err := Digest(path); err == nil {
-			lines[key] = digest
-		}
-	}
-	return lines
-}

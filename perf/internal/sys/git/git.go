@@ -30,30 +30,34 @@ func (r Revision) String() string {
 
 // Find resolves a name in the checkout that holds path, which need not exist.
 func Find(ctx context.Context, path, name string) (Revision, error) {
-	folder, _ := existing(path)
-	root, err := run(ctx, folder, nil, "rev-parse", "--show-toplevel")
+	folder, _ := splitExisting(path)
+	root, err := run(ctx, folder, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return Revision{}, fmt.Errorf("--base needs a git checkout around %s: %w", path, err)
 	}
-	commit, err := run(ctx, root, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	commit, err := run(ctx, root, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
 	if err != nil || strings.HasPrefix(commit, "^") {
 		return Revision{}, fmt.Errorf("--base %q: %s has no such commit; a shallow clone has to fetch it first", name, root)
 	}
-	return Revision{name, commit, filepath.FromSlash(root)}, nil
+	return Revision{Name: name, Commit: commit, Root: filepath.FromSlash(root)}, nil
 }
 
-// existing splits a path into the nearest folder that exists, and the rest.
-func existing(path string) (folder, rest string) {
+// splitExisting splits a path into the nearest folder that exists, and the rest.
+func splitExisting(path string) (folder, rest string) {
 	folder, _ = filepath.Abs(path) // without a working directory, git says so
-	for {
-		if info, err := os.Stat(folder); err == nil && info.IsDir() || folder == filepath.Dir(folder) {
-			return folder, rest
-		}
-		folder, rest = filepath.Dir(folder), filepath.Join(filepath.Base(folder), rest)
+	for !isFolder(folder) && folder != filepath.Dir(folder) {
+		rest = filepath.Join(filepath.Base(folder), rest)
+		folder = filepath.Dir(folder)
 	}
+	return folder, rest
 }
 
-// Within returns a path as the checkout's root sees it. Links inside the checkout
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Within makes a path relative to the checkout's root. Links inside the checkout
 // are not followed: a change could point them anywhere.
 func (r Revision) Within(path string) (string, error) {
 	root, err := os.Stat(r.Root)
@@ -64,6 +68,7 @@ func (r Revision) Within(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// Find the outermost folder on the path that is the root.
 	var found string
 	for folder := whole; ; folder = filepath.Dir(folder) {
 		if info, err := os.Stat(folder); err == nil && os.SameFile(info, root) {
@@ -77,59 +82,17 @@ func (r Revision) Within(path string) (string, error) {
 		return filepath.Rel(found, whole)
 	}
 	// The way into the checkout is itself a link.
-	folder, rest := existing(path)
+	folder, rest := splitExisting(path)
 	if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != folder {
 		return r.Within(filepath.Join(resolved, rest))
 	}
 	return "", fmt.Errorf("%s is outside the checkout %s", path, r.Root)
 }
 
-// Export writes into a new folder the revision's files below a path of the
-// checkout, with those of the submodules that the working tree has. It lists the others.
-func (r Revision) Export(ctx context.Context, below, to string) (absent []string, err error) {
-	if to, err = filepath.Abs(to); err == nil {
-		err = os.MkdirAll(to, 0o777)
-	}
-	if err != nil {
-		return nil, err
-	}
-	// An index of its own. git archive would leave out what is marked export-ignore.
-	index := to + ".index"
-	defer os.RemoveAll(index)
-	git := func(input string, args ...string) (string, error) {
-		return run(ctx, r.Root, func(cmd *exec.Cmd) {
-			cmd.Env, cmd.Stdin = append(cmd.Env, "GIT_INDEX_FILE="+index), strings.NewReader(input)
-		}, append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "--literal-pathspecs"}, args...)...)
-	}
-	entries, err := git("", "ls-tree", "-r", "-z", r.Commit, "--", filepath.ToSlash(below))
-	if err == nil {
-		_, err = git(entries, "update-index", "-z", "--index-info")
-	}
-	if err == nil {
-		_, err = git("", "checkout-index", "--all", "--prefix="+filepath.ToSlash(to)+"/")
-	}
-	for entry := range strings.SplitSeq(entries, "\x00") {
-		if link, ok := strings.CutPrefix(entry, "160000 commit "); ok && err == nil {
-			commit, path, _ := strings.Cut(link, "\t")
-			var further []string
-			if _, unfetched := os.Stat(filepath.Join(r.Root, path, ".git")); unfetched == nil {
-				further, err = Revision{path, commit, filepath.Join(r.Root, path)}.Export(ctx, ".", filepath.Join(to, path))
-			} else {
-				further = []string{path}
-			}
-			absent = append(absent, further...)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read the files of %s: %w", r, err)
-	}
-	return absent, nil
-}
-
-// Fork returns the commit at which HEAD left the revision's history, if that has gone
-// on since. A shallow clone may not tell.
+// Fork returns the commit at which HEAD branched off from the revision's history. It is empty
+// if HEAD contains the revision, or if a shallow clone cannot tell.
 func (r Revision) Fork(ctx context.Context) string {
-	common, err := run(ctx, r.Root, nil, "merge-base", r.Commit, "HEAD")
+	common, err := run(ctx, r.Root, "merge-base", r.Commit, "HEAD")
 	if err != nil || common == r.Commit {
 		return ""
 	}
@@ -138,7 +101,7 @@ func (r Revision) Fork(ctx context.Context) string {
 
 // Ignores reports whether git leaves a path out of every commit.
 func (r Revision) Ignores(ctx context.Context, path string) bool {
-	_, err := run(ctx, r.Root, nil, "check-ignore", "--quiet", "--", path)
+	_, err := run(ctx, r.Root, "check-ignore", "--quiet", "--", path)
 	return err == nil
 }
 
@@ -146,36 +109,45 @@ func (r Revision) Ignores(ctx context.Context, path string) bool {
 // from the revision.
 func (r Revision) Changed(ctx context.Context) ([]string, error) {
 	// --name-only would rewrite the index, or else list the files that were only touched.
-	counts, err := run(ctx, r.Root, nil, "-c", "diff.autoRefreshIndex=false", "diff", "--numstat", "--no-renames", "-z", r.Commit, "--")
+	counts, err := run(ctx, r.Root, "-c", "diff.autoRefreshIndex=false", "diff", "--numstat", "--no-renames", "-z", r.Commit, "--")
 	if err != nil {
 		return nil, err
 	}
-	added, err := run(ctx, r.Root, nil, "ls-files", "--others", "--exclude-standard", "-z")
+	added, err := run(ctx, r.Root, "ls-files", "--others", "--exclude-standard", "-z")
 	edited := lineCounts.ReplaceAllString("\x00"+counts, "\x00")
 	return strings.FieldsFunc(edited+added, func(r rune) bool { return r == 0 }), err
 }
 
+// lineCounts matches the two numbers that --numstat puts before a file's name.
 var lineCounts = regexp.MustCompile(`\x00[\d-]+\t[\d-]+\t`)
 
 // Tracks reports whether a folder is in a checkout that has any of its files.
 func Tracks(ctx context.Context, folder string) bool {
-	files, err := run(ctx, folder, nil, "ls-files")
+	files, err := run(ctx, folder, "ls-files")
 	return err == nil && files != ""
 }
 
-func run(ctx context.Context, folder string, prepare func(*exec.Cmd), args ...string) (string, error) {
+// run runs git in a folder, and returns its output.
+func run(ctx context.Context, folder string, args ...string) (string, error) {
+	return outputOf(command(ctx, folder, args...))
+}
+
+func command(ctx context.Context, folder string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = folder
-	// A hook sets these, for another folder and the real index.
+	// Inside a git hook these variables are set, and would point git at the wrong files.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
-	if prepare != nil {
-		prepare(cmd)
-	}
+	return cmd
+}
+
+// outputOf returns what a command prints, without the last newline. An error has git's own message.
+func outputOf(cmd *exec.Cmd) (string, error) {
 	output, err := cmd.Output()
-	if exit := new(exec.ExitError); errors.As(err, &exit) && len(exit.Stderr) > 0 {
+	var exit *exec.ExitError
+	if errors.As(err, &exit) && len(exit.Stderr) > 0 {
 		err = fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
 	}
 	return strings.TrimSuffix(string(output), "\n"), err

@@ -31,7 +31,8 @@ func checkout(t *testing.T) string {
 }
 
 func TestExport(t *testing.T) {
-	root, to := checkout(t), t.TempDir()
+	root := checkout(t)
+	to := t.TempDir()
 	r, err := Find(t.Context(), filepath.Join(root, "module/absent"), "HEAD")
 	require.NoError(t, err)
 	for below, folder := range map[string]string{".": "all", "module/baselines": "part", "absent": "none"} {

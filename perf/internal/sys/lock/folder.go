@@ -19,32 +19,41 @@ const fileInFolder = ".lock"
 // among all who share the folder, by any path and from any container or host. release
 // removes the file, and the folders that were made for nothing else.
 func Within(ctx context.Context, folder string, waiting func(path string)) (release func(), err error) {
-	var made []string
-	for f := filepath.Clean(folder); absent(f) && f != filepath.Dir(f); f = filepath.Dir(f) {
-		made = append(made, f)
+	made := missingFolders(folder)
+	removeMade := func() {
+		for _, f := range made {
+			_ = os.Remove(f) // fails if the folder holds something
+		}
 	}
 	told := false
-	unlock, err := keepTrying(ctx, filepath.Join(folder, fileInFolder), func(path string) {
+	waitingOnce := func(path string) {
 		if !told {
 			waiting(path)
 		}
 		told = true
-	})
-	tidy := func() {
-		for _, f := range made {
-			_ = os.Remove(f) // unless it holds something
-		}
 	}
+	unlock, err := keepTrying(ctx, filepath.Join(folder, fileInFolder), waitingOnce)
 	if err != nil {
-		tidy()
+		removeMade()
 		return nil, err
 	}
-	return func() { unlock(); tidy() }, nil
+	release = func() {
+		unlock()
+		removeMade()
+	}
+	return release, nil
 }
 
-func absent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
+// missingFolders lists a folder and its parents as far as they do not exist, the deepest first.
+func missingFolders(folder string) []string {
+	var missing []string
+	for f := filepath.Clean(folder); f != filepath.Dir(f); f = filepath.Dir(f) {
+		if _, err := os.Lstat(f); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		missing = append(missing, f)
+	}
+	return missing
 }
 
 var errReplaced = errors.New("keeps being replaced; try again")
@@ -54,16 +63,19 @@ func keepTrying(ctx context.Context, path string, waiting func(path string)) (re
 	const mostTries = 1000
 	for range mostTries {
 		release, err = takeFile(ctx, path, waiting)
-		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) { // as on some clusters' file systems
-			release, err = onThisMachine(ctx, path, waiting)
+		// Some clusters' file systems have no locks.
+		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) {
+			release, err = takeOnThisMachine(ctx, path, waiting)
 		}
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) && !errors.Is(err, errReplaced) {
+		lostRace := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, errReplaced)
+		if !lostRace {
 			break
 		}
 	}
 	return release, err
 }
 
+// takeFile locks the file at path. release removes the file.
 func takeFile(ctx context.Context, path string, waiting func(path string)) (release func(), err error) {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file; delete it", path)
@@ -72,29 +84,36 @@ func takeFile(ctx context.Context, path string, waiting func(path string)) (rele
 	if err := take(ctx, l, waiting); err != nil {
 		return nil, err
 	}
+	// A lock on a file that the last holder has removed would keep nobody out.
 	held, _ := l.Stat()
-	if there, _ := os.Lstat(path); !os.SameFile(held, there) {
-		return nil, errors.Join(fmt.Errorf("%s %w", path, errReplaced), l.Close())
+	current, _ := os.Lstat(path)
+	if !os.SameFile(held, current) {
+		closeErr := l.Close()
+		return nil, errors.Join(fmt.Errorf("%s %w", path, errReplaced), closeErr)
 	}
-	return func() {
+	release = func() {
 		err := os.Remove(path)
-		if _ = l.Close(); err != nil { // Windows removes only what nobody has open
+		_ = l.Close()
+		if err != nil { // Windows removes only what nobody has open
 			_ = os.Remove(path)
 		}
-	}, nil
+	}
+	return release, nil
 }
 
-// onThisMachine locks a folder by its name. The file then only keeps the last holder
-// from removing the folder as empty.
-func onThisMachine(ctx context.Context, path string, waiting func(path string)) (release func(), err error) {
+// takeOnThisMachine takes a lock in Folder that is named after path's folder, and so holds only
+// on this machine. The file at path then only keeps the last holder from removing its folder as empty.
+func takeOnThisMachine(ctx context.Context, path string, waiting func(path string)) (release func(), err error) {
 	folder, err := filepath.Abs(filepath.Dir(path))
-	if err == nil {
-		folder, err = filepath.EvalSymlinks(folder)
-	}
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := Acquire(ctx, fmt.Sprintf("folder-%.8x", sha256.Sum256([]byte(folder))), waiting)
+	folder, err = filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("folder-%.8x", sha256.Sum256([]byte(folder)))
+	unlock, err := Acquire(ctx, name, waiting)
 	if err != nil {
 		_ = os.Remove(path) // takeFile made it
 		return nil, err
@@ -103,5 +122,9 @@ func onThisMachine(ctx context.Context, path string, waiting func(path string)) 
 		unlock()
 		return nil, err
 	}
-	return func() { _ = os.Remove(path); unlock() }, nil
+	release = func() {
+		_ = os.Remove(path)
+		unlock()
+	}
+	return release, nil
 }

@@ -48,7 +48,8 @@ func TestAFolderThatStayedEmptyIsRemoved(t *testing.T) {
 
 // The first holder made the folder, and removes it while the second waits.
 func TestAFileSystemWithoutLocksGetsTheMachines(t *testing.T) {
-	locks, folder := t.TempDir(), filepath.Join(t.TempDir(), "class")
+	locks := t.TempDir()
+	folder := filepath.Join(t.TempDir(), "class")
 	t.Setenv(folderVariable, locks)
 	usual := tryLock
 	defer func() { tryLock = usual }()
@@ -61,7 +62,10 @@ func TestAFileSystemWithoutLocksGetsTheMachines(t *testing.T) {
 	releaseFirst, err := Within(t.Context(), folder, nil)
 	require.NoError(t, err)
 	var held string
-	release, err := Within(t.Context(), folder, func(path string) { held = path; releaseFirst() })
+	release, err := Within(t.Context(), folder, func(path string) {
+		held = path
+		releaseFirst()
+	})
 	require.NoError(t, err)
 	assert.Equal(t, locks, filepath.Dir(held))
 	assert.DirExists(t, folder)

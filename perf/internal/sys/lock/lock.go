@@ -34,8 +34,10 @@ func Folder() string {
 func Acquire(ctx context.Context, name string, waiting func(path string)) (release func(), err error) {
 	path := filepath.Join(Folder(), "kernelgate-"+url.QueryEscape(name)+".lock")
 	l := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	if err = take(ctx, l, waiting); ctx.Err() != nil {
-		return nil, errors.Join(ctx.Err(), l.Close())
+	err = take(ctx, l, waiting)
+	if ctx.Err() != nil {
+		closeErr := l.Close()
+		return nil, errors.Join(ctx.Err(), closeErr)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w; set %s to a folder that every run can write", name, err, folderVariable)
@@ -43,9 +45,10 @@ func Acquire(ctx context.Context, name string, waiting func(path string)) (relea
 	return func() { _ = l.Close() }, nil // nothing was written
 }
 
-// tryLock is a variable so that a test can take it away from a folder.
+// tryLock is a variable so that a test can imitate a file system without locks.
 var tryLock = (*flock.Flock).TryLock
 
+// take locks a file, which it creates if need be. It calls waiting before it waits for another holder.
 func take(ctx context.Context, l *flock.Flock, waiting func(path string)) error {
 	if err := create(l.Path()); err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 
 // Confine puts the process in a group of version 2 with these files, until the test ends.
 func Confine(t *testing.T, files map[string]string) {
-	root, usual := t.TempDir(), ownGroups
+	root := t.TempDir()
+	usual := ownGroups
 	files["self"] = "0::/"
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))

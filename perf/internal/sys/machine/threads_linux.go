@@ -9,30 +9,31 @@ import (
 )
 
 // KeepsAThreadBusy reports whether this process, which should be idle, goes on running
-// a thread besides the caller's. It returns once so many looks in a row have found none;
-// several find a thread that naps. Thread pools spin for up to 200 ms after their last
-// task, so it waits well beyond that.
-func KeepsAThreadBusy(looks int) bool {
+// a thread besides the caller's. It returns false once so many polls in a row have found none.
+// It takes several polls to find a thread that sleeps now and then. Thread pools spin for up to
+// 200 ms after their last task, so it waits well beyond that before it returns true.
+func KeepsAThreadBusy(polls int) bool {
 	const (
-		wait  = 600 * time.Millisecond
+		timeout = 600 * time.Millisecond
 		pause = 2 * time.Millisecond
 		// On a busy machine idle threads queue for a core too, but they use next to no time.
 		leastUsed = 100 * time.Millisecond
 	)
 	began := time.Now()
 	usedBefore := processTime()
-	idle := 0
-	backOff := pause // so that the looking itself uses little time
+	idlePolls := 0
+	backOff := pause // so that the polling itself uses little time
 	for {
-		idle++
 		if anotherThreadWorks(backOff) {
-			idle = 0
+			idlePolls = 0
 			backOff = min(2*backOff, 20*pause)
+		} else {
+			idlePolls++
 		}
-		if idle >= looks {
+		if idlePolls >= polls {
 			return false
 		}
-		if time.Since(began) > wait {
+		if time.Since(began) > timeout {
 			return processTime()-usedBefore >= leastUsed
 		}
 		time.Sleep(pause)
@@ -52,7 +53,7 @@ func anotherThreadWorks(watch time.Duration) bool {
 		return true
 	}
 	for thread, sleeps := range runnableThreads() {
-		if before[thread] == sleeps {
+		if before[thread] == sleeps { // it has wanted a core all along
 			return true
 		}
 	}

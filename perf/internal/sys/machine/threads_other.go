@@ -2,5 +2,5 @@
 
 package machine
 
-// KeepsAThreadBusy is false where no kernel runs.
+// KeepsAThreadBusy is false: only Linux measures.
 func KeepsAThreadBusy(int) bool { return false }

@@ -17,27 +17,45 @@ import (
 // Probe returns an error unless a folder, which need not exist yet, takes a new file
 // of that size. It leaves nothing behind.
 func Probe(folder string, size int64) error {
-	for _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) && folder != filepath.Dir(folder); _, err = os.Stat(folder) {
-		folder = filepath.Dir(folder)
-	}
-	f, err := os.CreateTemp(folder, ".kernelgate")
+	f, err := os.CreateTemp(nearestExisting(folder), ".kernelgate")
 	if err != nil {
 		return Advise(err)
 	}
-	if os.Remove(f.Name()) != nil { // at once, in case of a kill, except on Windows
+	// Remove the file at once, in case the process is killed. Windows allows that only later.
+	if err := os.Remove(f.Name()); err != nil {
 		defer os.RemoveAll(f.Name())
 	}
-	_, err = io.CopyN(f, rand.Reader, size) // a file system may compress zeros away
-	return Advise(cmp.Or(err, f.Sync(), f.Close()))
+	_, writeErr := io.CopyN(f, rand.Reader, size) // a file system may compress zeros away
+	closeErr := syncAndClose(f)
+	return Advise(cmp.Or(writeErr, closeErr))
+}
+
+// nearestExisting returns a folder, or the nearest of its parents that exists.
+func nearestExisting(folder string) string {
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
+}
+
+// syncAndClose closes a file in any case. Some file systems report a full disk only now.
+func syncAndClose(f *os.File) error {
+	syncErr := f.Sync()
+	closeErr := f.Close()
+	return cmp.Or(syncErr, closeErr)
 }
 
 // Advise adds the remedy to an error in writing. It drops the file's name, which is
 // a temporary one's, so the caller names the destination.
 func Advise(err error) error {
 	var cause syscall.Errno
-	switch {
-	case !errors.As(err, &cause):
+	if !errors.As(err, &cause) {
 		return err
+	}
+	switch {
 	case cause == syscall.ENOSPC || cause == syscall.EDQUOT || cause == syscall.EFBIG:
 		return fmt.Errorf("%w; make room there, or choose another folder", cause)
 	case cause == syscall.EROFS || errors.Is(cause, fs.ErrPermission):
@@ -56,7 +74,9 @@ func Rescue(text []byte, log func(format string, args ...any)) (where string) {
 		if err != nil {
 			continue
 		}
-		if _, err := f.Write(text); cmp.Or(err, f.Sync(), f.Close()) == nil {
+		_, writeErr := f.Write(text)
+		closeErr := syncAndClose(f)
+		if writeErr == nil && closeErr == nil {
 			return f.Name()
 		}
 		_ = os.Remove(f.Name()) // a part would pass for the whole
