@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -19,77 +18,117 @@ import (
 //go:embed src
 var sources embed.FS
 
-// A tree has sources by file name.
+// A tree is a set of source files: their texts by their names.
 type tree map[string]string
 
-// build compiles the driver once, and links it with each set of kernels.
+// build returns a folder with the stand-in libraries, which can run these .cu files. The driver
+// is compiled once, and linked again for each set of kernels.
 func build(kernels []string) (string, error) {
-	driver := tree{}
-	entries, _ := fs.ReadDir(sources, "src")
-	for _, entry := range entries {
-		text, _ := sources.ReadFile("src/" + entry.Name())
-		driver[entry.Name()] = string(text)
-	}
-	modules := tree{"kernel.h": driver["kernel.h"], "nvml.c": driver["nvml.c"]}
-	if err := driver.add("builtin.cu", builtin.Source, builtin.PTX); err != nil {
+	driver, err := driverSources()
+	if err != nil {
 		return "", err
 	}
+	modules := tree{"kernel.h": driver["kernel.h"], "nvml.c": driver["nvml.c"]}
 	for _, kernel := range kernels {
-		source, err := os.ReadFile(kernel)
-		if err != nil {
-			return "", err
-		}
-		assembly, err := os.ReadFile(strings.TrimSuffix(kernel, ".cu") + ".ptx")
-		if err != nil {
-			return "", err
-		}
-		if err := modules.add(filepath.Base(kernel), string(source), string(assembly)); err != nil {
+		if err := modules.addFile(kernel); err != nil {
 			return "", err
 		}
 	}
+
 	// The alignment check stands for the GPU's fault on a misaligned access. The leak
 	// checker of gcc 12 crashes on thread-local storage that is allocated lazily.
 	compiler := slices.Concat([]string{
 		"g++", "-std=c++17", "-O1", "-g1", "-fPIC", "-fno-gnu-unique", "-fno-strict-aliasing",
 		"-ftls-model=initial-exec", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
 	}, sanitizer)
-	objects, err := driver.make(slices.Concat(compiler, []string{"-c"}, driver.units()))
+	compile := slices.Concat(compiler, []string{"-c"}, driver.units())
+	objects, err := driver.make(compile)
 	if err != nil {
 		return "", err
 	}
+
 	link := slices.Concat(compiler, []string{"-shared", "-Wl,-Bsymbolic", "-o", "libcuda.so.1"}, modules.units())
 	for _, unit := range driver.units() {
 		link = append(link, filepath.Join(objects, strings.TrimSuffix(unit, ".cc")+".o"))
 	}
-	const nvml = "gcc -shared -fPIC -Wl,-Bsymbolic nvml.c -o "
-	return modules.make(link,
-		strings.Fields("ln -s libcuda.so.1 libcublas.so.12"), strings.Fields("ln -s libcuda.so.1 libnccl.so.2"),
-		strings.Fields(nvml+"libnvidia-ml.so.1"), strings.Fields("mkdir old"), strings.Fields(nvml+"old/libnvidia-ml.so.1 -DOLD"))
+	const compileNVML = "gcc -shared -fPIC -Wl,-Bsymbolic nvml.c -o "
+	return modules.make(
+		link,
+		strings.Fields("ln -s libcuda.so.1 libcublas.so.12"),
+		strings.Fields("ln -s libcuda.so.1 libnccl.so.2"),
+		strings.Fields(compileNVML+"libnvidia-ml.so.1"),
+		strings.Fields("mkdir old"),
+		strings.Fields(compileNVML+"old/libnvidia-ml.so.1 -DOLD"),
+	)
 }
 
-// add puts a module in, with a unit that registers its kernels.
-func (t tree) add(name, source, assembly string) error {
+// driverSources are the files in src, and the backend's own kernels.
+func driverSources() (tree, error) {
+	entries, err := sources.ReadDir("src")
+	if err != nil {
+		return nil, err
+	}
+	driver := tree{}
+	for _, entry := range entries {
+		text, err := sources.ReadFile("src/" + entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		driver[entry.Name()] = string(text)
+	}
+	err = driver.addModule("builtin.cu", builtin.Source, builtin.PTX)
+	return driver, err
+}
+
+// addFile is addModule for a .cu file with its .ptx beside it.
+func (t tree) addFile(path string) error {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	assembly, err := os.ReadFile(strings.TrimSuffix(path, ".cu") + ".ptx")
+	if err != nil {
+		return err
+	}
+	return t.addModule(filepath.Base(path), string(source), string(assembly))
+}
+
+// addModule adds a CUDA source, and a C++ file that includes it and registers its kernels
+// with the driver.
+func (t tree) addModule(name, source, assembly string) error {
 	module, err := ptx.Parse(assembly)
+	if err != nil {
+		return err
+	}
 	unit := fmt.Sprintf("#include \"kernel.h\"\n#include %q\n", name)
 	for _, kernel := range slices.Sorted(maps.Keys(module.Entries)) {
 		unit += fmt.Sprintf("static bool has_%s = standin::Register(%[1]q, %[1]s);\n", kernel)
 	}
-	t[name], t[name+".cc"] = source, unit
-	return err
+	t[name] = source
+	t[name+".cc"] = unit
+	return nil
 }
 
+// units lists the C++ files to compile, in order of their names.
 func (t tree) units() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(name string) bool { return !strings.HasSuffix(name, ".cc") })
+	var units []string
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		if strings.HasSuffix(name, ".cc") {
+			units = append(units, name)
+		}
+	}
+	return units
 }
 
-// make returns a cached folder in which the commands have run on the sources. It
-// builds beside that and renames, as packages are tested in parallel.
+// make returns a cached folder in which the commands have run on the sources. Packages are
+// tested in parallel, so it builds in a temporary folder and then renames that.
 func (t tree) make(commands ...[]string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
 	}
-	folder := filepath.Join(cache, "kernelgate", "standin", fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, commands, t))))
+	digest := sha256.Sum256(fmt.Append(nil, commands, t))
+	folder := filepath.Join(cache, "kernelgate", "standin", fmt.Sprintf("%.12x", digest))
 	if _, err := os.Stat(folder); err == nil {
 		return folder, nil
 	}

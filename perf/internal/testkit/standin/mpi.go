@@ -18,10 +18,18 @@ func Mpirun(t *testing.T, implementation string) (command, env []string) {
 		t.Skipf("this needs Debian's %s: %v", implementation, err)
 	}
 	if implementation == "mpich" {
-		return []string{path, "-launcher", "fork", "-iface", "lo", "-np"}, []string{"UCX_TLS=self,sm"}
+		command = []string{path, "-launcher", "fork", "-iface", "lo", "-np"}
+		env = []string{"UCX_TLS=self,sm"}
+		return command, env
 	}
-	return []string{path, "--oversubscribe", "-np"}, []string{
-		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_plm=isolated",
-		"OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader",
+	command = []string{path, "--oversubscribe", "-np"}
+	env = []string{
+		"OMPI_ALLOW_RUN_AS_ROOT=1",
+		"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"OMPI_MCA_plm=isolated",
+		"OMPI_MCA_oob_tcp_if_include=lo",
+		"OMPI_MCA_pml=ob1",
+		"OMPI_MCA_btl=self,vader",
 	}
+	return command, env
 }

@@ -1,29 +1,34 @@
-// Package standin builds a strict imitation of libcuda, cuBLAS, NCCL and NVML
-// for tests. It runs .cu files on the host, and its times mean nothing.
+// Package standin lets tests run the CUDA backend without a GPU. It builds a strict imitation
+// of libcuda, cuBLAS, NCCL and NVML from the sources in src. That runs .cu files on the host,
+// and its times mean nothing.
 //
 // KERNELGATE_STANDIN holds its settings, as key=value separated by spaces:
 //
-//	devices=N     how many there are; first=N is the first one's physical number
-//	peers=0       they cannot reach each other
-//	reach=STATUS  they seem to, and the attempt gives this
-//	ipc=1         other processes can map their memory, which -asan then cannot watch
-//	memory=BYTES  the size of each; taken=BYTES of it look free and are not
+//	devices=N     the number of devices
+//	first=N       the physical number of CUDA's first device
+//	peers=0       the devices cannot reach each other
+//	reach=STATUS  they claim that they can, and the attempt returns this status
+//	ipc=1         other processes can map device memory, which -asan then cannot watch
+//	memory=BYTES  the size of each device
+//	taken=BYTES   so much memory is reported as free, and cannot be allocated
 //	capability=N  the compute capability, such as 75
 //	version=N     the driver's CUDA version, such as 12020
-//	nccl=N        NCCL's, such as 22105; below 0 it fails to start
+//	nccl=N        NCCL's version, such as 22105; below 0 NCCL fails to start
 //	isa=X.Y       the newest PTX that loads
 //	init=STATUS   what cuInit returns
 //	backward=1    CUDA counts the devices in the opposite order to NVML
 //	mig=1         each device is a MIG instance
-//	registers=N   what the JIT gives every kernel
+//	registers=N   the registers that the driver's compiler gives every kernel
 //	reverse=1     threads run last to first, which exposes a missing barrier
 //	slow=FACTOR   scales the clock
 //	print=1       cuInit writes to standard output
-//	hang=KERNEL   it never ends; fault= gives a sticky error, drop= does nothing
-//	status=N      that error, if not 700
-//	gone=FILE     while it exists the GPU is lost: CUDA gives 999, and NVML 15. fault= makes it, and gives 719
+//	hang=KERNEL   the kernel never ends
+//	drop=KERNEL   the kernel does nothing
+//	fault=KERNEL  the kernel gives a sticky error
+//	status=N      the number of that error; the default is 700, or 719 with gone=
+//	gone=FILE     while the file exists the GPU is lost: CUDA gives 999, and NVML 15. fault= creates it
 //	full=KERNEL   its launch is out of memory; it may also be cuMemAllocHost or cublasCreate
-//	only=N        slow=, gone= and those with a KERNEL affect device N alone
+//	only=N        slow=, gone= and the settings with a KERNEL affect device N alone
 //
 // A KERNEL may also be an NCCL function, or cublasGemmEx for either product.
 //

@@ -59,12 +59,33 @@ Complex Load(unsigned type, const void *p, long long i, bool tf32 = false) {
 }
 
 void Store(unsigned type, void *p, long long i, Complex v) {
-  if (type == kR16) ((uint16_t *)p)[i] = ToHalf(v.real());
-  if (type == kR16B) ((uint16_t *)p)[i] = (__float_as_uint(v.real()) + 0x8000) >> 16;
-  if (type == kR32) ((float *)p)[i] = v.real();
-  if (type == kR64) ((double *)p)[i] = v.real();
-  if (type == kC32) ((std::complex<float> *)p)[i] = v;
-  if (type == kC64) ((Complex *)p)[i] = v;
+  switch (type) {
+    case kR16:
+      ((uint16_t *)p)[i] = ToHalf(v.real());
+      break;
+    case kR16B:
+      ((uint16_t *)p)[i] = (__float_as_uint(v.real()) + 0x8000) >> 16;
+      break;
+    case kR32:
+      ((float *)p)[i] = v.real();
+      break;
+    case kR64:
+      ((double *)p)[i] = v.real();
+      break;
+    case kC32:
+      ((std::complex<float> *)p)[i] = v;
+      break;
+    case kC64:
+      ((Complex *)p)[i] = v;
+      break;
+  }
+}
+
+// Whether cuBLAS can multiply matrices of a type with this arithmetic.
+bool Computes(unsigned type, unsigned compute) {
+  if (compute == kComputeTF32) return type == kR32;
+  const bool wide = type == kR64 || type == kC64;
+  return compute == (wide ? kCompute64 : kCompute32);
 }
 
 }  // namespace
@@ -109,31 +130,38 @@ unsigned cublasGemmStridedBatchedEx(cublasContext *blas, unsigned ta, unsigned t
   std::lock_guard lock(mutex);
   if (Usable(blas->stream) || blas->context != current) return kFailed;
   if (Full(current, "cublasGemmEx")) return kNoMemory;
-  const bool wide = type == kR64 || type == kC64, tf32 = compute == kComputeTF32;
-  if (ta || tb || atype != type || btype != type || !Size(type) || algorithm != -1 ||
-      (tf32 ? type != kR32 : compute != (wide ? kCompute64 : kCompute32))) {
-    return kNotSupported;
-  }
+  if (ta || tb || algorithm != -1) return kNotSupported;
+  if (atype != type || btype != type || !Size(type)) return kNotSupported;
+  if (!Computes(type, compute)) return kNotSupported;
+  const bool tf32 = compute == kComputeTF32;
   const unsigned scalar = type == kR16 || type == kR16B ? kR32 : type;
+  // The host's address of a batch of matrices, or null unless one allocation holds them all.
   const auto span = [=](const void *p, long long stride, long long ld, int rows, int columns) {
     const size_t bytes = (stride * (batch - 1) + ld * (columns - 1) + rows) * Size(type);
     return ld >= rows ? Translate((uint64_t)p, bytes) : nullptr;
   };
-  const void *A = span(a, astride, lda, m, k), *B = span(b, bstride, ldb, k, n);
+  const void *A = span(a, astride, lda, m, k);
+  const void *B = span(b, bstride, ldb, k, n);
   void *C = span(c, cstride, ldc, m, n);
-  if (!A || !B || !C || ((uint64_t)alpha | (uint64_t)beta) % Size(scalar)) return kBadValue;
-  const Complex scale = Load(scalar, alpha, 0), keep = Load(scalar, beta, 0);
+  if (!A || !B || !C) return kBadValue;
+  const bool scalars_aligned = ((uint64_t)alpha | (uint64_t)beta) % Size(scalar) == 0;
+  if (!scalars_aligned) return kBadValue;
+  const Complex scale = Load(scalar, alpha, 0);
+  const Complex keep = Load(scalar, beta, 0);
   // Unless told not to, cuBLAS may cut K into parts and add them up in the type of the result.
   const bool splits = Size(type) == 2 && !(blas->mode & kFullReduction);
   const auto multiply = [=] {
     for (long long e = 0; e < 1LL * batch * n * m; e++) {
-      const long long i = e % m, j = e / m % n, matrix = e / m / n;
+      const long long i = e % m;
+      const long long j = e / m % n;
+      const long long matrix = e / m / n;
       const long long at = matrix * cstride + j * ldc + i;
       Complex sum = 0;
       for (long long l = 0; l < k; l++) {
         sum += Load(type, A, matrix * astride + l * lda + i, tf32) *
                Load(type, B, matrix * bstride + j * ldb + l, tf32);
-        if (uint16_t rounded; splits && l % 64 == 63) {
+        if (splits && l % 64 == 63) {
+          uint16_t rounded;
           Store(type, &rounded, 0, sum);
           sum = Load(type, &rounded, 0);
         }

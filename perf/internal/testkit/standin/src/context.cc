@@ -38,8 +38,10 @@ std::string Text(const char *key) {
   const char *settings = std::getenv("KERNELGATE_STANDIN");
   const std::string all = " " + std::string(settings ? settings : "") + " ";
   const std::string prefix = " " + std::string(key) + "=";
-  const size_t at = all.rfind(prefix), from = at + prefix.size();
-  return at == all.npos ? "" : all.substr(from, all.find(' ', from) - from);
+  const size_t at = all.rfind(prefix);
+  if (at == all.npos) return "";
+  const size_t from = at + prefix.size();
+  return all.substr(from, all.find(' ', from) - from);
 }
 
 double Number(const char *key, double otherwise) {
@@ -58,7 +60,8 @@ unsigned Usable() {
 }
 
 unsigned Usable(CUstream_st *stream) {
-  if (unsigned status = Usable()) return status;
+  const unsigned status = Usable();
+  if (status != kSuccess) return status;
   return streams.count(stream) && stream->context == current ? kSuccess : kInvalidHandle;
 }
 
@@ -103,7 +106,8 @@ static unsigned Known(int device) {
 
 // CUDA counts the devices from "first" on, as under CUDA_VISIBLE_DEVICES. NVML sees them all.
 static int Physical(int device) {
-  return (Number("backward", 0) ? Number("devices", 1) - 1 - device : device) + Number("first", 0);
+  if (Number("backward", 0)) device = Number("devices", 1) - 1 - device;
+  return device + Number("first", 0);
 }
 
 int Physical(const CUctx_st *context) { return Physical(context - contexts); }
@@ -127,9 +131,11 @@ unsigned Perform(const CUctx_st *context, const std::string &name,
 
 using namespace standin;
 
-#define DEVICE(device)         \
+// Starts a call that needs a valid device, and no context.
+#define DEVICE(device) \
   std::lock_guard lock(mutex); \
-  if (unsigned status = Known(device)) return status
+  const unsigned entry_status = Known(device); \
+  if (entry_status != kSuccess) return entry_status
 
 extern "C" {
 
@@ -198,7 +204,11 @@ unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
   DEVICE(device);
   const int capability = Number("capability", 90);
   const std::map<unsigned, int> values = {
-      {16, 1}, {38, 16 << 10}, {75, capability / 10}, {76, capability % 10}};
+      {16, 1},  // multiprocessors
+      {38, 16 << 10},  // bytes of L2
+      {75, capability / 10},  // major
+      {76, capability % 10},  // minor
+  };
   if (!values.count(which)) return kInvalidValue;
   *value = values.at(which);
   return kSuccess;
@@ -230,7 +240,8 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
   DEVICE(device);
   CUctx_st &context = contexts[device];
   if (context.retained == 0) return kInvalidContext;
-  if (--context.retained > 0) return kSuccess;
+  context.retained--;
+  if (context.retained > 0) return kSuccess;
   const bool leaked = context.used > 0 && !context.sticky;
   for (CUstream_st *stream : streams) {
     if (stream->context == &context) stream->queue.clear();
@@ -253,14 +264,18 @@ unsigned cuCtxEnablePeerAccess(CUctx_st *peer, unsigned flags) {
   if (flags) return kInvalidValue;
   if (peer == current || !peer->retained) return kInvalidContext;
   if (!Number("peers", 1)) return kPeerUnsupported;
-  if (unsigned status = Number("reach", 0)) return status;
-  return current->peers.insert(peer).second ? kSuccess : kPeerAlreadyEnabled;
+  const unsigned refusal = Number("reach", 0);
+  if (refusal != kSuccess) return refusal;
+  if (current->peers.count(peer)) return kPeerAlreadyEnabled;
+  current->peers.insert(peer);
+  return kSuccess;
 }
 
 unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
   ENTER();
   if (flags > 1) return kInvalidValue;
-  streams.insert(*stream = new CUstream_st{current});
+  *stream = new CUstream_st{current};
+  streams.insert(*stream);
   return kSuccess;
 }
 
@@ -280,14 +295,16 @@ unsigned cuStreamDestroy_v2(CUstream_st *stream) {
 unsigned cuEventCreate(CUevent_st **event, unsigned flags) {
   ENTER();
   if (flags != 0 && flags != 2) return kInvalidValue;
-  events.insert(*event = new CUevent_st{current, flags == 0});
+  *event = new CUevent_st{current, flags == 0};
+  events.insert(*event);
   return kSuccess;
 }
 
 unsigned cuEventRecord(CUevent_st *event, CUstream_st *stream) {
   ENTER(stream);
   if (!events.count(event) || event->context != stream->context) return kInvalidHandle;
-  const auto mark = event->mark = std::make_shared<Mark>(Mark{stream});
+  const auto mark = std::make_shared<Mark>(Mark{stream});
+  event->mark = mark;
   Enqueue(stream, 0, [=] {
     *mark = {stream, true, stream->ms};
     return kSuccess;
@@ -325,7 +342,8 @@ unsigned cuEventElapsedTime(float *ms, CUevent_st *start, CUevent_st *stop) {
 
 unsigned cuEventDestroy_v2(CUevent_st *event) {
   ENTER();
-  if (!events.erase(event)) return kInvalidHandle;
+  if (!events.count(event)) return kInvalidHandle;
+  events.erase(event);
   delete event;
   return kSuccess;
 }

@@ -13,7 +13,10 @@
 #define __sanitizer_finish_switch_fiber(...)
 #endif
 
-Index threadIdx, blockIdx, blockDim, gridDim;
+Index threadIdx;
+Index blockIdx;
+Index blockDim;
+Index gridDim;
 
 namespace standin {
 namespace {
@@ -25,7 +28,9 @@ struct Fiber {
   ucontext_t context;
   std::unique_ptr<char[]> stack;
   State state;
-  uint64_t given, taken;
+  // In a shuffle, a thread gives one value and takes that of the lane `source`.
+  uint64_t given;
+  uint64_t taken;
   unsigned source;
 };
 

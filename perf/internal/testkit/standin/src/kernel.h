@@ -17,9 +17,14 @@
 #define __launch_bounds__(...)
 
 struct Index {
-  unsigned x, y, z;
+  unsigned x;
+  unsigned y;
+  unsigned z;
 };
-extern Index threadIdx, blockIdx, blockDim, gridDim;
+extern Index threadIdx;
+extern Index blockIdx;
+extern Index blockDim;
+extern Index gridDim;
 
 namespace standin {
 
@@ -63,16 +68,24 @@ bool Register(const char *name, void (*kernel)(Ts...)) {
 }  // namespace standin
 
 struct alignas(8) float2 {
-  float x, y;
+  float x;
+  float y;
 };
 struct alignas(16) float4 {
-  float x, y, z, w;
+  float x;
+  float y;
+  float z;
+  float w;
 };
 struct alignas(8) ushort4 {
-  unsigned short x, y, z, w;
+  unsigned short x;
+  unsigned short y;
+  unsigned short z;
+  unsigned short w;
 };
 struct alignas(16) double2 {
-  double x, y;
+  double x;
+  double y;
 };
 
 // Loads and stores with hints for the cache.

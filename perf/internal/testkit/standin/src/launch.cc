@@ -39,12 +39,17 @@ void FreeModules(CUctx_st *context) {
 static std::vector<size_t> Declared(const std::string &ptx, size_t at) {
   std::vector<size_t> sizes;
   const size_t end = ptx.find(')', at);
-  while ((at = ptx.find(".param .", at + 1)) < end) sizes.push_back(std::atoi(&ptx[at + 9]) / 8);
+  const std::string param = ".param .";  // a type such as u64 follows
+  for (at = ptx.find(param, at); at < end; at = ptx.find(param, at + 1)) {
+    const int bits = std::atoi(&ptx[at + param.size() + 1]);
+    sizes.push_back(bits / 8);
+  }
   return sizes;
 }
 
 static unsigned MostThreads(const std::string &ptx, size_t at) {
-  const std::string header = ptx.substr(at, ptx.find('{', at) - at), bound = ".maxntid";
+  const std::string header = ptx.substr(at, ptx.find('{', at) - at);
+  const std::string bound = ".maxntid";
   const size_t found = header.find(bound);
   return found == header.npos ? 1024 : std::atoi(&header[found + bound.size()]);
 }
@@ -61,6 +66,7 @@ unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, un
   const char *version = std::strstr((const char *)image, "\n.version ");
   if (version && std::atof(version + 10) > Number("isa", 9)) return kPtxTooNew;
   if (!version || !std::strstr(version, "\n.target sm_")) {
+    // The options are a buffer for the error log, and its size.
     if (n == 2 && options[0] == 5 && options[1] == 6) {
       std::snprintf((char *)values[0], (size_t)values[1], "missing .target directive");
     }
@@ -85,7 +91,8 @@ unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char 
 unsigned cuFuncGetAttribute(int *value, unsigned which, CUfunc_st *f) {
   ENTER();
   *value = Number("registers", 32);
-  return which == 4 && f->context == current ? kSuccess : kInvalidValue;
+  const unsigned kNumRegs = 4;
+  return which == kNumRegs && f->context == current ? kSuccess : kInvalidValue;
 }
 
 unsigned cuModuleUnload(CUmod_st *module) {

@@ -26,7 +26,9 @@ Blocks device_blocks, pinned_blocks;
 const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
   auto it = blocks.upper_bound(address);
   if (it == blocks.begin()) return nullptr;
-  const size_t offset = address - (--it)->first, size = it->second.size;
+  --it;
+  const size_t offset = address - it->first;
+  const size_t size = it->second.size;
   return offset <= size && bytes <= size - offset ? &it->second : nullptr;
 }
 
@@ -34,7 +36,8 @@ const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
 // in every format.
 void *Fresh(size_t bytes) {
   void *p;
-  return posix_memalign(&p, 256, bytes) == 0 ? std::memset(p, 0xff, bytes) : nullptr;
+  if (posix_memalign(&p, 256, bytes) != 0) return nullptr;
+  return std::memset(p, 0xff, bytes);
 }
 
 void *Mapped(int file, size_t bytes) {
@@ -44,8 +47,10 @@ void *Mapped(int file, size_t bytes) {
 
 void *FreshShared(Block *block) {
   block->file = memfd_create("standin", MFD_CLOEXEC);
-  void *p = ftruncate(block->file, block->size) == 0 ? Mapped(block->file, block->size) : nullptr;
-  return p ? std::memset(p, 0xff, block->size) : nullptr;
+  if (ftruncate(block->file, block->size) != 0) return nullptr;
+  void *p = Mapped(block->file, block->size);
+  if (!p) return nullptr;
+  return std::memset(p, 0xff, block->size);
 }
 
 Blocks::iterator Free(Blocks::iterator it) {
@@ -79,7 +84,11 @@ unsigned Copy(CUstream_st *stream, void *dst, const void *src, size_t bytes) {
 
 void FreeMemory(CUctx_st *context) {
   for (auto it = device_blocks.begin(); it != device_blocks.end();) {
-    it = it->second.context == context ? Free(it) : std::next(it);
+    if (it->second.context == context) {
+      it = Free(it);
+    } else {
+      ++it;
+    }
   }
 }
 
@@ -90,7 +99,8 @@ void *Translate(uint64_t address, size_t bytes) { return Owned(current, address,
 using namespace standin;
 using Address = unsigned long long;
 struct Exported {
-  int process, file;
+  int process;
+  int file;
   size_t size;
   char unused[48];
 };
@@ -108,10 +118,12 @@ unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
   ENTER();
   if (bytes == 0) return kInvalidValue;
   const double room = Number("memory", 1 << 30) - Number("taken", 0) - current->used;
+  if (bytes > room) return kOutOfMemory;
   Block block = {bytes, current};
-  void *p = bytes > room ? nullptr : Number("ipc", 0) ? FreshShared(&block) : Fresh(bytes);
+  void *p = Number("ipc", 0) ? FreshShared(&block) : Fresh(bytes);
   if (!p) return kOutOfMemory;
-  device_blocks[ *address = (uint64_t)p + kTag] = block;
+  *address = (uint64_t)p + kTag;
+  device_blocks[*address] = block;
   current->used += bytes;
   return kSuccess;
 }
@@ -137,7 +149,8 @@ unsigned cuIpcOpenMemHandle_v2(Address *address, Exported handle, unsigned flags
   ENTER();
   if (flags != 1 || handle.process == getpid()) return kInvalidValue;
   if (!Number("peers", 1)) return kPeerUnsupported;
-  if (unsigned status = Number("reach", 0)) return status;
+  const unsigned refusal = Number("reach", 0);
+  if (refusal != kSuccess) return refusal;
   const std::string path =
       "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
   const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
@@ -159,14 +172,17 @@ unsigned cuIpcCloseMemHandle(Address address) {
 unsigned cuMemAllocHost_v2(void **host, size_t bytes) {
   ENTER();
   if (bytes == 0) return kInvalidValue;
-  if (Full(current, "cuMemAllocHost") || !(*host = Fresh(bytes))) return kOutOfMemory;
+  if (Full(current, "cuMemAllocHost")) return kOutOfMemory;
+  *host = Fresh(bytes);
+  if (!*host) return kOutOfMemory;
   pinned_blocks[(uint64_t)*host] = {bytes, current};
   return kSuccess;
 }
 
 unsigned cuMemFreeHost(void *host) {
   ENTER();
-  if (!Idle(current) || !pinned_blocks.erase((uint64_t)host)) return kInvalidValue;
+  if (!Idle(current) || !pinned_blocks.count((uint64_t)host)) return kInvalidValue;
+  pinned_blocks.erase((uint64_t)host);
   std::free(host);
   return kSuccess;
 }

@@ -14,11 +14,16 @@ struct ncclUniqueId {
 
 struct ncclComm {
   std::string prefix;
-  int rank, ranks;
+  int rank;
+  int ranks;
   CUctx_st *context;
-  std::string algorithm, protocol;  // as forced when it was made
+  // The tuning, as it was forced when the communicator was made.
+  std::string algorithm;
+  std::string protocol;
   int channels;
-  std::vector<long> sent, received;  // for each rank
+  // The number of messages so far, for each rank.
+  std::vector<long> sent;
+  std::vector<long> received;
 };
 
 namespace {
@@ -29,7 +34,12 @@ using namespace standin;
 enum : unsigned { kCudaError = 1, kBadArgument = 4, kBadUsage = 5, kInProgress = 7 };
 enum : unsigned { kSum = 0, kHalf = 6, kFloat = 7, kDouble = 8 };
 
-size_t Size(unsigned type) { return type >= kHalf && type <= kDouble ? 2 << (type - kHalf) : 0; }
+size_t Size(unsigned type) {
+  if (type == kHalf) return 2;
+  if (type == kFloat) return 4;
+  if (type == kDouble) return 8;
+  return 0;
+}
 
 std::string Variable(const char *name) {
   std::string text = std::getenv(name) ? std::getenv(name) : "";
@@ -43,18 +53,27 @@ std::string Path(ncclComm *c, int from, int to, long number) {
 }
 
 void Put(ncclComm *c, int to, const void *data, size_t bytes) {
-  const std::string path = Path(c, c->rank, to, c->sent[to]++), part = path + ".part";
+  const std::string path = Path(c, c->rank, to, c->sent[to]);
+  c->sent[to]++;
+  const std::string part = path + ".part";
   std::FILE *file = std::fopen(part.c_str(), "wb");
-  if (!file || std::fwrite(data, 1, bytes, file) != bytes || std::fclose(file)) std::abort();
+  if (!file) std::abort();
+  if (std::fwrite(data, 1, bytes, file) != bytes) std::abort();
+  if (std::fclose(file) != 0) std::abort();
   std::rename(part.c_str(), path.c_str());
 }
 
 // Ranks that disagree about a size would corrupt memory or hang; here they abort.
 void Take(ncclComm *c, int from, void *data, size_t bytes) {
-  const std::string path = Path(c, from, c->rank, c->received[from]++);
-  std::FILE *file;
-  while (!(file = std::fopen(path.c_str(), "rb"))) usleep(50);
-  if (std::fread(data, 1, bytes, file) != bytes || std::fgetc(file) != EOF) std::abort();
+  const std::string path = Path(c, from, c->rank, c->received[from]);
+  c->received[from]++;
+  std::FILE *file = std::fopen(path.c_str(), "rb");
+  while (!file) {
+    usleep(50);
+    file = std::fopen(path.c_str(), "rb");
+  }
+  if (std::fread(data, 1, bytes, file) != bytes) std::abort();
+  if (std::fgetc(file) != EOF) std::abort();
   std::fclose(file);
   std::remove(path.c_str());
 }
@@ -66,11 +85,14 @@ void AwaitTaken(ncclComm *c, int to) {
 
 void Add(unsigned type, char *sum, const char *term, size_t n) {
   for (size_t i = 0; i < n; i++) {
-    uint16_t *halves = (uint16_t *)sum;
-    if (type == kHalf)
-      halves[i] = ToHalf(half_to_float(halves[i]) + half_to_float(((uint16_t *)term)[i]));
-    if (type == kFloat) ((float *)sum)[i] += ((const float *)term)[i];
-    if (type == kDouble) ((double *)sum)[i] += ((const double *)term)[i];
+    if (type == kHalf) {
+      uint16_t *halves = (uint16_t *)sum;
+      halves[i] = ToHalf(half_to_float(halves[i]) + half_to_float(((const uint16_t *)term)[i]));
+    } else if (type == kFloat) {
+      ((float *)sum)[i] += ((const float *)term)[i];
+    } else if (type == kDouble) {
+      ((double *)sum)[i] += ((const double *)term)[i];
+    }
   }
 }
 
@@ -85,12 +107,13 @@ void TakeSum(ncclComm *c, unsigned type, char *sum, size_t n) {
 
 // Made-up costs, in which each protocol and number of channels wins somewhere.
 double Cost(const ncclComm *c, size_t bytes) {
-  const double latency = c->protocol == "ll" ? 0.5 : 1, rate = c->protocol == "ll" ? 4e3 : 16e3;
+  const double latency = c->protocol == "ll" ? 0.5 : 1;
+  const double rate = c->protocol == "ll" ? 4e3 : 16e3;
   return (c->algorithm == "tree" ? 1.25 : 1) *
          (latency + 0.05 * c->channels + bytes / rate / c->channels);
 }
 
-// This machine has neither NVLink switches nor a collective network.
+// The imitated machine has neither NVLink switches nor a collective network.
 bool Possible(const ncclComm *c, const std::string &function) {
   return c->algorithm.empty() || c->algorithm == "ring" ||
          (c->algorithm == "tree" && function == "ncclAllReduce");
@@ -102,8 +125,11 @@ unsigned Queue(const std::string &function, ncclComm *c, CUstream_st *stream, si
   if (Usable(stream) || stream->context != c->context) return kCudaError;
   if (!valid || bytes == 0) return kBadArgument;
   if (Full(c->context, function)) return kCudaError;
-  Enqueue(stream, Cost(c, bytes),
-          [=] { return Perform(c->context, function, [&] { return work(), kSuccess; }); });
+  const auto succeed = [=] {
+    work();
+    return kSuccess;
+  };
+  Enqueue(stream, Cost(c, bytes), [=] { return Perform(c->context, function, succeed); });
   return kSuccess;
 }
 
@@ -115,9 +141,10 @@ unsigned Collective(const char *function, ncclComm *c, CUstream_st *stream, cons
   const char *in = (const char *)Translate((uint64_t)src, src_parts * part);
   char *out = (char *)Translate((uint64_t)dst, dst_parts * part);
   // In place, the smaller buffer is this rank's part of the larger.
-  const bool in_place =
-      in + (src_parts > 1) * c->rank * part == out + (dst_parts > 1) * c->rank * part;
-  valid &= in_place || !Overlap(in, src_parts * part, out, dst_parts * part);
+  const size_t in_offset = src_parts > 1 ? c->rank * part : 0;
+  const size_t out_offset = dst_parts > 1 ? c->rank * part : 0;
+  const bool in_place = in + in_offset == out + out_offset;
+  if (!in_place && Overlap(in, src_parts * part, out, dst_parts * part)) valid = false;
   return Queue(function, c, stream, std::max(src_parts, dst_parts) * part, valid && in && out,
                [=] { work(in, out); });
 }
@@ -142,8 +169,8 @@ unsigned Group(Transfer t) {
   if (!t.data || !IsRank(t.comm, t.peer)) return kBadArgument;
   for (const Transfer &other : grouped) {
     if (other.stream != t.stream || other.comm != t.comm) return kBadUsage;  // not modelled
-    if (!(t.sends && other.sends) && Overlap(t.data, t.bytes, other.data, other.bytes))
-      return kBadArgument;
+    const bool both_only_read = t.sends && other.sends;
+    if (!both_only_read && Overlap(t.data, t.bytes, other.data, other.bytes)) return kBadArgument;
   }
   grouped.push_back(t);
   return kSuccess;
@@ -159,9 +186,9 @@ unsigned ncclGetVersion(int *version) {
 }
 
 const char *ncclGetErrorString(unsigned status) {
-  return status == kBadUsage    ? "invalid usage"
-         : status == kCudaError ? "unhandled cuda error"
-                                : "the stand-in refused";
+  if (status == kBadUsage) return "invalid usage";
+  if (status == kCudaError) return "unhandled cuda error";
+  return "the stand-in refused";
 }
 
 const char *ncclGetLastError(ncclComm *) { return ""; }
@@ -179,14 +206,17 @@ unsigned ncclCommInitRank(ncclComm **comm, int ranks, ncclUniqueId id, int rank)
   if (Usable()) return kCudaError;
   if (rank < 0 || rank >= ranks || id.prefix[0] != '/') return kBadArgument;
   const std::string most = Variable("NCCL_MAX_NCHANNELS");
-  ncclComm c = {id.prefix,
-                rank,
-                ranks,
-                current,
-                Variable("NCCL_ALGO"),
-                Variable("NCCL_PROTO"),
-                most.empty() ? 4 : std::stoi(most)};
-  c.sent = c.received = std::vector<long>(ranks);
+  ncclComm c;
+  c.prefix = id.prefix;
+  c.rank = rank;
+  c.ranks = ranks;
+  c.context = current;
+  c.algorithm = Variable("NCCL_ALGO");
+  c.protocol = Variable("NCCL_PROTO");
+  c.channels = most.empty() ? 4 : std::stoi(most);
+  c.sent.resize(ranks);
+  c.received.resize(ranks);
+  // As in NCCL, no two ranks may have the same GPU of the same host.
   size_t place = std::hash<std::string>()(Variable("NCCL_HOSTID")) + Physical(current);
   std::set<size_t> places;
   for (int to = 0; to < ranks; to++) Put(&c, to, &place, sizeof place);
@@ -201,7 +231,10 @@ unsigned ncclCommInitRank(ncclComm **comm, int ranks, ncclUniqueId id, int rank)
   return Variable("NCCL_COMM_BLOCKING") == "0" ? kInProgress : kSuccess;
 }
 
-unsigned ncclCommGetAsyncError(ncclComm *, unsigned *status) { return *status = kSuccess; }
+unsigned ncclCommGetAsyncError(ncclComm *, unsigned *status) {
+  *status = kSuccess;
+  return kSuccess;
+}
 
 // As in NCCL, it waits for the other ranks.
 unsigned ncclCommDestroy(ncclComm *c) {
@@ -250,7 +283,9 @@ unsigned ncclBroadcast(const void *src, void *dst, size_t n, unsigned type, int 
   const size_t part = n * Size(type);
   return Collective(__func__, c, stream, src, 1, dst, 1, part, IsRank(c, root),
                     [=](auto in, auto out) {
-                      for (int to = 0; to < c->ranks && c->rank == root; to++) Put(c, to, in, part);
+                      if (c->rank == root) {
+                        for (int to = 0; to < c->ranks; to++) Put(c, to, in, part);
+                      }
                       Take(c, root, out, part);
                     });
 }
@@ -280,7 +315,8 @@ unsigned ncclRecv(void *dst, size_t n, unsigned type, int from, ncclComm *c, CUs
 
 unsigned ncclGroupEnd() {
   if (depth == 0) return kBadUsage;
-  if (--depth > 0 || grouped.empty()) return kSuccess;
+  depth--;
+  if (depth > 0 || grouped.empty()) return kSuccess;
   const std::vector<Transfer> all = std::exchange(grouped, {});
   return Queue("ncclSend", all[0].comm, all[0].stream, all[0].bytes * all.size() / 2, true, [=] {
     for (const Transfer &t : all) {

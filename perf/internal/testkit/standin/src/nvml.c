@@ -9,19 +9,26 @@
 #ifndef NVML_API_VERSION
 typedef struct nvmlDevice_st *nvmlDevice_t;
 typedef struct {
-  unsigned gpu, memory;
+  unsigned gpu;
+  unsigned memory;
 } nvmlUtilization_t;
 typedef struct {
-  unsigned long long total, free, used;
+  unsigned long long total;
+  unsigned long long free;
+  unsigned long long used;
 } nvmlMemory_t;
 typedef struct {
   unsigned version;
-  unsigned long long total, reserved, free, used;
+  unsigned long long total;
+  unsigned long long reserved;
+  unsigned long long free;
+  unsigned long long used;
 } nvmlMemory_v2_t;
 typedef struct {
   unsigned pid;
   unsigned long long usedGpuMemory;
-  unsigned gpuInstanceId, computeInstanceId;
+  unsigned gpuInstanceId;
+  unsigned computeInstanceId;
 } nvmlProcessInfo_t;
 #endif
 
@@ -34,7 +41,8 @@ enum {
   FORBIDDEN = 4,
   NOT_FOUND = 6,
   TOO_SMALL = 7,
-  LOST = 15
+  LOST = 15,
+  WRONG_VERSION = 25,
 };
 enum { SM = 1, MEMORY = 2 };
 
@@ -48,10 +56,13 @@ static int is_instance(nvmlDevice_t d) { return d - handles >= 8; }
 
 // The last value of a setting in KERNELGATE_STANDIN.
 static const char *text(const char *key) {
-  const char *all = getenv("KERNELGATE_STANDIN"), *found = NULL;
+  const char *all = getenv("KERNELGATE_STANDIN");
+  if (all == NULL) return NULL;
   const size_t n = strlen(key);
-  for (const char *at = all; at && (at = strstr(at, key)); at += n) {
-    if ((at == all || at[-1] == ' ') && at[n] == '=') found = at + n + 1;
+  const char *found = NULL;
+  for (const char *at = strstr(all, key); at != NULL; at = strstr(at + n, key)) {
+    const bool starts_word = at == all || at[-1] == ' ';
+    if (starts_word && at[n] == '=') found = at + n + 1;
   }
   return found;
 }
@@ -60,7 +71,8 @@ static double setting(const char *key, double otherwise) {
   return text(key) ? atof(text(key)) : otherwise;
 }
 
-static double of(nvmlDevice_t d, const char *key, double otherwise) {
+// A setting, unless only= names another card.
+static double card_setting(nvmlDevice_t d, const char *key, double otherwise) {
   return setting("only", card(d)) == card(d) ? setting(key, otherwise) : otherwise;
 }
 
@@ -68,7 +80,7 @@ static double of(nvmlDevice_t d, const char *key, double otherwise) {
 static unsigned refusal(nvmlDevice_t d) {
   char gone[4096] = "";
   if (text("gone") && setting("only", card(d)) == card(d)) sscanf(text("gone"), "%4095s", gone);
-  return access(gone, F_OK) == 0 ? LOST : of(d, "refuse", 0);
+  return access(gone, F_OK) == 0 ? LOST : card_setting(d, "refuse", 0);
 }
 
 static double seconds(void) {
@@ -77,8 +89,8 @@ static double seconds(void) {
   return t.tv_sec + t.tv_nsec / 1e9;
 }
 
-// Something that only a whole card has.
-#define GIVE(out, value)                  \
+// Ends a function that reads something which only a whole card has.
+#define RETURN_READING(out, value)                  \
   if (is_instance(d)) return UNSUPPORTED; \
   if (refusal(d)) return refusal(d);      \
   *(out) = (value);                       \
@@ -87,14 +99,15 @@ static double seconds(void) {
 static int started;
 
 unsigned nvmlInit_v2(void) {
-  started |= setting("nvml", 0) == OK;
-  return setting("nvml", 0);
+  const unsigned status = setting("nvml", 0);
+  if (status == OK) started = 1;
+  return status;
 }
 
 const char *nvmlErrorString(unsigned status) {
-  return status == UNSUPPORTED ? "Not Supported"
-         : status == FORBIDDEN ? "Insufficient Permissions"
-                               : "the stand-in refused";
+  if (status == UNSUPPORTED) return "Not Supported";
+  if (status == FORBIDDEN) return "Insufficient Permissions";
+  return "the stand-in refused";
 }
 
 unsigned nvmlSystemGetDriverVersion(char *version, unsigned size) {
@@ -120,8 +133,8 @@ unsigned nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *d) {
   const int instance = strncmp(uuid, "MIG-", 4) == 0;
   unsigned byte;
   if (!started) return NOT_STARTED;
-  if (strlen(uuid) != 40 || sscanf(uuid + 4, "%2x", &byte) != 1 || instance != setting("mig", 0))
-    return NOT_FOUND;
+  if (strlen(uuid) != 40 || instance != setting("mig", 0)) return NOT_FOUND;
+  if (sscanf(uuid + 4, "%2x", &byte) != 1) return NOT_FOUND;
   *d = &handles[8 * instance + byte % 8];
   return OK;
 }
@@ -133,24 +146,27 @@ unsigned nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nvmlDevice_t d, nvmlDevice
 
 unsigned nvmlDeviceGetUUID(nvmlDevice_t d, char *uuid, unsigned size) {
   snprintf(uuid, size, "GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
-  for (int i = 0, digits = 0; uuid[i]; i++) {
-    if (uuid[i] == 'x') uuid[i] = digits++ % 2 ? '0' + card(d) : 'a';
+  int digits = 0;
+  for (int i = 0; uuid[i]; i++) {
+    if (uuid[i] != 'x') continue;
+    uuid[i] = digits % 2 ? '0' + card(d) : 'a';
+    digits++;
   }
   return OK;
 }
 
 unsigned nvmlDeviceGetVbiosVersion(nvmlDevice_t d, char *version, unsigned size) {
-  snprintf(version, size, "96.%.0f", of(d, "vbios", 1));
+  snprintf(version, size, "96.%.0f", card_setting(d, "vbios", 1));
   return refusal(d);
 }
 
 // 100 W times one more than the card's number, unless a setting says otherwise.
 unsigned nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t d, unsigned *milliwatts) {
-  GIVE(milliwatts, 1000 * of(d, "limit", 100 * (card(d) + 1)));
+  RETURN_READING(milliwatts, 1000 * card_setting(d, "limit", 100 * (card(d) + 1)));
 }
 
 unsigned nvmlDeviceGetMaxClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
-  GIVE(mhz, which == SM ? 2000 : 2600);
+  RETURN_READING(mhz, which == SM ? 2000 : 2600);
 }
 
 unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned *mhz) {
@@ -158,50 +174,55 @@ unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned
 }
 
 unsigned nvmlDeviceGetClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
-  GIVE(mhz, which == SM ? of(d, "clock", 2000) : which == MEMORY ? 2600 : 0);
+  unsigned clock = 0;
+  if (which == SM) clock = card_setting(d, "clock", 2000);
+  if (which == MEMORY) clock = 2600;
+  RETURN_READING(mhz, clock);
 }
 
 unsigned nvmlDeviceGetEccMode(nvmlDevice_t d, unsigned *current, unsigned *pending) {
-  GIVE(current, *pending = of(d, "ecc", 1));
+  *pending = card_setting(d, "ecc", 1);
+  RETURN_READING(current, *pending);
 }
 
 unsigned nvmlDeviceGetPersistenceMode(nvmlDevice_t d, unsigned *mode) {
-  GIVE(mode, of(d, "persistence", 1));
+  RETURN_READING(mode, card_setting(d, "persistence", 1));
 }
 
-unsigned nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t d, unsigned *n) { GIVE(n, 5); }
+unsigned nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t d, unsigned *n) { RETURN_READING(n, 5); }
 
-unsigned nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t d, unsigned *n) { GIVE(n, 16); }
+unsigned nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t d, unsigned *n) { RETURN_READING(n, 16); }
 
 unsigned nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t d, unsigned *n) {
-  GIVE(n, of(d, "lanes", 16));
+  RETURN_READING(n, card_setting(d, "lanes", 16));
 }
 
 unsigned nvmlDeviceGetTemperature(nvmlDevice_t d, unsigned sensor, unsigned *celsius) {
-  GIVE(celsius, of(d, "celsius", 40 + card(d)));
+  RETURN_READING(celsius, card_setting(d, "celsius", 40 + card(d)));
 }
 
-unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) { GIVE(milliwatts, 250500); }
+unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) { RETURN_READING(milliwatts, 250500); }
 
 unsigned nvmlDeviceGetUtilizationRates(nvmlDevice_t d, nvmlUtilization_t *u) {
   if (setting("mig", 0)) return UNSUPPORTED;
-  GIVE(u, ((nvmlUtilization_t){of(d, "busy", 0), of(d, "busy", 0) / 2}));
+  RETURN_READING(u, ((nvmlUtilization_t){card_setting(d, "busy", 0), card_setting(d, "busy", 0) / 2}));
 }
 
 unsigned nvmlDeviceGetMemoryInfo(nvmlDevice_t d, nvmlMemory_t *m) {
-  GIVE(m, ((nvmlMemory_t){.used = 1500 << 20}));
+  RETURN_READING(m, ((nvmlMemory_t){.used = 1500 << 20}));
 }
 
 unsigned nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t d, unsigned long long *events) {
-  GIVE(events, of(d, "events", 1));
+  RETURN_READING(events, card_setting(d, "events", 1));
 }
 
 // With errors=1 each reading finds one more of each kind.
 unsigned nvmlDeviceGetTotalEccErrors(nvmlDevice_t d, unsigned kind, unsigned counter,
                                      unsigned long long *n) {
   static unsigned long long counts[2] = {7, 0};
-  if (!of(d, "ecc", 1)) return UNSUPPORTED;
-  GIVE(n, counts[kind % 2] += of(d, "errors", 0));
+  if (!card_setting(d, "ecc", 1)) return UNSUPPORTED;
+  counts[kind % 2] += card_setting(d, "errors", 0);
+  RETURN_READING(n, counts[kind % 2]);
 }
 
 // The stand-in for the driver sets this variable while the process has a context.
@@ -209,7 +230,7 @@ unsigned nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t d, unsigned *n,
                                                  nvmlProcessInfo_t *list) {
   if (setting("mig", 0) && !is_instance(d)) return FORBIDDEN;
   const unsigned room = *n;
-  *n = of(d, "others", 0) + (getenv("KERNELGATE_STANDIN_CONTEXT") != NULL);
+  *n = card_setting(d, "others", 0) + (getenv("KERNELGATE_STANDIN_CONTEXT") != NULL);
   return *n > room ? TOO_SMALL : refusal(d);
 }
 
@@ -224,15 +245,16 @@ unsigned nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t d, unsigned long lo
 }
 
 unsigned nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t d, nvmlMemory_v2_t *m) {
-  if (m->version != (sizeof *m | 2 << 24)) return 25;
-  GIVE(&m->used, 1000 << 20);
+  if (m->version != (sizeof *m | 2 << 24)) return WRONG_VERSION;
+  RETURN_READING(&m->used, 1000 << 20);
 }
 
 unsigned nvmlDeviceGetMigMode(nvmlDevice_t d, unsigned *current, unsigned *pending) {
-  GIVE(current, *pending = setting("mig", 0));
+  *pending = setting("mig", 0);
+  RETURN_READING(current, *pending);
 }
 
 unsigned nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t d, unsigned long long *millijoules) {
-  GIVE(millijoules, 300000 * seconds());
+  RETURN_READING(millijoules, 300000 * seconds());
 }
 #endif

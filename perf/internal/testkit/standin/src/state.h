@@ -52,8 +52,9 @@ extern thread_local CUctx_st *current;
 std::string Text(const char *key);
 double Number(const char *key, double otherwise);
 
-// The physical number of a context's device, and a setting of a fault as it applies to that.
+// The physical number of a context's device.
 int Physical(const CUctx_st *context);
+// A setting that injects a fault. It is empty if only= names another device.
 std::string Fault(const CUctx_st *context, const char *key);
 
 // Whether a function finds no memory for what it needs on the GPU.
@@ -73,8 +74,8 @@ void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work);
 unsigned Drain(CUstream_st *stream);
 void DrainAll();
 
-// Whether none of a context's streams holds work. The driver need not wait before it frees what
-// that work may use, so here such a call fails.
+// Whether none of a context's streams holds work. The real driver need not wait before it frees
+// what queued work may use, so here a call that frees something fails unless the context is idle.
 bool Idle(const CUctx_st *context);
 
 // What the last release of a context frees.
@@ -96,6 +97,7 @@ bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thr
 }  // namespace standin
 
 // Starts a call that needs a working context, and optionally a stream.
-#define ENTER(...)                      \
+#define ENTER(...) \
   std::lock_guard lock(standin::mutex); \
-  if (unsigned status = standin::Usable(__VA_ARGS__)) return status
+  const unsigned entry_status = standin::Usable(__VA_ARGS__); \
+  if (entry_status != kSuccess) return entry_status
