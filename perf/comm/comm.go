@@ -1,13 +1,15 @@
-// Package comm describes ranks and the collectives among them. The harness
-// carries those over shared memory on the CPU, over NCCL on GPUs, and over MPI
-// on the CPU under a launcher.
+// Package comm is for benchmarks that run on several devices at once. As in MPI, each device
+// belongs to one rank, and the ranks exchange data through collectives such as AllReduce.
+//
+// On GPUs NCCL does the collectives. On the CPU the ranks are threads that share memory, unless
+// mpirun or srun has started them, and then they use MPI.
 package comm
 
 import "github.com/kernelgate/kernelgate/perf/device"
 
-// A Group is one rank's end of the collectives among some ranks. Every rank makes the same calls in the
-// same order, with buffers of the same sizes on its own device. On a GPU a call
-// only queues the work.
+// A Group is one rank's handle on the collectives among some ranks, like an MPI communicator.
+// Every rank makes the same calls in the same order, with buffers of the same sizes on its own
+// device. On a GPU a call only queues the work.
 //
 // Only kernelgate implements a Group or a Comm, and may add methods.
 //
@@ -20,9 +22,9 @@ type Group interface {
 
 	// AllReduce sets dst to the sum of every rank's src. They may be one buffer.
 	AllReduce(t device.Type, dst, src device.Buffer) error
-	// Reduce does the same for root's dst alone.
+	// Reduce sets only root's dst to the sum of every rank's src.
 	Reduce(t device.Type, dst, src device.Buffer, root int) error
-	// ReduceScatter sets dst to part number Rank of that sum.
+	// ReduceScatter cuts the sum of every rank's src into Size parts, and sets dst to part number Rank.
 	ReduceScatter(t device.Type, dst, src device.Buffer) error
 	// Broadcast sets dst to root's src.
 	Broadcast(t device.Type, dst, src device.Buffer, root int) error
@@ -43,8 +45,8 @@ type Comm interface {
 	// Exchange sends src to a peer and receives dst from it. Only these two ranks
 	// take part. For one direction, leave the other's buffer empty on both.
 	Exchange(t device.Type, dst, src device.Buffer, peer int) error
-	// Split returns the group of the ranks that give the same colour, in their
-	// order here, or nil if there is no other. It is for set-up, not for launches.
+	// Split returns the group of the ranks that give the same colour, numbered in the order of their
+	// ranks here. It returns nil if no other rank gives that colour. It is for set-up, not for launches.
 	Split(colour int) (Group, error)
 	// Share returns every rank's b, by rank, as memory that this rank's kernels can
 	// read and write between Barriers. b is a whole buffer from Alloc. Where some

@@ -16,8 +16,8 @@ type World struct {
 
 const launched = "/launcher=mpi"
 
-// String is the part of a case's name that identifies the world. Ranks that a
-// launcher starts on one node are told from those that need none.
+// String is the part of a case's name that identifies the world. On one node the ranks may
+// start with or without a launcher, so the name of a launched world ends in "/launcher=mpi".
 func (w World) String() string {
 	name := fmt.Sprintf("ranks=%d/nodes=%d", max(w.Ranks, 1), max(w.Nodes, 1))
 	if w.Launched && w.Nodes == 1 {
@@ -28,8 +28,8 @@ func (w World) String() string {
 
 var worldInName = regexp.MustCompile(`(?:^|/)ranks=(\d{1,7})/nodes=(\d{1,7})(` + launched + `)?(?:/|$)`)
 
-// WorldOf finds a World's String in a case's name. It returns the zero value if
-// there is none, or if that has fewer than two ranks or more nodes than ranks.
+// WorldOf reads a World back from a case's name that contains its String. It returns the zero
+// value if the name has none, or one with fewer than two ranks or more nodes than ranks.
 func WorldOf(name string) World {
 	m := worldInName.FindStringSubmatch(name)
 	if m == nil {
@@ -44,8 +44,8 @@ func WorldOf(name string) World {
 }
 
 // A Tuning forces how collectives are done, in the words of NCCL's tuner plugin.
-// The zero value leaves that to the library. Where a transport cannot follow
-// one, the case is skipped.
+// The zero value leaves that to the library. A case is skipped if its ranks
+// cannot communicate in the way that its Tuning asks.
 type Tuning struct {
 	Algorithm string // such as ring or tree
 	Protocol  string // ll, ll128 or simple

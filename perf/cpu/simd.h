@@ -123,7 +123,8 @@ KG_INLINE vf32 KG_ISA(load_half)(const void *p) {
   return (vf32)vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p)));
 #else
   // Scaling by 2^112 turns float16's exponent into float32's, for subnormal numbers too.
-  const vu32 h = __builtin_convertvector(*(const vu16 *)p, vu32), size = h & 0x7fff;
+  const vu32 h = __builtin_convertvector(*(const vu16 *)p, vu32);
+  const vu32 size = h & 0x7fff;
   const vu32 special = (vu32)(size >= 0x7c00) & 0x7f800000;
   return (vf32)((vu32)((vf32)(size << 13) * 0x1p112f) | special | (h & 0x8000) << 16);
 #endif
@@ -137,9 +138,11 @@ KG_INLINE void KG_ISA(store_half)(void *p, vf32 v) {
 #elif defined(__aarch64__)
   vst1_u16(p, vreinterpret_u16_f16(vcvt_f16_f32((float32x4_t)v)));
 #else
-  const vu32 size = (vu32)v & 0x7fffffff, scaled = (vu32)((vf32)size * 0x1p-112f);
-  const vu32 h = (scaled + 0xfff + (scaled >> 13 & 1)) >> 13, finite = (vu32)(h < 0x7c00);
-  const vu32 special = 0x7c00 | ((vu32)(size > 0x7f800000) & 0x200);
+  const vu32 size = (vu32)v & 0x7fffffff;
+  const vu32 scaled = (vu32)((vf32)size * 0x1p-112f);
+  const vu32 h = (scaled + 0xfff + (scaled >> 13 & 1)) >> 13;  // ties round to even
+  const vu32 finite = (vu32)(h < 0x7c00);
+  const vu32 special = 0x7c00 | ((vu32)(size > 0x7f800000) & 0x200);  // infinity, or NaN
   *(vu16 *)p =
       __builtin_convertvector((h & finite) | (special & ~finite) | ((vu32)v >> 16 & 0x8000), vu16);
 #endif

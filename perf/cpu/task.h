@@ -13,14 +13,14 @@ enum { KG_FLOAT16 = 1, KG_BFLOAT16, KG_FLOAT32, KG_FLOAT64 };
 // A kernel: thread number `thread` of `threads` does its share of the work.
 typedef void (*kg_task)(const void *args, int thread, int threads);
 
-// The first of the n items that fall to part `part` of `parts`.
+// Splits n items evenly into `parts` parts, and returns the index at which part `part` begins.
 static inline int64_t kg_share(int64_t n, int64_t part, int64_t parts) {
   return n / parts * part + (part < n % parts ? part : n % parts);
 }
 
 static inline int64_t kg_min(int64_t a, int64_t b) { return a < b ? a : b; }
 
-// One turn of a busy wait.
+// One step of a busy wait.
 static inline void kg_pause(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();

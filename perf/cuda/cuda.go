@@ -16,9 +16,9 @@ type Device interface {
 	// Prepare checks a call against the kernel's PTX, which the driver cannot do,
 	// and returns a function that queues one launch.
 	Prepare(c Call) (launch func() error, err error)
-	// PrepareBeside is Prepare for a kernel that overlaps other work. fork queues it
-	// after what has been queued so far, and beside what is queued next. Whatever is
-	// queued after join waits for it.
+	// PrepareBeside is Prepare for a kernel that overlaps other work. fork queues the kernel
+	// on a second stream, after what has been queued so far and beside what is queued next.
+	// Whatever is queued after join waits for the kernel.
 	PrepareBeside(c Call) (fork, join func() error, err error)
 	// Wait returns when all launched work has finished.
 	Wait() error
@@ -53,8 +53,8 @@ type Call struct {
 	Args []any
 }
 
-// Host is host memory that copies may use after their call returns. It lasts as
-// long as its case.
+// Host is host memory that copies may use after their call returns. The harness
+// frees it when the case ends.
 type Host struct{ Bytes []byte }
 
 // BLAS is cuBLAS, on a Device's stream.

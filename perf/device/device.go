@@ -1,5 +1,6 @@
-// Package device describes what a backend offers a kernel: identity and
-// memory. Packages cpu and cuda add what launches it.
+// Package device describes what every device offers a benchmark: its identity, and memory to
+// allocate, fill and read. To launch a kernel, a benchmark converts its Device to a cpu.Device
+// or a cuda.Device.
 package device
 
 import (
@@ -25,8 +26,8 @@ var ErrUnsupported = errors.New("not supported here")
 type Device interface {
 	Info() Info
 
-	// Alloc returns uninitialised memory, aligned to at least 256 bytes. It lasts as
-	// long as its case.
+	// Alloc returns uninitialised memory, aligned to at least 256 bytes. The harness
+	// frees it when the case ends.
 	Alloc(bytes int64) (Buffer, error)
 	// Fill sets element i of b to Value(t, seed, i).
 	Fill(b Buffer, t Type, seed uint32) error

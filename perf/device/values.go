@@ -31,9 +31,9 @@ func (t Type) Epsilon() float64 {
 // unusedBits is how many of a random word's low bits each format cannot hold.
 var unusedBits = [...]uint{Float16: 21, BFloat16: 24, Float32: 8, Float64: 0}
 
-// Value is element i of the random sequence that Fill writes, so a reference
-// can compute from it without trusting the device's copy. It lies between -1
-// and 1, is never zero, and is exact in t. Each backend has a twin of it.
+// Value is element i of the random sequence that Fill writes. A reference computation can
+// take its inputs from here, and so need not trust the device's copy. The value lies between -1
+// and 1, is never zero, and is exact in t. Each backend's Fill has a copy of this function.
 func Value(t Type, seed uint32, i int64) float64 {
 	key := seed*0x9e3779b9 + uint32(i>>32)*0x85ebca6b
 	x := uint32(i) + key
@@ -41,6 +41,7 @@ func Value(t Type, seed uint32, i int64) float64 {
 	x = (x ^ x>>15 ^ key) * 0x846ca68b
 	x ^= x >> 16
 	unused := unusedBits[t] & 31 // the mask spares each shift a check
+	// Setting the lowest of the bits that are kept rules out zero.
 	return float64((int32(x)>>unused|1)<<unused) * 0x1p-31
 }
 
@@ -85,7 +86,8 @@ func Floats(d Device, dst []float64, src Buffer, t Type, first int64) error {
 }
 
 func fromFloat16(h uint16) float64 {
-	exponent, fraction := int(h>>10&31), float64(h&1023)
+	exponent := int(h >> 10 & 31)
+	fraction := float64(h & 1023)
 	var v float64
 	switch {
 	case exponent == 0:

@@ -16,7 +16,9 @@ func TestValuesAreRandomAndNeverZero(t *testing.T) {
 			if v == 0 || math.Abs(v) >= 1 {
 				t.Fatalf("element %d is %v", i, v)
 			}
-			sum, squares, correlation = sum+v, squares+v*v, correlation+v*Value(format, 2, i)
+			sum += v
+			squares += v * v
+			correlation += v * Value(format, 2, i)
 		}
 		assert.InDelta(t, 0, sum/n, 0.01)
 		assert.InDelta(t, 1.0/3, squares/n, 0.01)

@@ -39,17 +39,12 @@ func Open(names ...string) (*Library, error) {
 	runtime.LockOSThread() // dlerror is per thread
 	defer runtime.UnlockOSThread()
 	for _, candidate := range candidates(names...) {
-		path := C.CString(candidate)
-		handle := C.dlopen(path, C.RTLD_NOW|C.RTLD_LOCAL)
-		C.free(unsafe.Pointer(path))
+		handle := dlopen(candidate)
 		if handle != nil {
 			return &Library{Path: loadedPath(handle, candidate), handle: handle}, nil
 		}
-		// musl words this differently, and a missing dependency bears another name.
 		cause := C.GoString(C.dlerror())
-		absent := strings.HasPrefix(cause, candidate+": cannot open shared object file: No such file") ||
-			strings.HasPrefix(cause, "Error loading shared library "+candidate+": No such file")
-		if !absent {
+		if !saysAbsent(cause, candidate) {
 			return nil, fmt.Errorf("load %s: %s", candidate, cause)
 		}
 	}
@@ -57,6 +52,27 @@ func Open(names ...string) (*Library, error) {
 		strings.Join(names, " or "), ErrNotFound, pathVariable)
 }
 
+func dlopen(path string) unsafe.Pointer {
+	cPath := C.CString(path)
+	defer C.free(unsafe.Pointer(cPath))
+	return C.dlopen(cPath, C.RTLD_NOW|C.RTLD_LOCAL)
+}
+
+func dlsym(handle unsafe.Pointer, symbol string) unsafe.Pointer {
+	cSymbol := C.CString(symbol)
+	defer C.free(unsafe.Pointer(cSymbol))
+	return C.dlsym(handle, cSymbol)
+}
+
+// saysAbsent reports whether dlerror's text says that the library itself does not exist. If one of
+// its dependencies is missing, the text names the dependency instead.
+func saysAbsent(cause, library string) bool {
+	glibc := library + ": cannot open shared object file: No such file"
+	musl := "Error loading shared library " + library + ": No such file"
+	return strings.HasPrefix(cause, glibc) || strings.HasPrefix(cause, musl)
+}
+
+// loadedPath asks the loader which file it found for path, which may be a bare name.
 func loadedPath(handle unsafe.Pointer, path string) string {
 	var entry *C.struct_link_map
 	if C.dlinfo(handle, C.RTLD_DI_LINKMAP, unsafe.Pointer(&entry)) == 0 {
@@ -72,14 +88,13 @@ func loadedPath(handle unsafe.Pointer, path string) string {
 // the addresses of the symbols in names, which spaces separate.
 func Bind[T any](l *Library, table *T, names string) error {
 	symbols := strings.Fields(names)
-	slots := unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(table)), unsafe.Sizeof(*table)/unsafe.Sizeof(l.handle))
+	pointers := unsafe.Sizeof(*table) / unsafe.Sizeof(unsafe.Pointer(nil))
+	slots := unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(table)), pointers)
 	if len(slots) != len(symbols) {
 		return fmt.Errorf("bind %s: %d names for a table of %d functions", l.Path, len(symbols), len(slots))
 	}
 	for i, symbol := range symbols {
-		name := C.CString(symbol)
-		slots[i] = C.dlsym(l.handle, name)
-		C.free(unsafe.Pointer(name))
+		slots[i] = dlsym(l.handle, symbol)
 		if slots[i] == nil {
 			return fmt.Errorf("bind %s: it has no symbol %s; install a newer version, or point %s at one",
 				l.Path, symbol, pathVariable)

@@ -20,9 +20,12 @@ func candidates(names ...string) []string {
 func filesIn(folders, names []string) []string {
 	var found []string
 	for _, folder := range folders {
+		if folder == "" {
+			continue
+		}
 		for _, name := range names {
 			path, err := filepath.Abs(filepath.Join(folder, name))
-			if folder == "" || err != nil {
+			if err != nil {
 				continue
 			}
 			if _, err := os.Stat(path); err == nil {
@@ -33,6 +36,7 @@ func filesIn(folders, names []string) []string {
 	return found
 }
 
+// usualFolders lists where CUDA toolkits, conda and pip put NVIDIA's libraries.
 func usualFolders() []string {
 	var folders []string
 	add := func(root string, patterns ...string) {
@@ -40,7 +44,7 @@ func usualFolders() []string {
 			return
 		}
 		for _, pattern := range patterns {
-			matches, _ := filepath.Glob(filepath.Join(root, pattern)) // a root that is no pattern matches nothing
+			matches, _ := filepath.Glob(filepath.Join(root, pattern)) // a malformed pattern matches nothing
 			folders = append(folders, matches...)
 		}
 	}

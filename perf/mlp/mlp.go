@@ -7,16 +7,17 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 )
+
+// largest limits every size of a model or a layout.
+const largest = 1 << 20
 
 // A Model has Layers of Width by Width weights, and takes Batch samples a step.
 type Model struct{ Layers, Width, Batch int64 }
 
-// A Layout spreads a step over DP × HP × PP ranks. DP splits the batch, HP each
-// layer, and PP the layers into stages, which a rank's share of the batch passes
-// in Microbatches.
+// A Layout spreads a step over DP × HP × PP ranks. Data parallelism (DP) splits the batch,
+// horizontal parallelism (HP) splits each layer, and pipeline parallelism (PP) splits the layers
+// into stages. A rank's share of the batch goes through the stages in Microbatches pieces.
 type Layout struct{ DP, HP, PP, Microbatches int64 }
 
 // A Step is a model on a layout.
@@ -35,49 +36,10 @@ func (l Layout) String() string {
 
 func (s Step) String() string { return s.Layout.String() + "/" + s.Model.String() }
 
-// ParseModel reads what String writes. The keys may come in any order, and be
-// separated by commas.
-func ParseModel(text string) (m Model, err error) {
-	if err = parse(text, []string{"layers", "width", "batch"}, &m.Layers, &m.Width, &m.Batch); err != nil {
-		return m, err
-	}
-	return m, Step{Layout{1, 1, 1, 1}, m}.Check()
-}
-
-// Parse does the same for a step, and checks it.
-func Parse(text string) (s Step, err error) {
-	keys := []string{"dp", "hp", "pp", "microbatches", "layers", "width", "batch"}
-	if err = parse(text, keys, &s.DP, &s.HP, &s.PP, &s.Microbatches, &s.Layers, &s.Width, &s.Batch); err != nil {
-		return s, err
-	}
-	return s, s.Check()
-}
-
-const largest = 1 << 20
-
-func parse(text string, keys []string, values ...*int64) error {
-	usage := "expected " + strings.Join(keys, "=N/") + "=N"
-	for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == '/' || r == ',' }) {
-		key, digits, _ := strings.Cut(strings.TrimSpace(field), "=")
-		i := slices.Index(keys, key)
-		if i < 0 || *values[i] != 0 {
-			return fmt.Errorf("%q is unknown or repeated; %s", key, usage)
-		}
-		var err error
-		if *values[i], err = strconv.ParseInt(digits, 10, 64); err != nil || *values[i] < 1 || *values[i] > largest {
-			return fmt.Errorf("%s is %q; expected 1 to %d", key, digits, largest)
-		}
-	}
-	if i := slices.IndexFunc(values, func(v *int64) bool { return *v == 0 }); i >= 0 {
-		return fmt.Errorf("%s is absent; %s", keys[i], usage)
-	}
-	return nil
-}
-
-// Ranks is how many the layout needs.
+// Ranks is the number of ranks that the layout needs.
 func (l Layout) Ranks() int64 { return l.DP * l.HP * l.PP }
 
-// Check says what the layout does not divide.
+// Check returns an error if a size is out of range, or if the layout does not divide the model evenly.
 func (s Step) Check() error {
 	sizes := []int64{s.DP, s.HP, s.PP, s.Microbatches, s.Layers, s.Width, s.Batch}
 	switch {
@@ -99,10 +61,10 @@ func (s Step) Check() error {
 	return nil
 }
 
-// Microbatch is the number of samples in one.
+// Microbatch is the number of samples in one microbatch.
 func (s Step) Microbatch() int64 { return s.Batch / s.DP / s.Microbatches }
 
-// Shard is the inputs and outputs of a rank's part of a stage's layer. Even layers
+// Shard returns how many inputs and outputs one rank's part of a layer has. Even layers
 // are split by output and odd ones by input, so a pair needs one allreduce each way.
 func (s Step) Shard(layer int64) (in, out int64) {
 	if layer%2 == 0 {
@@ -117,7 +79,15 @@ func (l Layout) InFlight(stage int64) int64 { return min(l.PP-stage, l.Microbatc
 // Elements is how many numbers the fullest rank holds: weights, gradients,
 // activations, its inputs and labels, and scratch space.
 func (s Step) Elements() int64 {
-	layers, narrow, b := s.Layers/s.PP, s.Width/s.HP, s.Microbatch()
-	activations := s.InFlight(0) * b * (s.Width + layers*(s.Width+narrow)/2)
-	return (2*layers*narrow+s.Width)*s.Width + activations + 2*(b+s.Batch/s.DP)*s.Width + s.Batch/s.DP
+	layers := s.Layers / s.PP
+	narrow := s.Width / s.HP
+	samples := s.Batch / s.DP
+	microbatch := s.Microbatch()
+
+	weightsAndGradients := 2 * layers * narrow * s.Width
+	activations := s.InFlight(0) * microbatch * (s.Width + layers*(s.Width+narrow)/2)
+	inputsAndLabels := 2 * samples * s.Width
+	losses := samples
+	scratch := s.Width*s.Width + 2*microbatch*s.Width // a whole layer, and two gradients of activations
+	return weightsAndGradients + activations + inputsAndLabels + losses + scratch
 }

@@ -33,7 +33,9 @@ func TestErrorsSayWhatIsNotDivided(t *testing.T) {
 func TestEveryScheduleEnds(t *testing.T) {
 	for i := range int64(49) {
 		l := Layout{1, 1, 1 + i/7, 1 + i%7}
-		left, forward, backward := make([][]Task, l.PP), make([]int64, l.PP), make([]int64, l.PP)
+		left := make([][]Task, l.PP)
+		forward := make([]int64, l.PP)
+		backward := make([]int64, l.PP)
 		for stage := range l.PP {
 			left[stage] = l.Schedule(stage)
 		}
@@ -62,7 +64,8 @@ func TestEveryScheduleEnds(t *testing.T) {
 				case Upstream:
 					continue
 				}
-				left[stage], moved = left[stage][1:], true
+				left[stage] = left[stage][1:]
+				moved = true
 			}
 		}
 		assert.Empty(t, slices.Concat(left...), l)

@@ -3,7 +3,7 @@ package mlp
 // A Kind is what a stage does in a Task.
 type Kind int
 
-// The kinds. A transfer waits for the neighbour's matching one.
+// The kinds. Upstream and Downstream are transfers, which wait for the neighbouring stage's.
 const (
 	Forward    Kind = iota // a microbatch through its layers, and on the last stage the loss
 	Backward               // and back
@@ -29,11 +29,13 @@ func (l Layout) Schedule(stage int64) (tasks []Task) {
 		if received >= l.Microbatches {
 			received = None
 		}
-		atEnd := k == Upstream && stage == 0 || k == Downstream && stage == l.PP-1
-		if !atEnd && (microbatch != None || received != None) {
-			tasks = append(tasks, Task{k, microbatch, received})
+		noNeighbour := (k == Upstream && stage == 0) || (k == Downstream && stage == l.PP-1)
+		empty := microbatch == None && received == None
+		if !noNeighbour && !empty {
+			tasks = append(tasks, Task{Kind: k, Microbatch: microbatch, Received: received})
 		}
 	}
+	// The forward passes run this many microbatches ahead of the backward passes.
 	ahead := min(l.PP-stage-1, l.Microbatches)
 	for m := range ahead {
 		add(Upstream, None, m)
