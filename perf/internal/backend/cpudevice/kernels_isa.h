@@ -92,9 +92,9 @@ KG_FUNC void KG_ISA(update_all)(const void *args, int thread, int threads) {
 #define PEAK(name, vector, real)                                                    \
   KG_FUNC void KG_ISA(name)(const void *args, int thread, int threads) {            \
     const int64_t steps = ((const kg_peak_args *)args)->steps;                      \
-    const vector zero = {0}; \
-    const vector scale = zero - (real)0.999; \
-    const vector shift = zero + (real)1; \
+    const vector zero = {0};                                                        \
+    const vector scale = zero - (real)0.999;                                        \
+    const vector shift = zero + (real)1;                                            \
     vector x[KG_CHAINS];                                                            \
     KG_UNROLL for (int c = 0; c < KG_CHAINS; c++) x[c] = zero + (real)(c + thread); \
     for (int64_t i = 0; i < steps; i++) {                                           \

@@ -36,10 +36,10 @@ typedef struct {
 // Fields that different threads write lie in different cache lines.
 struct kg_pool {
   _Alignas(128) atomic_uint generation;  // counts the launches
-  kg_task task;  // NULL ends the threads
+  kg_task task;                          // NULL ends the threads
   const void *args;
-  atomic_bool resting;  // no launch is coming soon
-  _Alignas(128) atomic_int running;  // the other threads that have not finished the launch
+  atomic_bool resting;                // no launch is coming soon
+  _Alignas(128) atomic_int running;   // the other threads that have not finished the launch
   _Alignas(128) atomic_int sleepers;  // the threads that wait on `wake`
   // Only the first thread writes these three.
   _Alignas(128) atomic_bool launching;  // kg_pool_run has not returned yet

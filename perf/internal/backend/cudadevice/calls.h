@@ -17,8 +17,8 @@ typedef struct {
 #define KG_WRAPPER(table, name, parameters, arguments)                       \
   static inline kg_enum kg_##name(const kg_link *l, KG_LIST parameters) {    \
     kg_enum failed = l->context ? l->driver.cuCtxSetCurrent(l->context) : 0; \
-    if (failed) return failed; \
-    return l->table.name arguments; \
+    if (failed) return failed;                                               \
+    return l->table.name arguments;                                          \
   }
 #define KG_DRIVER_WRAPPER(...) KG_WRAPPER(driver, __VA_ARGS__)
 #define KG_BLAS_WRAPPER(...) KG_WRAPPER(blas, __VA_ARGS__)

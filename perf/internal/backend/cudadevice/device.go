@@ -7,9 +7,9 @@ import "C"
 
 import (
 	"cmp"
-	"time"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"time"
 )
 
 // Device is one GPU. It implements cuda.Device and sample.Device.

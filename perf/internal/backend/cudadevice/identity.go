@@ -144,7 +144,7 @@ func (g card) info(d *driver) device.Info {
 		ID:      g.uuid,
 		Class:   g.class(),
 		Cache:   int64(g.cache),
-		Config: map[string]string{"cuda": d.version, "cuda-path": d.path, "driver": version},
+		Config:  map[string]string{"cuda": d.version, "cuda-path": d.path, "driver": version},
 	}
 }
 

@@ -108,4 +108,3 @@ func (d *Device) resetCase() {
 	d.allocations = map[device.Buffer]bool{}
 	d.registers = map[string]int{}
 }
-

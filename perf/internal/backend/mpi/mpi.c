@@ -108,7 +108,8 @@ int kg_mpi_peek(const kg_mpi *m, int *from, int *bytes) {
   int found = 0;
   kg_status status;
   // A probe may only move a message along, and leave it for the next to find.
-  for (int i = 0; i < 2 && !found; i++) TRY(MPI_Iprobe(any_source(m), 0, m->control, &found, &status));
+  for (int i = 0; i < 2 && !found; i++)
+    TRY(MPI_Iprobe(any_source(m), 0, m->control, &found, &status));
   if (!found) {
     *from = -1;
     return 0;

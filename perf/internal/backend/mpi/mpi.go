@@ -132,4 +132,3 @@ func (w *World) Receive() (from int, message []byte, err error) {
 	status = C.kg_mpi_receive(w.state, source, unsafe.Pointer(&message[0]), bytes)
 	return int(source), message, w.check("receive a message", status)
 }
-

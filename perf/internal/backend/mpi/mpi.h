@@ -79,7 +79,7 @@ typedef struct {
   int rank;
   int size;
   int threads_allowed;
-  kg_handle control;  // a communicator for the harness's messages, apart from those of a case
+  kg_handle control;   // a communicator for the harness's messages, apart from those of a case
   kg_handle half_sum;  // the operation that adds float16 numbers
   char version[8192];
 } kg_mpi;

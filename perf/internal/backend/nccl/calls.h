@@ -36,7 +36,8 @@ static inline kg_enum kg_health(const kg_nccl *n) {
 static inline kg_enum kg_leave(const kg_nccl *n) { return n->f.ncclCommDestroy(n->comm); }
 
 // Sends and receives part number `part` of a call's buffers. Either buffer may be absent.
-static inline kg_enum kg_send_and_receive(const kg_nccl *n, const kg_call *c, kg_enum t, int part, int to, int from, kg_stream stream) {
+static inline kg_enum kg_send_and_receive(const kg_nccl *n, const kg_call *c, kg_enum t, int part,
+                                          int to, int from, kg_stream stream) {
   const uintptr_t at = part * c->count * c->size;
   if (c->src) {
     const kg_enum failed = n->f.ncclSend((void *)(c->src + at), c->count, t, to, n->comm, stream);

@@ -42,8 +42,6 @@ KG_INLINE void KG_ISA(typed)(const kg_move m, int type) {
     } else {
       KG_ISA(lines)(m, type, false, false);
     }
-  } else {
-    m.also ? KG_ISA(lines)(m, type, true, false) : KG_ISA(lines)(m, type, false, false);
   }
 }
 

@@ -17,7 +17,7 @@ enum { SLICE = 64 << 10 };
 // What one rank shows to the others.
 typedef struct {
   _Alignas(128) atomic_llong barriers;  // how many this rank has reached
-  char *dst;  // the buffers of its current call
+  char *dst;                            // the buffers of its current call
   const char *src;
   char *scratch;  // two steps' partial sums
   // An exchange: the rank that may read `offer`, plus 1. That rank clears it when it has.
@@ -38,7 +38,7 @@ typedef struct {
   int type;
   int64_t bytes;   // of one rank's part
   int64_t stride;  // the bytes that all channels together move in one step
-  bool bypass;  // the result is large, so its last write goes past the cache
+  bool bypass;     // the result is large, so its last write goes past the cache
 } operation;
 
 // One step of a wait. The other rank may need this core, or may be busy with something long.
@@ -62,9 +62,13 @@ static void barrier(kg_group *g, int rank) {
 }
 
 // Brings a rank's number, which may be negative, into the ring.
-static int wrap(const operation *op, int rank) { return (rank % op->ranks + op->ranks) % op->ranks; }
+static int wrap(const operation *op, int rank) {
+  return (rank % op->ranks + op->ranks) % op->ranks;
+}
 
-static const rank_state *at_rank(const operation *op, int rank) { return &op->group->states[wrap(op, rank)]; }
+static const rank_state *at_rank(const operation *op, int rank) {
+  return &op->group->states[wrap(op, rank)];
+}
 
 static void move(const operation *op, kg_move m) {
   if (m.bytes > 0) kg_movers[op->group->plan.isa](&m, op->type);
@@ -146,10 +150,10 @@ static void ring_allgather(const operation *op) {
 // The ranks as a tree. Position 0 is the root, and positions go on level by level. With one child
 // for each rank, the tree is a chain: that is how a ring broadcasts and reduces.
 typedef struct {
-  int root;  // the rank at position 0
+  int root;   // the rank at position 0
   int arity;  // children of each rank
   int channel;
-  bool up;  // sum toward the root
+  bool up;    // sum toward the root
   bool down;  // copy away from the root
 } tree;
 

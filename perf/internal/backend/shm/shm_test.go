@@ -178,7 +178,7 @@ func TestGroupsAndExchangesLeaveTheOthersAlone(t *testing.T) {
 		assert.Equal(t, r.Rank()/2, g.Rank())
 		assert.NoError(t, g.AllReduce(device.Float64, b, b))
 		got := make([]float64, 1)
-		want := device.Value(device.Float64, 0, 0)+device.Value(device.Float64, 2, 0)
+		want := device.Value(device.Float64, 0, 0) + device.Value(device.Float64, 2, 0)
 		if r.Rank() == 0 {
 			assert.NoError(t, r.Exchange(device.Float64, device.Buffer{}, b, 2))
 		} else {

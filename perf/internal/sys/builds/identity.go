@@ -97,4 +97,3 @@ func Package() (path string, isTest bool) {
 	}
 	return strings.CutSuffix(info.Path, ".test")
 }
-

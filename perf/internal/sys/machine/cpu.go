@@ -73,4 +73,3 @@ func Cores() int {
 	cores := int(min(allowed, ownGroups.cores()))
 	return max(cores, 1)
 }
-

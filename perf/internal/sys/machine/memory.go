@@ -23,4 +23,3 @@ func Available() (int64, error) {
 	inGroups := max(ownGroups.room(), spare) - spare
 	return min(free, inGroups), nil
 }
-

@@ -15,7 +15,7 @@ import (
 func KeepsAThreadBusy(polls int) bool {
 	const (
 		timeout = 600 * time.Millisecond
-		pause = 2 * time.Millisecond
+		pause   = 2 * time.Millisecond
 		// On a busy machine idle threads queue for a core too, but they use next to no time.
 		leastUsed = 100 * time.Millisecond
 	)

@@ -132,8 +132,8 @@ unsigned Perform(const CUctx_st *context, const std::string &name,
 using namespace standin;
 
 // Starts a call that needs a valid device, and no context.
-#define DEVICE(device) \
-  std::lock_guard lock(mutex); \
+#define DEVICE(device)                         \
+  std::lock_guard lock(mutex);                 \
   const unsigned entry_status = Known(device); \
   if (entry_status != kSuccess) return entry_status
 
@@ -204,8 +204,8 @@ unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
   DEVICE(device);
   const int capability = Number("capability", 90);
   const std::map<unsigned, int> values = {
-      {16, 1},  // multiprocessors
-      {38, 16 << 10},  // bytes of L2
+      {16, 1},                // multiprocessors
+      {38, 16 << 10},         // bytes of L2
       {75, capability / 10},  // major
       {76, capability % 10},  // minor
   };

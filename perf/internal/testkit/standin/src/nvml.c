@@ -1,5 +1,6 @@
 // NVML, as a library of its own. With OLD defined it lacks what newer drivers added. CI also
 // compiles this after NVIDIA's nvml.h, which checks the prototypes.
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,7 +91,7 @@ static double seconds(void) {
 }
 
 // Ends a function that reads something which only a whole card has.
-#define RETURN_READING(out, value)                  \
+#define RETURN_READING(out, value)        \
   if (is_instance(d)) return UNSUPPORTED; \
   if (refusal(d)) return refusal(d);      \
   *(out) = (value);                       \
@@ -201,11 +202,14 @@ unsigned nvmlDeviceGetTemperature(nvmlDevice_t d, unsigned sensor, unsigned *cel
   RETURN_READING(celsius, card_setting(d, "celsius", 40 + card(d)));
 }
 
-unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) { RETURN_READING(milliwatts, 250500); }
+unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) {
+  RETURN_READING(milliwatts, 250500);
+}
 
 unsigned nvmlDeviceGetUtilizationRates(nvmlDevice_t d, nvmlUtilization_t *u) {
   if (setting("mig", 0)) return UNSUPPORTED;
-  RETURN_READING(u, ((nvmlUtilization_t){card_setting(d, "busy", 0), card_setting(d, "busy", 0) / 2}));
+  RETURN_READING(u,
+                 ((nvmlUtilization_t){card_setting(d, "busy", 0), card_setting(d, "busy", 0) / 2}));
 }
 
 unsigned nvmlDeviceGetMemoryInfo(nvmlDevice_t d, nvmlMemory_t *m) {

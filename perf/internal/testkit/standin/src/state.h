@@ -97,7 +97,7 @@ bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thr
 }  // namespace standin
 
 // Starts a call that needs a working context, and optionally a stream.
-#define ENTER(...) \
-  std::lock_guard lock(standin::mutex); \
+#define ENTER(...)                                            \
+  std::lock_guard lock(standin::mutex);                       \
   const unsigned entry_status = standin::Usable(__VA_ARGS__); \
   if (entry_status != kSuccess) return entry_status
