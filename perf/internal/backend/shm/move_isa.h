@@ -29,8 +29,8 @@ KG_INLINE void KG_ISA(lines)(const kg_move m, int type, bool twice, bool bypass)
 }
 
 KG_INLINE void KG_ISA(typed)(const kg_move m, int type) {
-  const bool aligned = ((uintptr_t)m.out | (uintptr_t)m.also) % 64 == 0;
-  if (m.bypass && aligned) {
+  // Only stores to whole, aligned cache lines can bypass the cache.
+  if (m.bypass && ((uintptr_t)m.out | (uintptr_t)m.also) % 64 == 0) {
     if (m.also) {
       KG_ISA(lines)(m, type, true, true);
     } else {
