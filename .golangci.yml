@@ -17,7 +17,7 @@ linters:
     rules:
       # Tables are written to memory, and Flush reports any error.
       - linters: [errcheck]
-        source: 'fmt\.Fprint\w*\((table|side),'
+        source: 'fmt\.Fprint\w*\(table,'
 formatters:
   enable:
     - gofmt

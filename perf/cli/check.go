@@ -38,7 +38,7 @@ func (a *app) check() *cobra.Command {
 		}
 		if *save != "" {
 			o.Save = *save
-			steps.Rounds = gate.FirstLook // enough for compare to judge the file
+			steps.Rounds = gate.FirstRounds // enough for compare to judge the file
 		}
 		ctx := cmd.Context()
 		if err := o.LoadRules(ctx, *base); err != nil {

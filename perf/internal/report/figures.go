@@ -55,7 +55,7 @@ func (e entry) sentence() string {
 	return fmt.Sprintf("%s: %s; margin %s", change, medians, gate.Percent(e.Margin))
 }
 
-var slowdownCauses = map[gate.Culprit]string{
+var slowdownCauses = map[gate.Cause]string{
 	gate.Code:    "the code got slower",
 	gate.Machine: "the machine got slower, or its driver, a library or a setting; not the code",
 	gate.Unknown: "either the code or the machine got slower",
@@ -70,7 +70,7 @@ func (e entry) remark() string {
 		}
 	}
 	attempts := wrap("attempts gave ", strings.Join(changes, ", "), "")
-	return joinNonEmpty("; ", e.Reason, attempts, slowdownCauses[e.Culprit])
+	return joinNonEmpty("; ", e.Reason, attempts, slowdownCauses[e.Cause])
 }
 
 // tags warn that a case's time mostly measures the cache, or the cost of a launch.

@@ -106,7 +106,7 @@ func saying(text string) []*report.View {
 		}
 	}
 	r.Edits = &gate.Edits{Base: text, Cases: r.Cases[:6], Others: []string{text}}
-	r.Impact = &gate.Impact{Step: text, Class: text, Before: 1, After: 2, Causes: []gate.Cause{{Name: text}}, Caveats: []string{text}}
+	r.Impact = &gate.Impact{Step: text, Class: text, Before: 1, After: 2, Causes: []gate.Contribution{{Name: text}}, Caveats: []string{text}}
 	class := report.Matrix{Name: text, Devices: []result.Place{place, place}, Rows: []report.Row{{Slower: true, Cells: make([]report.Cell, 2)}}}
 	return []*report.View{
 		report.Of(&r),

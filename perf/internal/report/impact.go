@@ -54,7 +54,7 @@ func effectOnLayout(impact *gate.Impact) string {
 	return fmt.Sprintf("the best layout moves from %s to %s", impact.BestBefore, impact.BestAfter)
 }
 
-func largestCauses(causes []gate.Cause) string {
+func largestCauses(causes []gate.Contribution) string {
 	const named = 2
 	var parts []string
 	for _, c := range atMost(named, causes) {

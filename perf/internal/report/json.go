@@ -55,7 +55,7 @@ type jsonCase struct {
 	Change     *float64           `json:"change,omitempty"`
 	Undecided  bool               `json:"undecided,omitempty"`
 	Basis      gate.Basis         `json:"basis,omitempty"`
-	Cause      gate.Culprit       `json:"cause,omitempty"`
+	Cause      gate.Cause         `json:"cause,omitempty"`
 	Machine    *float64           `json:"machine,omitempty"`
 	P          *float64           `json:"p,omitempty"`
 	Low        *float64           `json:"low,omitempty"`
@@ -142,7 +142,7 @@ func newJSONCase(c gate.Case) jsonCase {
 		Reason:    c.Reason,
 		Undecided: c.Undecided,
 		Basis:     c.Basis,
-		Cause:     c.Culprit,
+		Cause:     c.Cause,
 		Old:       newJSONSide(c.Before),
 		New:       newJSONSide(c.After),
 		Telemetry: typicalTelemetry(c.Latest),

@@ -52,7 +52,7 @@ func setupOf(side *result.Set, further []result.Config) setup {
 		slices.Sort(values)
 		return slices.Compact(values)
 	}
-	list := func(key string) string { return gate.Some(knownValues(key), 3) }
+	list := func(key string) string { return gate.ListSome(knownValues(key), 3) }
 
 	s := setup{
 		Backend: list(result.Backend),

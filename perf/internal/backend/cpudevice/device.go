@@ -149,7 +149,7 @@ func (d *Device) Time(n int, launch func() error) (t sample.Timing, err error) {
 
 // Idle puts the threads to sleep at once, and after each launch, until the next Time.
 // Otherwise they spin for a while first.
-func (d *Device) Idle() { C.kg_pool_rest(d.pool) }
+func (d *Device) Idle() { C.kg_pool_idle(d.pool) }
 
 var _ sample.Idler = (*Device)(nil) // the worker finds Idle through this interface
 

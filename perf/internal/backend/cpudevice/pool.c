@@ -195,7 +195,7 @@ void kg_pool_run(kg_pool *p, kg_task task, const void *args) {
   atomic_store_explicit(&p->launching, false, memory_order_relaxed);
 }
 
-void kg_pool_rest(kg_pool *p) { atomic_store(&p->resting, 1); }
+void kg_pool_idle(kg_pool *p) { atomic_store(&p->resting, 1); }
 
 static void start_clocks(member *m) { m->entered = kg_start_thread_clocks(m->schedstat); }
 

@@ -17,6 +17,6 @@ void kg_pool_run(kg_pool *pool, kg_task task, const void *args);
 void kg_pool_enter(kg_pool *pool);
 int64_t kg_pool_leave(kg_pool *pool, int cores);
 // Until the next kg_pool_enter, idle threads sleep without spinning first.
-void kg_pool_rest(kg_pool *pool);
+void kg_pool_idle(kg_pool *pool);
 
 #endif

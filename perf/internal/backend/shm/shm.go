@@ -63,7 +63,7 @@ func supports(t comm.Tuning) bool {
 func newGroup(plan C.kg_plan) (*Group, error) {
 	state := C.kg_group_new(plan)
 	if state == nil {
-		return nil, fmt.Errorf("seat %d ranks: %w", plan.ranks, device.ErrOutOfMemory)
+		return nil, fmt.Errorf("make room for %d ranks: %w", plan.ranks, device.ErrOutOfMemory)
 	}
 	return &Group{state: state, plan: plan, subgroups: make([]*Group, plan.ranks)}, nil
 }

@@ -31,11 +31,11 @@ type Measurement struct {
 	Line                     int  // in the file that it was read from, or 0
 }
 
-// CountColumns are the columns that hold whole numbers besides the size.
-var CountColumns = []string{"channels", "nodes", "ranks", "pipeOps", "regBuff"}
+// countColumns hold whole numbers besides the size.
+var countColumns = []string{"channels", "nodes", "ranks", "pipeOps", "regBuff"}
 
 var (
-	keyColumns    = append([]string{"collective", "size_bytes", "algorithm", "protocol"}, CountColumns...)
+	keyColumns    = append([]string{"collective", "size_bytes", "algorithm", "protocol"}, countColumns...)
 	metricColumns = []string{"cost_metric", "bandwidth_gbps", "latency_us"}
 )
 
@@ -52,7 +52,7 @@ func FromCPU(rows []Measurement) bool {
 // Format describes the table's header.
 var Format = tables.Format{Sections: []tables.Columns{{Required: keyColumns, Optional: optionalColumns}}}
 
-// counts lists the fields of CountColumns, in their order.
+// counts lists the fields of countColumns, in their order.
 func (m *Measurement) counts() []*int {
 	return []*int{&m.Channels, &m.Nodes, &m.Ranks, &m.PipeOps, &m.RegBuff}
 }
@@ -64,7 +64,7 @@ func (m *Measurement) metrics() []*float64 { return []*float64{&m.Cost, &m.Bandw
 func (m *Measurement) Check() error {
 	for i, n := range m.counts() {
 		if *n < Any || *n > math.MaxInt32 {
-			return fmt.Errorf("%s %d is out of range", CountColumns[i], *n)
+			return fmt.Errorf("%s %d is out of range", countColumns[i], *n)
 		}
 	}
 	switch {
@@ -105,7 +105,7 @@ func (m *Measurement) parse(row tables.Row) (err error) {
 		return err
 	}
 	for i, field := range m.counts() {
-		n, err := row.Int(CountColumns[i])
+		n, err := row.Int(countColumns[i])
 		if err != nil {
 			return err
 		}

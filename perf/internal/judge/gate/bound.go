@@ -57,7 +57,7 @@ func (c *Case) LeaveUndecided(upper float64) {
 		reason = fmt.Sprintf("undecided: it may be %.1f%% slower, and its bound is %s", 100*upper, Percent(c.Bound))
 	}
 	c.Undecided = true
-	c.Reason = Join(reason, c.Reason)
+	c.Reason = JoinReasons(reason, c.Reason)
 	if c.Verdict != Waived {
 		c.Verdict = Noisy
 	}

@@ -7,10 +7,10 @@ func (c *Case) findCause() {
 	}
 	switch {
 	case c.sameBuild():
-		c.Culprit = Machine
+		c.Cause = Machine
 	case c.Basis == Turns && c.environmentChanges() == nil:
-		c.Culprit = Code
+		c.Cause = Code
 	default:
-		c.Culprit = Unknown
+		c.Cause = Unknown
 	}
 }

@@ -9,16 +9,16 @@ type Impact struct {
 	Class string // if the report has several classes, the one that fares worst
 	// Obstacle says why there is no prediction. The fields below are then empty.
 	Obstacle      string
-	Before, After float64 // the step's time in seconds
-	Causes        []Cause // the largest first
+	Before, After float64        // the step's time in seconds
+	Causes        []Contribution // the largest first
 	// BestBefore and BestAfter are the fastest layouts with as many devices as the step has.
 	// They are zero if none fits in memory.
 	BestBefore, BestAfter mlp.Layout
 	Caveats               []string
 }
 
-// A Cause is a case that changed, and so changes the step's time.
-type Cause struct {
+// A Contribution is a case that changed, and so changes the step's time.
+type Contribution struct {
 	Name   string
 	Change float64 // in the case's own time
 	Effect float64 // the change in the step's time from this case alone

@@ -16,8 +16,8 @@ type Measurer interface {
 }
 
 const (
-	// FirstLook is the number of rounds before the first interim test, at which a clear case stops.
-	FirstLook = 5
+	// FirstRounds is the number of rounds before the first interim test, at which a clear case stops.
+	FirstRounds = 5
 	// AttemptRounds is the number of rounds in an attempt.
 	AttemptRounds = 10
 	// Confirmations is the number of attempts after the first.
@@ -86,11 +86,11 @@ func (s *sequence) firstRounds(least int) (steady bool) {
 	if s.mayNeedTurns() {
 		s.rounds = max(least, 1)
 	} else {
-		s.rounds = max(least, FirstLook)
+		s.rounds = max(least, FirstRounds)
 	}
 	s.err = s.measurer.Measure(nil, s.rounds, 0)
 	steady = s.isSteady()
-	for s.err == nil && s.rounds < FirstLook && steady {
+	for s.err == nil && s.rounds < FirstRounds && steady {
 		s.err = s.measurer.Measure(nil, 1, 0)
 		s.rounds++
 		steady = s.isSteady()
@@ -138,10 +138,10 @@ func (c Case) isClear() bool {
 // case is slower only if it is so in each of three attempts.
 func (s *sequence) furtherRounds() {
 	// Every case reaches the first interim test, which firstRounds may have stopped short of.
-	s.measureMore(FirstLook-s.rounds, 0, func(Case) bool { return true })
+	s.measureMore(FirstRounds-s.rounds, 0, func(Case) bool { return true })
 
 	// The cases in doubt complete the first attempt.
-	s.measureMore(AttemptRounds-max(s.rounds, FirstLook), 0, s.needsRounds)
+	s.measureMore(AttemptRounds-max(s.rounds, FirstRounds), 0, s.needsRounds)
 
 	// Those that have been slower in every attempt get another.
 	for attempt := 1; attempt <= Confirmations; attempt++ {

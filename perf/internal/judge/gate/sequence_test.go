@@ -116,7 +116,7 @@ func TestWhatACheckConcludes(t *testing.T) {
 	for name, c := range map[string]struct {
 		scene
 		verdict Verdict
-		culprit Culprit
+		culprit Cause
 		code    int
 		turns   bool
 		says    string
@@ -143,7 +143,7 @@ func TestWhatACheckConcludes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r, s := play(t, c.scene, 1)
 			assert.Equal(t, c.verdict, r.Cases[0].Verdict)
-			assert.Equal(t, c.culprit, r.Cases[0].Culprit)
+			assert.Equal(t, c.culprit, r.Cases[0].Cause)
 			assert.Equal(t, c.code, r.ExitCode())
 			assert.Equal(t, c.turns, s.pairs > 0)
 			assert.Contains(t, strings.Join(slices.Concat(r.Obstacles, r.Notes), "\n"), c.says)
@@ -154,7 +154,7 @@ func TestWhatACheckConcludes(t *testing.T) {
 func TestAClearCaseStopsAtTheFirstInterimTest(t *testing.T) {
 	for _, what := range []scene{{}, {gpu: true}, {sameBinary: true, noise: 0.3}} {
 		_, s := play(t, what, 1)
-		assert.Equal(t, FirstLook, s.rounds, what)
+		assert.Equal(t, FirstRounds, s.rounds, what)
 	}
 }
 

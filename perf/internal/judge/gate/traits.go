@@ -23,7 +23,7 @@ func (c *Case) checkTraits() {
 	switch {
 	case startedAccumulating || startedFailingVerify:
 		const remedy = "on the old side they passed; if the kernel now accumulates on purpose, record it again"
-		c.overrule(Failed, Join("wrong result after the timed launches", c.Latest.Rejection, remedy))
+		c.overrule(Failed, JoinReasons("wrong result after the timed launches", c.Latest.Rejection, remedy))
 
 	case stoppedChangingResult && c.Verdict == Faster:
 		c.overrule(Failed, "the timed launches no longer change the result, and are faster, so they may do nothing; "+
@@ -34,7 +34,7 @@ func (c *Case) checkTraits() {
 
 	case !oldSideHasTraits && is == result.FirstLaunchOnly && !unwatched && c.Basis == Samples:
 		const remedy = "the old side never checked them; if the kernel keeps a state of its own, record it again"
-		c.overrule(Missing, Join("Verify rejects the timed launches", c.Latest.Rejection, remedy))
+		c.overrule(Missing, JoinReasons("Verify rejects the timed launches", c.Latest.Rejection, remedy))
 
 	case is == result.Repeatable && unwatched && c.Change < tenTimesFaster:
 		c.overrule(Missing, "it is over ten times faster, and nothing shows that the timed launches still write their output, "+
@@ -60,7 +60,7 @@ func (c Case) startedLeaking() bool {
 func (c *Case) requireNewRecording(reason string) {
 	c.Verdict = Noisy
 	c.Undecided = true
-	c.Culprit = ""
+	c.Cause = ""
 	c.Reason = "undecided: " + reason + "; record it again"
 }
 
@@ -75,7 +75,7 @@ func unverifiedNotes(run *result.Set, cases []Case) []string {
 	if names == nil {
 		return nil
 	}
-	note := "Verify passes only after the first launch of " + Some(names, 3) +
+	note := "Verify passes only after the first launch of " + ListSome(names, 3) +
 		", so the timed launches are checked only for writing their output"
 	return []string{note}
 }

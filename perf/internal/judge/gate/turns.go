@@ -111,13 +111,13 @@ func (s *sequence) combine(stored Case) Case {
 	codeIsSlower := turns.Verdict == Slower || (turns.Verdict == Waived && stored.Verdict != Slower)
 	switch {
 	case codeIsSlower:
-		turns.Culprit = Code
+		turns.Cause = Code
 	case onGPU && stored.IsSlower():
 		if turns.High < max(stored.Low, turns.Margin) {
-			stored.Culprit = Machine
+			stored.Cause = Machine
 		}
 		inTurns := fmt.Sprintf("in turns with the old build the change was %+.1f%%", 100*turns.Change)
-		stored.Reason = Join(stored.Reason, inTurns)
+		stored.Reason = JoinReasons(stored.Reason, inTurns)
 		return stored
 	case onGPU && (stored.mayWellBeSlower() || turns.High > stored.High):
 		return stored
@@ -215,7 +215,7 @@ func (s *sequence) evidenceNotes(cases []Case) (notes []string) {
 	}
 	if drifted != nil {
 		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; "+
-			"that is not the code's doing", 100*worstDrift, Some(drifted, 3)))
+			"that is not the code's doing", 100*worstDrift, ListSome(drifted, 3)))
 	}
 	return notes
 }

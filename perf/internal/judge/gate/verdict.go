@@ -39,14 +39,14 @@ const (
 	Values    Basis = "values"     // one imported value a side, with no interval
 )
 
-// A Culprit is the cause of a slowdown.
-type Culprit string
+// A Cause says what got slower.
+type Cause string
 
 // The causes of a slowdown.
 const (
-	Code    Culprit = "code"
-	Machine Culprit = "machine" // or its driver, a library or a setting
-	Unknown Culprit = "unknown"
+	Code    Cause = "code"
+	Machine Cause = "machine" // or its driver, a library or a setting
+	Unknown Cause = "unknown"
 )
 
 // A Case is the judgement of one case.
@@ -61,8 +61,8 @@ type Case struct {
 	// Undecided says that the case is shown neither to be slower nor to be within its
 	// bound. It leaves the run without a verdict.
 	Undecided bool
-	Basis     Basis   // empty unless the two sides were compared
-	Culprit   Culprit // empty unless the case is slower or waived
+	Basis     Basis // empty unless the two sides were compared
+	Cause     Cause // empty unless the case is slower or waived
 	// Drift is nil unless a check could tell the machine's change from the code's.
 	Drift *Drift
 	// Before and After are the gated metric of the old and the new side. They are

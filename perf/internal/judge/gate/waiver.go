@@ -48,10 +48,10 @@ func (p Policy) applyWaiver(c *Case) {
 	switch {
 	case active != nil && c.Change <= active.Ceiling:
 		c.Verdict = Waived
-		c.Reason = Join("within "+active.String(), c.Reason)
+		c.Reason = JoinReasons("within "+active.String(), c.Reason)
 	case active != nil:
-		c.Reason = Join("it exceeds "+active.String(), c.Reason)
+		c.Reason = JoinReasons("it exceeds "+active.String(), c.Reason)
 	case expired != nil:
-		c.Reason = Join(expired.String()+" has expired", c.Reason)
+		c.Reason = JoinReasons(expired.String()+" has expired", c.Reason)
 	}
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
-// Join makes one reason of several, any of which may be empty.
-func Join(reasons ...string) string {
+// JoinReasons makes one reason of several, any of which may be empty.
+func JoinReasons(reasons ...string) string {
 	reasons = slices.DeleteFunc(reasons, func(r string) bool { return r == "" })
 	return strings.Join(reasons, "; ")
 }
 
-// Some lists the first few names, and counts the rest.
-func Some(names []string, few int) string {
+// ListSome lists the first few names, and counts the rest.
+func ListSome(names []string, few int) string {
 	if len(names) <= few {
 		return strings.Join(names, ", ")
 	}

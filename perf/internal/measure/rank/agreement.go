@@ -86,13 +86,11 @@ func (a *Agreement) Settle(err error) error {
 	}
 	mine := outcomeOf(err)
 	words := []int64{mine}
-	maxErr := a.Largest(words)
-	worst := words[0]
-	if maxErr != nil {
-		err = maxErr
-		worst = failed
+	if err := a.Largest(words); err != nil {
+		a.failure = err
+		return err
 	}
-	switch worst {
+	switch worst := words[0]; worst {
 	case failed:
 		if err == nil || mine == unsupported {
 			err = ErrElsewhere

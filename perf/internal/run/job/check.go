@@ -143,7 +143,7 @@ func (j *Job) CheckAsAnotherBuild(ctx context.Context) (*gate.Report, error) {
 }
 
 func (j *Job) check(ctx context.Context, rounds int, old gate.OldBuilds) (*gate.Report, *result.Set, error) {
-	j.runner.Recall(j.Expected)
+	j.runner.UseBaselineStalls(j.Expected)
 	m := j.newMeasurer(ctx, nil)
 	verdict, err := gate.Sequence(j.Expected, m.set, j.Policy, rounds, m, old)
 	m.finish(err)

@@ -110,7 +110,7 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		Echo:     o.Echo,
 		Labels:   o.Labels,
 	})
-	launcher.Watch(o.Timeout)
+	launcher.SetTimeout(o.Timeout)
 	if err != nil {
 		return nil, err
 	}

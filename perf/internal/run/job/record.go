@@ -61,7 +61,7 @@ func (j *Job) Record(ctx context.Context, r Recording) (*result.Set, error) {
 		return nil, err
 	}
 	if r.Add {
-		j.runner.Recall(j.Expected)
+		j.runner.UseBaselineStalls(j.Expected)
 	}
 	change.Stamp = j.provenance(ctx)
 

@@ -68,7 +68,7 @@ func (p *pairer) unmeasured(side int) []runner.Case {
 func (p *pairer) noteLimits(verdict *gate.Report) {
 	for i, c := range verdict.Cases {
 		if why := p.Apart[c.ID]; why != "" && c.Basis == gate.Turns {
-			verdict.Cases[i].Reason = gate.Join(c.Reason, "whole processes took turns, as two could not hold it at once ("+why+")")
+			verdict.Cases[i].Reason = gate.JoinReasons(c.Reason, "whole processes took turns, as two could not hold it at once ("+why+")")
 		}
 	}
 	if p.timeIsUp && verdict.Count(gate.Noisy) > 0 {

@@ -23,7 +23,7 @@ var (
 	rankTimeout atomic.Int64   // a time.Duration: how long a rank may take to answer
 )
 
-// defaultTimeout is the rankTimeout until Watch sets one, and the time that the ranks get to finish.
+// defaultTimeout is the rankTimeout until SetTimeout sets one, and the time that the ranks get to finish.
 const defaultTimeout = 30 * time.Second
 
 // Join starts MPI, and returns only in rank 0 or with an error. The process must
@@ -81,8 +81,8 @@ func protectOutput() error {
 // Hosts returns a host for each rank, after Join; else it returns nil.
 func Hosts() []process.Host { return hosts }
 
-// Watch sets how long rank 0 may go without a sign of life before rank 1 ends the run.
-func Watch(timeout time.Duration) {
+// SetTimeout sets how long rank 0 may go without a sign of life before rank 1 ends the run.
+func SetTimeout(timeout time.Duration) {
 	rankTimeout.Store(int64(timeout))
 	if link != nil {
 		link.sendHeartbeat()

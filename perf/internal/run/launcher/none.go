@@ -18,8 +18,8 @@ func Join() error {
 // Hosts returns nil.
 func Hosts() []process.Host { return nil }
 
-// Watch does nothing.
-func Watch(time.Duration) {}
+// SetTimeout does nothing.
+func SetTimeout(time.Duration) {}
 
 // Abandon does nothing.
 func Abandon() {}

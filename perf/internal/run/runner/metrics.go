@@ -35,8 +35,8 @@ func (r *Runner) addSample(outcome *result.Case, c Case, reply protocol.Reply, a
 	return nil
 }
 
-// Recall takes from a baseline which cases stall, so that each is timed as its row there was.
-func (r *Runner) Recall(baseline *result.Set) {
+// UseBaselineStalls takes from a baseline which cases stall, so that each is timed as its row there was.
+func (r *Runner) UseBaselineStalls(baseline *result.Set) {
 	for _, c := range baseline.Cases {
 		if c.Has(result.Stalls) {
 			r.stalling[c.ID] = sample.DoesStall

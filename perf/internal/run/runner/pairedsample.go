@@ -74,7 +74,7 @@ func (p pairedSample) prepare(ctx context.Context) (replies [2]protocol.Reply, e
 			Twice:     side == p.leader, // it must leave room for the other side
 			Verify:    !p.Verified && len(p.outcome(side).Samples) == 0,
 			Stalls:    r.stalling[id],
-			ExtraWork: r.Burdens[id],
+			ExtraWork: r.ExtraWork[id],
 		})
 		if err != nil {
 			return replies, err

@@ -147,7 +147,7 @@ func (r round) measure(ctx context.Context, s session, c Case) (protocol.Reply, 
 		Verify:    newest == nil || newest.Attempt != r.attempt,
 		Stalls:    r.stalling[c.ID()],
 		Conform:   r.Conform,
-		ExtraWork: r.Burdens[c.ID()],
+		ExtraWork: r.ExtraWork[c.ID()],
 	}
 	reply, err := s.ask(ctx, request, r.Timeout)
 	if ctx.Err() != nil {

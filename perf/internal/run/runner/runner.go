@@ -36,9 +36,9 @@ type Options struct {
 	// Echo passes what workers print on to Log. The output of a failed case is logged even without it.
 	Echo bool
 
-	// Burdens slow cases down on purpose, for calibrate. Each value is the extra work for
+	// ExtraWork slow cases down on purpose, for calibrate. Each value is the extra work for
 	// a case, as a share of its time.
-	Burdens map[result.ID]float64
+	ExtraWork map[result.ID]float64
 
 	// Conform, which is for tests, checks each case and its Verify instead of timing it.
 	Conform bool
@@ -117,7 +117,7 @@ func usingHarness(ctx context.Context, programs []process.Program) ([]process.Pr
 func (r *Runner) Beside(ctx context.Context, programs []process.Program) (*Runner, error) {
 	o := r.Options
 	o.Programs = programs
-	o.Burdens = nil
+	o.ExtraWork = nil
 	other, err := New(ctx, o)
 	if err != nil {
 		return nil, err

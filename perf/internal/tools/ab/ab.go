@@ -113,8 +113,8 @@ func (c Comparison) samenessNotes(pair *job.Pair) []string {
 // doNotBlameCode is for sides whose environments differ, since that may be the cause too.
 func doNotBlameCode(verdict *gate.Report) {
 	for i, c := range verdict.Cases {
-		if c.Culprit == gate.Code {
-			verdict.Cases[i].Culprit = gate.Unknown
+		if c.Cause == gate.Code {
+			verdict.Cases[i].Cause = gate.Unknown
 		}
 	}
 }

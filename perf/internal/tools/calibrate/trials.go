@@ -43,7 +43,7 @@ func OnDevice(ctx context.Context, o job.Options, command string, p Plan) (*Repo
 	defer pair.Close()
 	newSide := pair.New.Runner()
 	trial := func(extraWork map[result.ID]float64) (*gate.Report, error) {
-		newSide.Burdens = extraWork
+		newSide.ExtraWork = extraWork
 		if command == "check" {
 			return trialOfCheck(ctx, pair)
 		}

@@ -30,7 +30,7 @@ func (r *Report) addBaselineVerdict(class *Class, verdict *gate.Report) {
 			row.Slower = byBaseline.Verdict == gate.Slower
 		}
 		if row.Slower {
-			byBaseline.Reason = gate.Join(wholeFleetSlower, byBaseline.Reason)
+			byBaseline.Reason = gate.JoinReasons(wholeFleetSlower, byBaseline.Reason)
 		}
 		r.Cases[row.Case] = worseOf(bySiblings, byBaseline)
 	}

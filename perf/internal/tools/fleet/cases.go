@@ -40,14 +40,14 @@ func (j *classJudge) amongSiblings(number int) (gate.Case, []report.Cell) {
 	switch {
 	case len(failed) > 0:
 		c.Verdict = gate.Failed
-		c.Reason = "it failed on " + gate.Some(failed, 3)
+		c.Reason = "it failed on " + gate.ListSome(failed, 3)
 	case len(slow) > 0:
 		c.Verdict = gate.Slower
-		c.Reason = "slower than their siblings: " + gate.Some(slow, 3)
-		c.Culprit = j.slowdownCause()
+		c.Reason = "slower than their siblings: " + gate.ListSome(slow, 3)
+		c.Cause = j.slowdownCause()
 	case len(missing) > 0:
 		c.Verdict = gate.Missing
-		c.Reason = fmt.Sprintf("%s without it: %s", plural.Count(len(missing), "GPU"), gate.Some(missing, 3))
+		c.Reason = fmt.Sprintf("%s without it: %s", plural.Count(len(missing), "GPU"), gate.ListSome(missing, 3))
 	default:
 		return c, cells
 	}
@@ -187,7 +187,7 @@ func (j *classJudge) markSlow(number int, typical *result.Case, estimates []esti
 }
 
 // slowdownCause blames the machine for a slow GPU only if all GPUs ran the same program.
-func (j *classJudge) slowdownCause() gate.Culprit {
+func (j *classJudge) slowdownCause() gate.Cause {
 	binary := j.gpus[0].config[result.Binary]
 	ranAnother := func(g *gpu) bool { return g.config[result.Binary] != binary }
 	if binary == "" || slices.ContainsFunc(j.gpus, ranAnother) {

@@ -130,10 +130,10 @@ func (r *Report) checkRuns(c *class) {
 		}
 	}
 	if len(aborted) > 0 {
-		r.MarkIncomplete("the run did not finish on " + gate.Some(aborted, 5))
+		r.MarkIncomplete("the run did not finish on " + gate.ListSome(aborted, 5))
 	}
 	if len(pooled) > 0 {
-		r.Notes = append(r.Notes, "results from several files were pooled for "+gate.Some(pooled, 5))
+		r.Notes = append(r.Notes, "results from several files were pooled for "+gate.ListSome(pooled, 5))
 	}
 }
 
@@ -150,7 +150,7 @@ func (r *Report) checkGPUCounts(gpusPerHost map[string]int) {
 	if len(short) == 0 {
 		return
 	}
-	message := fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, gate.Some(short, 10))
+	message := fmt.Sprintf("fewer GPUs than the usual %d came from %s", usual, gate.ListSome(short, 10))
 	if 2*len(short) >= len(gpusPerHost) { // so many that the fleet has nodes of several sizes
 		r.Notes = append(r.Notes, message)
 	} else {
@@ -173,6 +173,6 @@ func (r *Report) noteSettings(c *class) {
 		for _, value := range slices.Sorted(maps.Keys(counts)) {
 			parts = append(parts, fmt.Sprintf("%s on %d", value, counts[value]))
 		}
-		r.Notes = append(r.Notes, fmt.Sprintf("%s: %s is %s", c.name, key, gate.Some(parts, 5)))
+		r.Notes = append(r.Notes, fmt.Sprintf("%s: %s is %s", c.name, key, gate.ListSome(parts, 5)))
 	}
 }

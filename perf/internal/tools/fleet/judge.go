@@ -84,7 +84,7 @@ func (r *Report) checkBackends(classes []*class) {
 		}
 	}
 	if len(onHost) > 0 && anyOnGPU {
-		r.MarkIncomplete("these measured their CPU, so they may have lost their driver: " + gate.Some(onHost, 10))
+		r.MarkIncomplete("these measured their CPU, so they may have lost their driver: " + gate.ListSome(onHost, 10))
 	}
 }
 
@@ -118,7 +118,7 @@ func (r *Report) checkNodes(expected []string, reported map[string]bool) {
 	}
 	if len(r.Unreported) > 0 {
 		count := plural.Count(len(r.Unreported), "expected node")
-		r.MarkIncomplete(fmt.Sprintf("%s sent nothing: %s", count, gate.Some(r.Unreported, 20)))
+		r.MarkIncomplete(fmt.Sprintf("%s sent nothing: %s", count, gate.ListSome(r.Unreported, 20)))
 	}
 	if len(reported) == 0 {
 		r.MarkIncomplete("nothing was compared: there are no results and no telemetry")

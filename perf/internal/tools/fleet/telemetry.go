@@ -25,7 +25,7 @@ func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 	summaries, warnings := telemetry.Merge(summaries)
 	r.Watched = len(summaries)
 	if len(warnings) > 0 {
-		r.Notes = append(r.Notes, gate.Some(warnings, 3))
+		r.Notes = append(r.Notes, gate.ListSome(warnings, 3))
 	}
 	j := newTelemetryJudge(summaries)
 	var withoutReadings []string
@@ -39,7 +39,7 @@ func (r *Report) judgeTelemetry(summaries []telemetry.Summary) {
 		}
 	}
 	if len(withoutReadings) > 0 {
-		r.MarkIncomplete("there are no readings of " + gate.Some(withoutReadings, 10))
+		r.MarkIncomplete("there are no readings of " + gate.ListSome(withoutReadings, 10))
 	}
 	if len(summaries) == 1 && len(r.Classes) == 0 {
 		r.MarkIncomplete("nothing was compared: the telemetry is of one GPU")

@@ -70,7 +70,7 @@ func (r *Report) comparedWith() string {
 	}
 	var gaps []string
 	if len(classesWithout) > 0 {
-		gaps = append(gaps, gate.Some(classesWithout, 3))
+		gaps = append(gaps, gate.ListSome(classesWithout, 3))
 	}
 	if casesWithout > 0 {
 		gaps = append(gaps, plural.Count(casesWithout, "case"))
@@ -105,7 +105,7 @@ func (f Finding) text() string {
 	case math.IsInf(f.Change, 1):
 		return fmt.Sprintf("failed %s: %.200s", f.Case, f.Reason)
 	}
-	return gate.Join(report.FormatChange(f.Change)+" "+f.Case, f.Reason)
+	return gate.JoinReasons(report.FormatChange(f.Change)+" "+f.Case, f.Reason)
 }
 
 func (r *Report) slowerSection() report.Section {

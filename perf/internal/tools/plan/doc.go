@@ -4,7 +4,8 @@
 // A [Profile] has the costs of one kind of machine. [Measured] makes one from benchmark results
 // (results.go, series.go), and [Builtin] has those of DistIR (distir.go). [Profile.Search] ranks a
 // model's layouts (search.go), and [Impact] says what a report's changes do to one step (impact.go,
-// forecast.go). Both estimate a step's time in the same way:
+// forecast.go). read.go and predictor.go fetch their inputs from files and flags.
+// Both questions estimate a step's time in the same way:
 //
 //  1. costs.go breaks the step into ops, which are kernels and collectives (op.go). placement.go
 //     says how many nodes a collective spans.

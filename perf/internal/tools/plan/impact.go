@@ -119,16 +119,16 @@ func measuredStepCaveat(s mlp.Step, judged []gate.Case) []string {
 }
 
 // causes has the effect on a step of each of the named cases that changed, the largest first.
-func (f *forecast) causes(s mlp.Step, names []string, secondsBefore float64) (causes []gate.Cause) {
+func (f *forecast) causes(s mlp.Step, names []string, secondsBefore float64) (causes []gate.Contribution) {
 	for _, name := range names {
 		ratio, changed := f.ratios[name]
 		if !changed {
 			continue
 		}
 		alone, _ := f.simulatorWith(map[string]float64{name: ratio}).estimate(s)
-		causes = append(causes, gate.Cause{Name: name, Change: ratio - 1, Effect: alone.Seconds/secondsBefore - 1})
+		causes = append(causes, gate.Contribution{Name: name, Change: ratio - 1, Effect: alone.Seconds/secondsBefore - 1})
 	}
-	slices.SortStableFunc(causes, func(a, b gate.Cause) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
+	slices.SortStableFunc(causes, func(a, b gate.Contribution) int { return cmp.Compare(math.Abs(b.Effect), math.Abs(a.Effect)) })
 	return causes
 }
 

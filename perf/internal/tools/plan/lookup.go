@@ -110,7 +110,7 @@ func (p *Profile) lookUpCollective(o op) *price {
 	measured := p.results.collectives[s]
 	r := measured.at(bytes)
 	if s.world != wanted {
-		r.beyond = gate.Join(r.beyond, "measured on "+s.world.String())
+		r.beyond = gate.JoinReasons(r.beyond, "measured on "+s.world.String())
 		if o.kind == allreduce {
 			r.seconds = rescaleAllreduce(r.seconds, measured.latency(), s.world, wanted)
 		}
@@ -157,7 +157,7 @@ func (s series) threadsDistance(o op) float64 {
 func (s series) scaleThreads(o op, r reading) reading {
 	if !o.alone && s.threads > 1 {
 		r.seconds *= float64(s.threads)
-		r.beyond = gate.Join(r.beyond, fmt.Sprintf("scaled from %d threads to one", s.threads))
+		r.beyond = gate.JoinReasons(r.beyond, fmt.Sprintf("scaled from %d threads to one", s.threads))
 	}
 	return r
 }

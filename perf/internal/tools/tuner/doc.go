@@ -7,5 +7,5 @@
 //
 // rank.go ranks the choices at each measured size. From that ranking [Generate] writes a conf
 // (generate.go), and [Conf.Review] judges one (review.go, evidence.go) that [ReadConf] has read (conf.go).
-// plugin/plugin.c is a plugin that applies a conf.
+// sweep.go takes the measurements, and plugin/plugin.c is a plugin that applies a conf.
 package tuner

@@ -108,5 +108,5 @@ func firstFew[T any](items []T) string {
 	for i, item := range items {
 		words[i] = fmt.Sprint(item)
 	}
-	return gate.Some(words, 4)
+	return gate.ListSome(words, 4)
 }

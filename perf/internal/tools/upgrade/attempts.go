@@ -200,7 +200,7 @@ func regressions(was Unit, attempts []Unit, p gate.Policy) map[result.ID]gate.Ca
 		verdict := judgeAlone(was, u, p)
 		for _, c := range verdict.Cases {
 			if c.Verdict == gate.Slower || c.Verdict == gate.Failed {
-				c.Reason = gate.Join(fmt.Sprint("in attempt ", u.Attempt()), c.Reason)
+				c.Reason = gate.JoinReasons(fmt.Sprint("in attempt ", u.Attempt()), c.Reason)
 				found[c.ID] = c
 			}
 		}

@@ -64,7 +64,7 @@ func (r *Report) confoundersSection() report.Section {
 			for _, place := range c.Places {
 				places = append(places, place.String())
 			}
-			text += ", on " + gate.Some(places, 2)
+			text += ", on " + gate.ListSome(places, 2)
 		}
 		if c.Accepted {
 			text += " (accepted)"
