@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelgate/kernelgate/perf/internal/report"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/input"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/plan"
