@@ -12,15 +12,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/kernels/internal/kit"
-	"github.com/kernelgate/kernelgate/perf/cpu"
+	"github.com/kernelgate/kernelgate/kernels/internal/kittest"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
 
+func TestOneSmallCase(t *testing.T) {
+	s := spec{op: "triad", bytes: 24 * 1025}
+	assert.NoError(t, perftest.Conform(perftest.CPU(t, 1), s.asCase()))
+}
+
 func TestStreams(t *testing.T) {
-	defer func(usual func(cpu.Device) int64) { kit.BypassFrom = usual }(kit.BypassFrom)
-	kit.BypassFrom = func(cpu.Device) int64 { return 20_000 } // so that both kinds of store run
+	kittest.SkipIfShort(t)
+	kittest.SetBypassFrom(t, 20_000)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for op, st := range streams {
 			for _, n := range []int64{1, 2, 31, 32, 513, 1024, 1025, 4099, 30_001} {
@@ -31,6 +35,7 @@ func TestStreams(t *testing.T) {
 }
 
 func TestCopiesAndLaunches(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		specs := []spec{
 			{"h2d", 4104, "pinned"}, {"h2d", 4104, "pageable"}, {"d2h", 4104, "pinned"}, {"d2h", 4104, "pageable"},

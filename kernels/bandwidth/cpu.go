@@ -23,12 +23,19 @@ func (s spec) onCPU(d cpu.Device) (perf.Kernel, error) {
 		return perf.Kernel{}, err
 	}
 	args := &C.bandwidth_args{
-		x: C.uintptr_t(a.x.Addr), y: C.uintptr_t(a.y.Addr), z: C.uintptr_t(a.z.Addr), n: C.int64_t(s.elements()),
-		scale: triadScale, bypass: C.bool(s.bytes > kit.BypassFrom(d)),
+		x:      C.uintptr_t(a.x.Addr),
+		y:      C.uintptr_t(a.y.Addr),
+		z:      C.uintptr_t(a.z.Addr),
+		n:      C.int64_t(s.elements()),
+		scale:  triadScale,
+		bypass: C.bool(s.bytes > kit.BypassFrom(d)),
 	}
-	task := map[string]C.kg_task{
-		"axpy": C.bandwidth_axpy[d.ISA()], "copy": C.bandwidth_copy[d.ISA()],
-		"triad": C.bandwidth_triad[d.ISA()], "dot": C.bandwidth_dot[d.ISA()],
-	}[s.op]
-	return perf.Kernel{Verify: a.verify, Launch: d.Prepare(unsafe.Pointer(task), unsafe.Pointer(args))}, nil
+	tasks := map[string]C.kg_task{
+		"axpy":  C.bandwidth_axpy[d.ISA()],
+		"copy":  C.bandwidth_copy[d.ISA()],
+		"triad": C.bandwidth_triad[d.ISA()],
+		"dot":   C.bandwidth_dot[d.ISA()],
+	}
+	launch := d.Prepare(unsafe.Pointer(tasks[s.op]), unsafe.Pointer(args))
+	return perf.Kernel{Launch: launch, Verify: a.verify}, nil
 }

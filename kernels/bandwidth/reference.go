@@ -9,15 +9,20 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// The seeds of the arrays. The output starts random too, so a lost store shows.
-const seedX, seedY, seedZ = 1, 2, 3
+// The seeds of the arrays. The output z starts random too, so that a lost store shows.
+const (
+	seedX = 1
+	seedY = 2
+	seedZ = 3
+)
 
+// term is the formula's value for element i of the inputs.
 func (s stream) term(i int64) float64 {
 	return s.formula(device.Value(device.Float64, seedX, i), device.Value(device.Float64, seedY, i))
 }
 
-// verifyEach checks every element of z. The inputs have 31 bits, so no formula
-// that is stored rounds.
+// verifyEach checks every element of z. The comparison is exact: the inputs have only
+// 31 significant bits, so axpy, copy and triad never round.
 func (s stream) verifyEach(d device.Device, z device.Buffer) error {
 	n := z.Size / 8
 	chunk := make([]float64, min(n, 1<<16))
@@ -51,7 +56,8 @@ func (s stream) verifySum(d device.Device, partials device.Buffer, n int64) erro
 		magnitude += math.Abs(term)
 	}
 	// With random signs, rounding stays far below this in any order of adding.
-	if tolerance := 64 * device.Float64.Epsilon() * magnitude; !(math.Abs(got-want) <= tolerance) {
+	tolerance := 64 * device.Float64.Epsilon() * magnitude
+	if !(math.Abs(got-want) <= tolerance) { // so that NaN fails too
 		return fmt.Errorf("the sum of %d terms is %v, not %v", n, got, want)
 	}
 	return nil

@@ -18,22 +18,26 @@ type arrays struct {
 	verify  func() error
 }
 
+// allocate fills a stream's arrays. A dot writes so many partial sums.
 func (s spec) allocate(d device.Device, partials int64) (a arrays, err error) {
-	st, n := streams[s.op], s.elements()
-	outputs := n
-	a.verify = func() error { return st.verifyEach(d, a.z) }
-	if s.op == "dot" {
-		outputs = partials
-		a.verify = func() error { return st.verifySum(d, a.z, n) }
-	}
-	if a.x, err = device.Random(d, device.Float64, n, seedX); err != nil {
+	stream := streams[s.op]
+	n := s.elements()
+	a.x, err = device.Random(d, device.Float64, n, seedX)
+	if err != nil {
 		return a, err
 	}
 	if s.op != "copy" {
-		if a.y, err = device.Random(d, device.Float64, n, seedY); err != nil {
+		a.y, err = device.Random(d, device.Float64, n, seedY)
+		if err != nil {
 			return a, err
 		}
 	}
-	a.z, err = device.Random(d, device.Float64, outputs, seedZ)
+	if s.op == "dot" {
+		a.z, err = device.Random(d, device.Float64, partials, seedZ)
+		a.verify = func() error { return stream.verifySum(d, a.z, n) }
+	} else {
+		a.z, err = device.Random(d, device.Float64, n, seedZ)
+		a.verify = func() error { return stream.verifyEach(d, a.z) }
+	}
 	return a, err
 }

@@ -4,7 +4,7 @@
 
 enum { AXPY, COPY, TRIAD, DOT };
 
-// Threads share the arrays in lines of this many elements.
+// The arrays are divided among the threads in lines of this many elements.
 enum { LINE = 32 };
 
 #define KG_KERNELS "streams_isa.h"

@@ -1,14 +1,22 @@
-// The streams on the CPU. Each table has a kernel for each instruction set.
+// The streaming kernels on the CPU:
+//
+//   axpy   z = 2 x - y
+//   copy   z = x
+//   triad  z = x + scale y
+//   dot    the sum of x y, as one partial sum for each thread
 #include <stdbool.h>
 
 #include "task.h"
 
 typedef struct {
-  uintptr_t x, y, z;  // n doubles each, aligned to 256 bytes; dot writes one sum a thread to z
+  uintptr_t x, y, z;  // n doubles each, aligned to 256 bytes; dot's z has one for each thread
   int64_t n;
-  double scale;  // triad's
-  bool bypass;   // the arrays exceed the cache: store past it, which saves reading z
+  double scale;  // for triad
+  bool bypass;   // use streaming stores, which bypass the cache and so do not read z first
 } bandwidth_args;
 
-extern const kg_task bandwidth_axpy[KG_ISAS], bandwidth_copy[KG_ISAS], bandwidth_triad[KG_ISAS],
-    bandwidth_dot[KG_ISAS];
+// Each table has one kernel for each instruction set.
+extern const kg_task bandwidth_axpy[KG_ISAS];
+extern const kg_task bandwidth_copy[KG_ISAS];
+extern const kg_task bandwidth_triad[KG_ISAS];
+extern const kg_task bandwidth_dot[KG_ISAS];

@@ -46,7 +46,7 @@ func TestTheSuiteHasGridsRowsAndEveryNameParses(t *testing.T) {
 }
 
 func TestGrids(t *testing.T) {
-	assert.Equal(t, []grid{{1, 1, 1, 2}, {1, 1, 2, 3}, {1, 2, 2, 2}, {2, 2, 2, 4}}, []grid{usualGrid(2), usualGrid(6), usualGrid(8), usualGrid(32)})
+	assert.Equal(t, []grid{{1, 1, 1, 2}, {1, 1, 2, 3}, {1, 2, 2, 2}, {2, 2, 2, 4}}, []grid{defaultGrid(2), defaultGrid(6), defaultGrid(8), defaultGrid(32)})
 	g := grid{2, 1, 3, 4}
 	for direction, want := range map[int][2]int{0: {0, 0}, 2: {3, 5}, 6: {5, 3}, 3: {7, 19}, 7: {19, 7}} {
 		to, from := g.neighbours(1, direction)

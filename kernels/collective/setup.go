@@ -11,7 +11,8 @@ const (
 	root    = 0
 )
 
-// neighbours are a ring's, or a halo's.
+// neighbours returns the ranks that a rank sends to and receives from: on the grid
+// for a halo, and otherwise on a ring.
 func (s spec) neighbours(rank int) (to, from int) {
 	if s.op == "halo" {
 		return s.grid.neighbours(rank, s.direction)
@@ -31,7 +32,7 @@ func (s spec) setup(d device.Device, c comm.Comm) (k perf.Kernel, err error) {
 	}
 	to, from := s.neighbours(c.Rank())
 	exchange := func() error { return c.SendRecv(element, dst, src, to, from) }
-	k.Launch = map[string]func() error{
+	launches := map[string]func() error{
 		"allreduce":     func() error { return c.AllReduce(element, dst, src) },
 		"broadcast":     func() error { return c.Broadcast(element, dst, src, root) },
 		"reduce":        func() error { return c.Reduce(element, dst, src, root) },
@@ -40,7 +41,8 @@ func (s spec) setup(d device.Device, c comm.Comm) (k perf.Kernel, err error) {
 		"alltoall":      func() error { return c.AllToAll(element, dst, src) },
 		"sendrecv":      exchange,
 		"halo":          exchange,
-	}[s.op]
+	}
+	k.Launch = launches[s.op]
 	k.Verify = func() error { return s.verify(d, c.Rank(), dst) }
 	return k, nil
 }

@@ -1,44 +1,55 @@
 // Package dslash measures the stencils of lattice QCD on a periodic lattice with
-// random SU(3) links. One launch reads the odd sites and writes the even ones.
-// docs/workloads.md defines the operators.
+// random SU(3) links. docs/workloads.md defines the operators.
+//
+// The code uses these terms:
+//
+//   - A site is a point of the four-dimensional lattice. It is even or odd, as the sum of
+//     its coordinates is. One launch reads the odd sites and writes the even ones.
+//   - A field has a spinor at each site: 3 complex colours for each of 4 spins, or of
+//     1 spin for the staggered operators.
+//   - A hop leads from a site to a neighbour, forward or back in a direction mu.
+//   - A link is the 3 by 3 matrix that multiplies the colours of a hop's neighbour.
+//   - A slice is one of Ls fields that share the links. Only dwf4 has more than one.
 package dslash
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// Family is BenchmarkDslash.
+// Family returns the cases of BenchmarkDslash.
 func Family() perf.Family { return perf.Family{Name: "Dslash", Cases: cases, Parse: parse} }
 
-// An operator is one column of Grid's table.
+// An operator is one of the stencils that Grid, the lattice QCD library, benchmarks.
 type operator struct {
-	flops  int64 // a site, as Grid counts them
+	flops  int64 // for each site, as Grid counts them
 	spins  int
-	hops   int // 8 to the nearest neighbours, and 8 more to the third
-	slices int // Ls, unless a name gives another
+	hops   int // 8 to the nearest neighbours, and maybe 8 more to those 3 sites away
+	slices int // Ls, unless a case's name gives another
 }
 
 var operators = map[string]operator{
-	"wilson": {1344, 4, 8, 1}, "dwf4": {1344, 4, 8, 12}, "staggered": {1146, 1, 16, 1}, "naive": {570, 1, 8, 1},
+	"wilson":    {flops: 1344, spins: 4, hops: 8, slices: 1},
+	"dwf4":      {flops: 1344, spins: 4, hops: 8, slices: 12},
+	"staggered": {flops: 1146, spins: 1, hops: 16, slices: 1},
+	"naive":     {flops: 570, spins: 1, hops: 8, slices: 1},
 }
 
 var dtypes = map[string]device.Type{"float32": device.Float32, "float64": device.Float64}
 
-// A site is x, y, z and t.
+// A site is x, y, z and t. The type also serves for extents along those.
 type site [4]int
+
+// parity is 0 for an even site, and 1 for an odd one.
+func (x site) parity() int { return (x[0] + x[1] + x[2] + x[3]) % 2 }
 
 // A spec is what a case's name says.
 type spec struct {
 	op, dtype string
 	extent    site
-	ls        int
+	ls        int // the number of slices
 }
 
 func cases(t perf.Target) []perf.Case {
@@ -46,8 +57,9 @@ func cases(t perf.Target) []perf.Case {
 	for _, op := range []string{"wilson", "dwf4", "staggered", "naive"} {
 		for _, dtype := range []string{"float32", "float64"} {
 			for _, l := range []int{8, 12, 16, 24, 32} {
-				c := spec{op, dtype, site{l, l, l, l}, operators[op].slices}.asCase()
-				c.Quick = quick(t, op, dtype, l)
+				s := spec{op: op, dtype: dtype, extent: site{l, l, l, l}, ls: operators[op].slices}
+				c := s.asCase()
+				c.Quick = isQuick(t, op, dtype, l)
 				all = append(all, c)
 			}
 		}
@@ -55,7 +67,7 @@ func cases(t perf.Target) []perf.Case {
 	return all
 }
 
-func quick(t perf.Target, op, dtype string, l int) bool {
+func isQuick(t perf.Target, op, dtype string, l int) bool {
 	switch {
 	case dtype == "float64":
 		return op == "wilson" && l == 16
@@ -66,14 +78,22 @@ func quick(t perf.Target, op, dtype string, l int) bool {
 	}
 }
 
+// isWilson reports whether the operator is Wilson's stencil, rather than a staggered one.
+func (s spec) isWilson() bool { return operators[s.op].spins == 4 }
+
 // evenSites is half of the volume.
 func (s spec) evenSites() int64 {
 	return int64(s.extent[0]/2) * int64(s.extent[1]) * int64(s.extent[2]) * int64(s.extent[3])
 }
 
-// The real numbers at one site of one slice, and in all of a site's links.
+// elements is the number of spinors that a launch writes: one for each even site and slice.
+func (s spec) elements() int64 { return s.evenSites() * int64(s.ls) }
+
+// fieldReals is the number of reals in a spinor.
 func (s spec) fieldReals() int { return 6 * operators[s.op].spins }
-func (s spec) linkReals() int  { return 18 * operators[s.op].hops }
+
+// linkReals is the number of reals in all of one site's links.
+func (s spec) linkReals() int { return 18 * operators[s.op].hops }
 
 func (s spec) asCase() perf.Case {
 	e := s.extent
@@ -85,47 +105,12 @@ func (s spec) asCase() perf.Case {
 		name += fmt.Sprintf("/Ls=%d", s.ls)
 	}
 	// Each link and each input is read once, and each output is written once.
-	bytes := s.evenSites() * int64(s.linkReals()+2*s.ls*s.fieldReals()) * dtypes[s.dtype].Size()
+	realsPerSite := int64(s.linkReals() + 2*s.ls*s.fieldReals())
+	bytes := s.evenSites() * realsPerSite * dtypes[s.dtype].Size()
 	return perf.Case{
-		Name: name, Memory: bytes, Setup: s.setup,
-		Work: perf.Work{Flops: operators[s.op].flops * int64(s.ls) * s.evenSites(), Bytes: bytes, Precision: dtypes[s.dtype]},
+		Name:   name,
+		Work:   perf.Work{Flops: operators[s.op].flops * s.elements(), Bytes: bytes, Precision: dtypes[s.dtype]},
+		Memory: bytes,
+		Setup:  s.setup,
 	}
 }
-
-var namePattern = regexp.MustCompile(`^op=(wilson|dwf4|staggered|naive)/dtype=(float32|float64)/L=(\d+|\d+x\d+x\d+x\d+)(?:/Ls=(\d+))?$`)
-
-func parse(_ perf.Target, name string) (perf.Case, error) {
-	m := namePattern.FindStringSubmatch(name)
-	if m == nil {
-		return perf.Case{}, errors.New("expected op=wilson|dwf4|staggered|naive/dtype=float32|float64/L=N or L=XxYxZxT, and for dwf4 optionally /Ls=N")
-	}
-	number := func(digits string) int {
-		n, _ := strconv.ParseInt(digits, 10, 32) // too many digits give the largest number
-		return int(n)
-	}
-	s := spec{op: m[1], dtype: m[2], ls: operators[m[1]].slices}
-	if m[4] != "" {
-		if s.ls = number(m[4]); s.op != "dwf4" || s.ls < 1 {
-			return perf.Case{}, errors.New("only op=dwf4 takes Ls, and it is at least 1")
-		}
-	}
-	extents, elements := strings.Split(m[3], "x"), float64(s.ls)/2
-	for mu := range s.extent {
-		s.extent[mu] = number(extents[mu%len(extents)])
-		elements *= float64(s.extent[mu])
-	}
-	for mu, n := range s.extent {
-		switch {
-		case elements > mostElements:
-			return perf.Case{}, fmt.Errorf("the lattice is too large: Ls times its even sites may be at most %d", mostElements)
-		case n < 4:
-			return perf.Case{}, fmt.Errorf("the extent in %c is %d, which is too small: each is at least 4", "xyzt"[mu], n)
-		case n%2 != 0:
-			return perf.Case{}, fmt.Errorf("the extent in %c is %d, which is odd: an even-odd operator needs even extents", "xyzt"[mu], n)
-		}
-	}
-	return s.asCase(), nil
-}
-
-// The kernels count sites and slices in 32 bits.
-const mostElements = 1 << 30

@@ -21,31 +21,54 @@ import (
 )
 
 func (s spec) onCPU(d cpu.Device) (*problem, error) {
-	laneBits := func(isa cpu.ISA) int { return bits.Len(uint(16<<isa/dtypes[s.dtype].Size())) - 1 }
+	// A lattice that has no room for the lanes of AVX-512 uses AVX2.
 	isa := d.ISA()
-	if _, got := shiftsOf(s.extent, laneBits(isa)); got < laneBits(isa) {
+	if _, got := shiftsOf(s.extent, s.laneBitsOf(isa)); got < s.laneBitsOf(isa) {
 		isa--
 	}
-	p := &problem{spec: s, layout: newLayout(s.extent, laneBits(isa), s.cacheBlock()), planes: C.DSLASH_PLANES}
-	p.fields, p.links = array{s.fieldReals(), p.lanes(), 1}, array{s.linkReals() / p.planes, p.lanes(), 1}
-	task := kit.ByPrecision(dtypes[s.dtype], C.dslash_wilson32, C.dslash_wilson64)[isa]
-	if operators[s.op].spins == 1 {
-		task = kit.ByPrecision(dtypes[s.dtype], C.dslash_staggered32, C.dslash_staggered64)[isa]
+	p := &problem{
+		spec:   s,
+		layout: newLayout(s.extent, s.laneBitsOf(isa), s.cacheBlock()),
+		planes: C.DSLASH_PLANES,
+	}
+	p.fields = array{reals: s.fieldReals(), width: p.lanes(), pack: 1}
+	p.links = array{reals: s.linkReals() / p.planes, width: p.lanes(), pack: 1}
+
+	tasks := kit.ByPrecision(dtypes[s.dtype], C.dslash_staggered32, C.dslash_staggered64)
+	if s.isWilson() {
+		tasks = kit.ByPrecision(dtypes[s.dtype], C.dslash_wilson32, C.dslash_wilson64)
 	}
 	p.prepare = func(in, links, out device.Buffer) (func() error, error) {
 		neighbours, err := p.storeNeighbours(d)
-		args := &C.dslash_args{
-			in: C.uintptr_t(in.Addr), links: C.uintptr_t(links.Addr), out: C.uintptr_t(out.Addr), neighbours: C.uintptr_t(neighbours.Addr),
-			cells: C.int64_t(p.cells()), plane: C.int64_t(links.Size / C.DSLASH_PLANES), tops: C.uint32_t(p.tops()), slices: C.int(s.ls), hops: C.int(operators[s.op].hops),
-			bypass: C.bool(in.Size+links.Size+out.Size > kit.BypassFrom(d)),
+		if err != nil {
+			return nil, err
 		}
-		return d.Prepare(unsafe.Pointer(task), unsafe.Pointer(args)), err
+		args := &C.dslash_args{
+			in:         C.uintptr_t(in.Addr),
+			out:        C.uintptr_t(out.Addr),
+			links:      C.uintptr_t(links.Addr),
+			neighbours: C.uintptr_t(neighbours.Addr),
+			cells:      C.int64_t(p.cells()),
+			plane:      C.int64_t(links.Size / C.DSLASH_PLANES),
+			tops:       C.uint32_t(p.tops()),
+			slices:     C.int(s.ls),
+			hops:       C.int(operators[s.op].hops),
+			bypass:     C.bool(in.Size+links.Size+out.Size > kit.BypassFrom(d)),
+		}
+		return d.Prepare(unsafe.Pointer(tasks[isa]), unsafe.Pointer(args)), nil
 	}
 	return p, nil
 }
 
-// cacheBlock is the most that a block may span, so that the inputs of three of its
-// time slices stay in the cache while links and outputs stream by.
+// laneBitsOf is the base-2 logarithm of the number of reals in an instruction set's vector.
+func (s spec) laneBitsOf(isa cpu.ISA) int {
+	vectorBytes := int64(16) << isa
+	lanes := vectorBytes / dtypes[s.dtype].Size()
+	return bits.Len(uint(lanes)) - 1
+}
+
+// cacheBlock is the most that a block may span in x, y and z. The block's inputs at three
+// values of t then stay in the cache, while links and outputs stream by.
 func (s spec) cacheBlock() site {
 	if s.ls > 1 {
 		return site{16, 8, 8}
@@ -53,24 +76,26 @@ func (s spec) cacheBlock() site {
 	return site{16, 16, 16}
 }
 
-// storeNeighbours lists, for each even cell and hop, the cell that it reaches and
-// the lane that holds lane 0's neighbour.
+// storeNeighbours writes the kernels' table of neighbours. For each even cell and hop, it
+// has the cell and the lane that hold the neighbour of the site in lane 0.
 func (p *problem) storeNeighbours(d device.Device) (device.Buffer, error) {
-	const piece = 1024 // cells
+	const pieceCells = 1024
 	hops := operators[p.op].hops
-	table, err := d.Alloc(int64(4 * hops * p.cells()))
+	cellBytes := 4 * hops
+	table, err := d.Alloc(int64(cellBytes * p.cells()))
 	if err != nil {
 		return table, err
 	}
-	return table, inPieces(d, []device.Buffer{table}, int64(4*hops*piece), func(number int64, pieces [][]byte) {
+	compute := func(number int64, pieces [][]byte) {
 		bytes := pieces[0]
-		for i := range len(bytes) / 4 / hops {
-			x := p.evenSite(int(number)*piece+i, 0)
+		for i := range len(bytes) / cellBytes {
+			x := p.evenSite(int(number)*pieceCells+i, 0)
 			for h := range hops {
 				mu, distance := hop(h)
 				cell, lane := p.locate(p.move(x, mu, distance))
-				binary.LittleEndian.PutUint32(bytes[4*(i*hops+h):], uint32(cell*p.lanes()+lane))
+				binary.LittleEndian.PutUint32(bytes[i*cellBytes+4*h:], uint32(cell*p.lanes()+lane))
 			}
 		}
-	})
+	}
+	return table, writeInPieces(d, []device.Buffer{table}, int64(cellBytes*pieceCells), compute)
 }

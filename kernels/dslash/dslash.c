@@ -2,8 +2,9 @@
 
 #include "dslash.h"
 
-// Row a of gamma matrix mu, for a = 0 and 1, has its one entry in column PARTNER[mu][a], and that
-// is i to the power TURNS[mu][a]. The other two rows are their conjugates.
+// The gamma matrices. Each row has one entry that is not zero. For rows a = 0 and 1 of matrix mu,
+// that entry is in column PARTNER[mu][a], and is i to the power TURNS[mu][a]. Rows 2 and 3 follow,
+// because the matrices are Hermitian.
 static const int PARTNER[4][2] = {{3, 2}, {3, 2}, {2, 3}, {2, 3}};
 static const int TURNS[4][2] = {{1, 1}, {2, 0}, {1, 3}, {0, 0}};
 

@@ -13,16 +13,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/kernels/internal/kit"
+	"github.com/kernelgate/kernelgate/kernels/internal/kittest"
 	"github.com/kernelgate/kernelgate/perf"
-	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
 
+func TestOneSmallCase(t *testing.T) {
+	s := spec{op: "wilson", dtype: "float32", extent: site{4, 4, 4, 6}, ls: 1}
+	assert.NoError(t, perftest.Conform(perftest.CPU(t, 1), s.asCase()))
+}
+
 func TestEveryPathMatchesTheReference(t *testing.T) {
-	defer func(usual func(cpu.Device) int64) { kit.BypassFrom = usual }(kit.BypassFrom)
-	kit.BypassFrom = func(cpu.Device) int64 { return 1 << 20 } // so that both kinds of store run
+	kittest.SkipIfShort(t)
+	kittest.SetBypassFrom(t, 1 << 20)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		// Between them these have 0, 2, 3 and 4 extents that are not multiples of 4,
 		// and 2 to 16 lanes along x. The first has several cache blocks and slabs.
@@ -41,6 +45,7 @@ func TestEveryPathMatchesTheReference(t *testing.T) {
 }
 
 func TestFaultsInTheLinksAreNoticed(t *testing.T) {
+	kittest.SkipIfShort(t)
 	d := perftest.CPU(t, 1)
 	// Each is in one hop of one site, at the corner of a lattice that is only sampled.
 	corner := site{11, 11, 11, 11}
@@ -60,7 +65,7 @@ func TestFaultsInTheLinksAreNoticed(t *testing.T) {
 			u := randomGauge(s.extent)
 			right := s.fold(&p.layout, u)
 			err = perftest.Conform(d, perf.Case{Setup: func(device.Device) (perf.Kernel, error) {
-				return p.realise(d, u, func(x site, hop int) matrix {
+				return p.newKernel(d, u, func(x site, hop int) matrix {
 					if x == corner && hop == o.hops-1 {
 						return fault(right, hop)
 					}
@@ -77,6 +82,7 @@ func TestFaultsInTheLinksAreNoticed(t *testing.T) {
 }
 
 func TestFaultsInAKernelAreNoticed(t *testing.T) {
+	kittest.SkipIfShort(t)
 	source, err := os.ReadFile("dslash.cu")
 	if err != nil {
 		t.Skip("this needs the source tree")
@@ -108,10 +114,12 @@ func TestFaultsInAKernelAreNoticed(t *testing.T) {
 }
 
 func TestTheSampleHasTheEndsAndEverySlice(t *testing.T) {
-	seen, slices := map[[2]any]bool{}, map[int]bool{}
+	seen := map[[2]any]bool{}
+	slices := map[int]bool{}
 	for x, slice := range (spec{"dwf4", "float32", site{32, 32, 32, 32}, 12}).sample() {
 		require.Zero(t, (x[0]+x[1]+x[2]+x[3])%2)
-		seen[[2]any{x, slice}], slices[slice] = true, true
+		seen[[2]any{x, slice}] = true
+		slices[slice] = true
 	}
 	assert.True(t, seen[[2]any{site{}, 0}])
 	assert.True(t, seen[[2]any{site{31, 31, 31, 31}, 11}])

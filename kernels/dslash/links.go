@@ -3,36 +3,32 @@
 package dslash
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
-	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// A folding gives the matrix that a kernel applies to the neighbour that a hop
-// from an even site reaches.
+// A folding gives the link that is stored for a hop from an even site. Everything that
+// the operator does to that neighbour's colours is folded into this one matrix, so a
+// kernel treats all hops alike.
 type folding func(x site, hop int) matrix
 
-// fold multiplies the links along each hop, and takes the dagger, the phase and
-// the coefficient into the result.
+// fold multiplies the gauge field's links along each hop, takes the dagger of the product
+// if the hop goes backward, and scales it by the hop's coefficient.
 func (s spec) fold(l *layout, u gauge) folding {
-	isWilson := operators[s.op].spins == 4
+	isWilson := s.isWilson()
 	return func(x site, number int) matrix {
 		mu, distance := hop(number)
 		scale := -0.5
 		if !isWilson {
-			scale = [...]float64{9.0 / 16, -9.0 / 16, -1.0 / 48, 1.0 / 48}[number/8*2+number%2]
-			for _, coordinate := range x[:mu] {
-				scale *= float64(1 - coordinate%2*2)
-			}
+			scale = staggeredCoefficient(x, mu, distance)
 		}
+		// The gauge field's links point forward, so a backward hop's path starts at its far end.
 		from := l.move(x, mu, min(distance, 0))
+		length := max(distance, -distance)
 		path := u(from, mu)
-		for step := 1; step < max(distance, -distance); step++ {
+		for step := 1; step < length; step++ {
 			next := u(l.move(from, mu, step), mu)
 			path = path.times(&next)
 		}
@@ -50,74 +46,97 @@ func (s spec) fold(l *layout, u gauge) folding {
 	}
 }
 
-// storeLinks computes every even site's matrices, on all of the host's cores.
+// staggeredCoefficient is ±c1/2 for a hop of one site and ±c2/2 for one of three, times
+// the phase eta_mu(x).
+func staggeredCoefficient(x site, mu, distance int) float64 {
+	coefficient := 9.0 / 16
+	if distance == 3 || distance == -3 {
+		coefficient = -1.0 / 48
+	}
+	if distance < 0 {
+		coefficient = -coefficient
+	}
+	for _, coordinate := range x[:mu] {
+		if coordinate%2 == 1 {
+			coefficient = -coefficient
+		}
+	}
+	return coefficient
+}
+
+// storeLinks computes every even site's links, and writes them to a new buffer.
 func (p *problem) storeLinks(d device.Device, folded folding) (device.Buffer, error) {
-	t, sites, planes := dtypes[p.dtype], p.evenSites(), int64(p.planes)
-	length := p.links.length(sites)
-	padded := length + (planes-1)*p.links.length(19*int64(p.links.width)) // keeps the planes out of each other's cache sets
-	// The fill places pages near the threads that will read them.
-	links, err := device.Random(d, t, planes*padded, seedOut)
+	links, planes, err := p.allocateLinks(d)
 	if err != nil {
 		return links, err
 	}
-	var buffers []device.Buffer
-	for plane := range planes {
-		buffers = append(buffers, links.Slice(plane*padded*t.Size(), length*t.Size()))
-	}
-	// Where real number i of the matrices goes, by hop, column, row and part.
-	type place struct{ plane, offset int }
-	places, filled := make([]place, p.linkReals()), make([]int, planes)
-	for i := range places {
-		plane := i / 2 % p.planes
-		places[i] = place{plane, int(p.links.at(0, filled[plane]) * t.Size())}
-		filled[plane]++
-	}
-	const piece = 512 // sites; a multiple of every array's width
-	return links, inPieces(d, buffers, p.links.length(piece)*t.Size(), func(number int64, pieces [][]byte) {
-		lanes := int64(p.lanes())
-		for e := number * piece; e < min(sites, (number+1)*piece); e++ {
-			x, first := p.evenSite(int(e/lanes), int(e%lanes)), int(p.links.at(e%piece, 0)*t.Size())
+	t := dtypes[p.dtype]
+	sites := p.evenSites()
+	lanes := int64(p.lanes())
+	hops := operators[p.op].hops
+	places := p.linkPlaces()
+	const pieceSites = 512 // a multiple of every array's width
+	compute := func(number int64, pieces [][]byte) {
+		end := min(sites, (number+1)*pieceSites)
+		for e := number * pieceSites; e < end; e++ {
+			x := p.evenSite(int(e/lanes), int(e%lanes))
+			siteOffset := int(p.links.at(e%pieceSites, 0) * t.Size())
 			put := func(at place, v float64) {
-				if to := pieces[at.plane][first+at.offset:]; t == device.Float32 {
+				to := pieces[at.plane][siteOffset+at.offset:]
+				if t == device.Float32 {
 					binary.LittleEndian.PutUint32(to, math.Float32bits(float32(v)))
 				} else {
 					binary.LittleEndian.PutUint64(to, math.Float64bits(v))
 				}
 			}
-			for h := range len(places) / 18 {
+			for h := range hops {
 				m := folded(x, h)
 				for i := range 9 {
-					put(places[18*h+2*i], real(m[i%3][i/3]))
-					put(places[18*h+2*i+1], imag(m[i%3][i/3]))
+					entry := m[i%3][i/3] // column by column
+					put(places[18*h+2*i], real(entry))
+					put(places[18*h+2*i+1], imag(entry))
 				}
 			}
 		}
-	})
+	}
+	return links, writeInPieces(d, planes, p.links.length(pieceSites)*t.Size(), compute)
 }
 
-// inPieces has the pieces of equally long buffers computed in parallel, and writes them.
-func inPieces(d device.Device, buffers []device.Buffer, size int64, compute func(number int64, pieces [][]byte)) error {
-	whole := buffers[0].Size
-	var writing sync.Mutex
-	var workers sync.WaitGroup
-	failures := make([]error, min(int64(runtime.GOMAXPROCS(0)), (whole-1)/size+1))
-	for w := range failures {
-		workers.Go(func() {
-			pieces := make([][]byte, len(buffers))
-			for number := int64(w); number*size < whole && failures[w] == nil; number += int64(len(failures)) {
-				n := min(size, whole-number*size)
-				for i := range pieces {
-					pieces[i] = slices.Grow(pieces[i][:0], int(n))[:n]
-				}
-				compute(number, pieces)
-				writing.Lock()
-				for i, b := range buffers {
-					failures[w] = cmp.Or(failures[w], d.Write(b.Slice(number*size, n), pieces[i]))
-				}
-				writing.Unlock()
-			}
-		})
+// allocateLinks returns a buffer for the links, and the part of it that each plane has.
+func (p *problem) allocateLinks(d device.Device) (links device.Buffer, planes []device.Buffer, err error) {
+	t := dtypes[p.dtype]
+	count := int64(p.planes)
+	length := p.links.length(p.evenSites())
+	// The padding keeps the planes out of each other's cache sets.
+	padding := (count - 1) * 19 * p.links.groupReals()
+	stride := length + padding
+	// The random values are overwritten. Filling serves to place each page near the
+	// thread that will read it.
+	links, err = device.Random(d, t, count*stride, seedOut)
+	if err != nil {
+		return links, nil, err
 	}
-	workers.Wait()
-	return cmp.Or(failures...)
+	for plane := range count {
+		planes = append(planes, links.Slice(plane*stride*t.Size(), length*t.Size()))
+	}
+	return links, planes, nil
+}
+
+// A place is where one real of a site's links is stored.
+type place struct {
+	plane  int
+	offset int // in bytes, from the site's first real in that plane
+}
+
+// linkPlaces lists the places of a site's reals: by hop, column, row, and real and imaginary.
+func (p *problem) linkPlaces() []place {
+	places := make([]place, p.linkReals())
+	filled := make([]int, p.planes) // the reals that each plane has so far
+	for i := range places {
+		plane := i / 2 % p.planes
+		offset := p.links.at(0, filled[plane]) * dtypes[p.dtype].Size()
+		places[i] = place{plane: plane, offset: int(offset)}
+		filled[plane]++
+	}
+	return places
 }

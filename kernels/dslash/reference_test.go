@@ -16,8 +16,10 @@ var small = site{4, 6, 8, 10}
 func everySite(extent site) []site {
 	sites := make([]site, extent[0]*extent[1]*extent[2]*extent[3])
 	for i := range sites {
-		for mu, rest := 0, i; mu < 4; mu, rest = mu+1, rest/extent[mu] {
-			sites[i][mu] = rest % extent[mu]
+		rest := i
+		for mu, n := range extent {
+			sites[i][mu] = rest % n
+			rest /= n
 		}
 	}
 	return sites
@@ -56,7 +58,8 @@ func distance(a, b field) (most float64) {
 
 func inner(a, b field) (sum complex128) {
 	for _, x := range everySite(small) {
-		p, q := a(x), b(x)
+		p := a(x)
+		q := b(x)
 		for i := range 12 {
 			sum += cmplx.Conj(p[i/3][i%3]) * q[i/3][i%3]
 		}
@@ -93,7 +96,8 @@ func TestLinksAreDistinctAndInSU3(t *testing.T) {
 	var worst float64
 	for _, x := range everySite(small) {
 		for mu := range 4 {
-			m, inverse := u(x, mu), dagger(u(x, mu))
+			m := u(x, mu)
+			inverse := dagger(m)
 			seen[m] = true
 			product := m.times(&inverse)
 			var determinant complex128
@@ -114,18 +118,18 @@ func TestGammaMatricesAnticommuteAndMakeGamma5(t *testing.T) {
 	p := randomField(1)(site{})
 	for mu := range 4 {
 		for nu := range mu {
-			assert.Equal(t, spinor{}, p.spun(gamma[mu]).spun(gamma[nu]).plus(1, p.spun(gamma[nu]).spun(gamma[mu])))
+			assert.Equal(t, spinor{}, p.spinMultiplied(gamma[mu]).spinMultiplied(gamma[nu]).plus(1, p.spinMultiplied(gamma[nu]).spinMultiplied(gamma[mu])))
 		}
-		assert.Equal(t, p, p.spun(gamma[mu]).spun(gamma[mu]))
+		assert.Equal(t, p, p.spinMultiplied(gamma[mu]).spinMultiplied(gamma[mu]))
 	}
-	assert.Equal(t, p.spun(gamma5), p.spun(gamma[3]).spun(gamma[2]).spun(gamma[1]).spun(gamma[0]))
+	assert.Equal(t, p.spinMultiplied(gamma5), p.spinMultiplied(gamma[3]).spinMultiplied(gamma[2]).spinMultiplied(gamma[1]).spinMultiplied(gamma[0]))
 }
 
 func TestWilsonOnAPlaneWave(t *testing.T) {
 	u := randomField(1)(site{})
 	var want spinor
 	for mu, p := range momentum {
-		want = want.plus(complex(-math.Cos(p), 0), u).plus(complex(0, math.Sin(p)), u.spun(gamma[mu]))
+		want = want.plus(complex(-math.Cos(p), 0), u).plus(complex(0, math.Sin(p)), u.spinMultiplied(gamma[mu]))
 	}
 	assert.Less(t, distance(free.apply("wilson", planeWave(u)), planeWave(want)), 1e-12)
 }
@@ -149,11 +153,13 @@ func TestGaugeCovariance(t *testing.T) {
 	transformed := reference{small, func(x site, mu int) matrix {
 		y := x
 		y[mu] = (y[mu] + 1) % small[mu]
-		left, middle, right := g(x), r.u(x, mu), dagger(g(y))
+		left := g(x)
+		middle := r.u(x, mu)
+		right := dagger(g(y))
 		middle = middle.times(&right)
 		return left.times(&middle)
 	}}
-	turned := func(psi field) field { return func(x site) spinor { return psi(x).rotated(g(x), false) } }
+	turned := func(psi field) field { return func(x site) spinor { return psi(x).colourMultiplied(g(x), false) } }
 	psi := randomField(1)
 	for _, op := range []string{"wilson", "staggered", "naive"} {
 		assert.Less(t, distance(transformed.apply(op, turned(psi)), turned(r.apply(op, psi))), 1e-12, op)
@@ -163,8 +169,10 @@ func TestGaugeCovariance(t *testing.T) {
 var gamma5 = [4][4]complex128{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, -1, 0}, {0, 0, 0, -1}}
 
 func TestAdjoints(t *testing.T) {
-	r, a, b := reference{small, randomGauge(small)}, randomField(1), randomField(2)
-	chiral := func(psi field) field { return func(x site) spinor { return psi(x).spun(gamma5) } }
+	r := reference{small, randomGauge(small)}
+	a := randomField(1)
+	b := randomField(2)
+	chiral := func(psi field) field { return func(x site) spinor { return psi(x).spinMultiplied(gamma5) } }
 	want := inner(a, r.apply("wilson", b))
 	assert.Less(t, cmplx.Abs(inner(chiral(r.apply("wilson", chiral(a))), b)/want-1), 1e-12)
 	for _, op := range []string{"staggered", "naive"} {

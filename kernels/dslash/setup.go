@@ -8,15 +8,19 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// The output starts random too, so a lost store shows.
-const seedIn, seedOut = 1, 2
+// The seeds of the fields. The output starts random too, so that a lost store shows.
+const (
+	seedIn  = 1
+	seedOut = 2
+)
 
 // A problem is a case as one backend stores and launches it.
 type problem struct {
 	spec
 	layout
-	fields, links array
-	planes        int // arrays, to which the links' complex numbers are dealt in turn
+	fields array // the input and the output
+	links array // each plane of the links
+	planes int // complex number i of a site's links is in plane i % planes
 	prepare       func(in, links, out device.Buffer) (launch func() error, err error)
 }
 
@@ -30,12 +34,13 @@ func (s spec) setup(d device.Device) (perf.Kernel, error) {
 		return perf.Kernel{}, err
 	}
 	u := randomGauge(s.extent)
-	return p.realise(d, u, s.fold(&p.layout, u))
+	return p.newKernel(d, u, s.fold(&p.layout, u))
 }
 
-// realise fills the fields. The kernel gets folded, and the reference u.
-func (p *problem) realise(d device.Device, u gauge, folded folding) (k perf.Kernel, err error) {
-	length := p.fields.length(p.evenSites() * int64(p.ls))
+// newKernel fills the fields and the links. The kernel computes with the folded links, and its
+// Verify with the gauge field u. Tests pass links that differ from u, to see that noticed.
+func (p *problem) newKernel(d device.Device, u gauge, folded folding) (k perf.Kernel, err error) {
+	length := p.fields.length(p.elements())
 	in, err := device.Random(d, dtypes[p.dtype], length, seedIn)
 	if err != nil {
 		return k, err
@@ -53,7 +58,7 @@ func (p *problem) realise(d device.Device, u gauge, folded folding) (k perf.Kern
 	return k, err
 }
 
-// element numbers a site of one slice within a field.
+// element is the index of a site and slice among a field's elements.
 func (p *problem) element(x site, slice int) int64 {
 	cell, lane := p.locate(x)
 	return (int64(cell)*int64(p.ls)+int64(slice))*int64(p.lanes()) + int64(lane)

@@ -1,5 +1,6 @@
 // go:build linux && cgo
 
+// The direct kernels, for complex matrices.
 #define PARTS 2
 #include "direct.h"
 

@@ -1,9 +1,13 @@
 // Matrix products on a GPU: C = A B + C for complex matrices, and C = A B for real ones.
 //
-// A block computes a BM by BN tile of one matrix, and a thread TM by TN entries of it. A and B pass
-// through shared memory in slices of KT, and the next slice is on its way into registers while one
-// is multiplied. Everything moves in packs of P elements down a column, 16 bytes where m and k are
-// multiples of that, so a pack is either all inside a matrix or all outside.
+// A is m by k, B is k by n and C is m by n. All are column-major, and the matrices of a batch follow
+// each other. Data moves in packs of P elements down a column. A kernel is used only if m and k are
+// multiples of its P, so a pack lies either wholly inside a matrix or wholly outside. A pack has 16
+// bytes where the shape allows that.
+//
+// A block computes a BM by BN tile of one C, and each thread TM by TN entries of the tile. A and B
+// pass through shared memory in slices that are KT deep along k. While one slice is multiplied, the
+// next is already being loaded into registers.
 
 namespace gemm {
 
@@ -12,6 +16,7 @@ struct alignas(2 * sizeof(Real)) Complex {
   Real re, im;
 };
 
+// kAccumulates says whether a product of such elements is added to C.
 template <class T>
 struct Traits {
   static constexpr bool kAccumulates = false;
@@ -21,6 +26,7 @@ struct Traits<Complex<Real>> {
   static constexpr bool kAccumulates = true;
 };
 
+// sum += a b
 template <class Real>
 __device__ inline void add_product(Real &sum, Real a, Real b) {
   sum += a * b;
@@ -39,51 +45,72 @@ struct alignas(P * sizeof(T)) Pack {
   T at[P];
 };
 
-// A window of ROWS packs by COLUMNS on a matrix, held in the registers of THREADS threads.
+// A slice of a matrix, on its way from global to shared memory. It has ROWS packs in each of
+// COLUMNS columns, and is spread over the registers of THREADS threads.
 template <class Packed, int ROWS, int COLUMNS, int THREADS>
 struct Slice {
   static_assert(THREADS % ROWS == 0, "a thread stays in one row");
-  static constexpr int kStride = THREADS / ROWS, kCount = (COLUMNS + kStride - 1) / kStride;
+  static constexpr int kStride = THREADS / ROWS;  // from one of a thread's columns to its next
+  static constexpr int kCount = (COLUMNS + kStride - 1) / kStride;
   Packed held[kCount];
 
-  // What lies outside `rows` packs by `columns` reads as zero.
+  // Loads the slice that starts at `from`, in a matrix whose columns are `ld` packs apart. Only
+  // `rows` packs and `columns` columns are left in the matrix, and what lies beyond reads as zero.
   __device__ inline void fetch(const Packed *__restrict__ from, int ld, int rows, int columns) {
     const int row = threadIdx.x % ROWS;
 #pragma unroll
     for (int i = 0; i < kCount; i++) {
       const int column = threadIdx.x / ROWS + i * kStride;
       held[i] = {};
-      if (row < rows && column < columns && column < COLUMNS)
+      if (row < rows && column < columns && column < COLUMNS) {
         held[i] = from[(long long)column * ld + row];
+      }
     }
   }
 
+  // Writes the slice to shared memory.
   template <int LD>
   __device__ inline void store(Packed (&to)[COLUMNS][LD]) const {
 #pragma unroll
     for (int i = 0; i < kCount; i++) {
       const int column = threadIdx.x / ROWS + i * kStride;
-      if (COLUMNS % kStride == 0 || column < COLUMNS) to[column][threadIdx.x % ROWS] = held[i];
+      if (COLUMNS % kStride == 0 || column < COLUMNS) {
+        to[column][threadIdx.x % ROWS] = held[i];
+      }
     }
   }
 };
 
+// Computes this block's tile of C.
 template <class T, int P, int BM, int BN, int TM, int TN, int KT>
 __device__ inline void multiply(const T *__restrict__ a, const T *__restrict__ b, T *__restrict__ c,
                                 int m, int n, int k) {
   using Packed = Pack<T, P>;
-  // A thread's packs and columns are interleaved with its neighbours', which keeps shared memory
-  // free of bank conflicts and C's accesses coalesced.
-  constexpr int kDown = BM / TM, kAcross = BN / TN, kPacks = TM / P;
-  __shared__ Packed shared_a[KT][BM / P], shared_b[BN][KT / P + 1];
+  // The block's threads form a grid of kDown by kAcross. A thread has kPacks packs in each of TN
+  // columns. These are interleaved with its neighbours' packs and columns, which keeps shared
+  // memory free of bank conflicts and the accesses to C coalesced.
+  constexpr int kDown = BM / TM;
+  constexpr int kAcross = BN / TN;
+  constexpr int kPacks = TM / P;
+  __shared__ Packed shared_a[KT][BM / P];
+  __shared__ Packed shared_b[BN][KT / P + 1];
 
-  const unsigned down = (m + BM - 1) / BM, across = (n + BN - 1) / BN;
+  // A matrix has `down` by `across` tiles. This block's tile starts at row `top` and column `left`.
+  const unsigned down = (m + BM - 1) / BM;
+  const unsigned across = (n + BN - 1) / BN;
   const long long matrix = blockIdx.x / down / across;
-  const int top = blockIdx.x % down * BM, left = blockIdx.x / down % across * BN;
-  const int lda = m / P, ldb = k / P, rows = (m - top) / P, columns = n - left;
+  const int top = blockIdx.x % down * BM;
+  const int left = blockIdx.x / down % across * BN;
+  const int lda = m / P;           // the packs in a column of A, or of C
+  const int ldb = k / P;           // and in a column of B
+  const int rows = (m - top) / P;  // the packs from the tile's top to the end of a column
+  const int columns = n - left;
   const Packed *next_a = (const Packed *)(a + matrix * k * m + top);
   const Packed *next_b = (const Packed *)(b + (matrix * n + left) * k);
-  const int x = threadIdx.x % kDown, y = threadIdx.x / kDown;
+
+  // The thread's place in the block's grid, and its first pack of C.
+  const int x = threadIdx.x % kDown;
+  const int y = threadIdx.x / kDown;
   Packed *mine = (Packed *)(c + (matrix * n + left + y) * m + top) + x;
 
   Slice<Packed, BM / P, KT, kDown * kAcross> slice_a;
@@ -94,27 +121,36 @@ __device__ inline void multiply(const T *__restrict__ a, const T *__restrict__ b
   Packed sum[TN][kPacks] = {};
 #pragma unroll
   for (int e = 0; e < TN * kPacks && Traits<T>::kAccumulates; e++) {
-    const int i = e % kPacks * kDown, j = e / kPacks * kAcross;
-    if (x + i < rows && y + j < columns) sum[e / kPacks][e % kPacks] = mine[(long long)j * lda + i];
+    const int i = e % kPacks * kDown;
+    const int j = e / kPacks * kAcross;
+    if (x + i < rows && y + j < columns) {
+      sum[e / kPacks][e % kPacks] = mine[(long long)j * lda + i];
+    }
   }
 
+  // `remaining` is the depth that is left after the slice at hand.
 #pragma unroll 1
   for (int remaining = k - KT; remaining > -KT; remaining -= KT) {
     slice_a.store(shared_a);
     slice_b.store(shared_b);
     __syncthreads();
     if (remaining > 0) {
-      slice_a.fetch(next_a += (long long)KT * lda, lda, rows, remaining);
-      slice_b.fetch(next_b += KT / P, ldb, remaining / P, columns);
+      next_a += (long long)KT * lda;
+      slice_a.fetch(next_a, lda, rows, remaining);
+      next_b += KT / P;
+      slice_b.fetch(next_b, ldb, remaining / P, columns);
     }
 #pragma unroll 2
     for (int l = 0; l < KT / P; l++) {
       Packed from_b[TN];
 #pragma unroll
-      for (int j = 0; j < TN; j++) from_b[j] = shared_b[y + j * kAcross][l];
+      for (int j = 0; j < TN; j++) {
+        from_b[j] = shared_b[y + j * kAcross][l];
+      }
 #pragma unroll
       for (int e = 0; e < P * kPacks; e++) {
-        const int depth = e / kPacks, i = e % kPacks;
+        const int depth = e / kPacks;
+        const int i = e % kPacks;
         const Packed from_a = shared_a[l * P + depth][x + i * kDown];
 #pragma unroll
         for (int f = 0; f < TN * P; f++) {
@@ -127,8 +163,11 @@ __device__ inline void multiply(const T *__restrict__ a, const T *__restrict__ b
 
 #pragma unroll
   for (int e = 0; e < TN * kPacks; e++) {
-    const int i = e % kPacks * kDown, j = e / kPacks * kAcross;
-    if (x + i < rows && y + j < columns) mine[(long long)j * lda + i] = sum[e / kPacks][e % kPacks];
+    const int i = e % kPacks * kDown;
+    const int j = e / kPacks * kAcross;
+    if (x + i < rows && y + j < columns) {
+      mine[(long long)j * lda + i] = sum[e / kPacks][e % kPacks];
+    }
   }
 }
 
@@ -139,8 +178,9 @@ using complex128 = Complex<double>;
 
 }  // namespace gemm
 
-// cuda.go reads the kernels' names: gemm_TYPE_pP_BMxBN. Without the second bound, ptxas spills a
-// few registers to fit another block on an SM.
+// Defines a kernel named gemm_TYPE_pP_BMxBN. cuda.go finds the kernels, and their sizes, by those
+// names. Without the second launch bound, ptxas spills a few registers to fit another block on an
+// SM.
 #define GEMM(T, P, BM, BN, TM, TN, KT)                                                            \
   extern "C" __global__ void __launch_bounds__(BM / TM * (BN / TN), 1)                            \
       gemm_##T##_p##P##_##BM##x##BN(const gemm::T *__restrict__ a, const gemm::T *__restrict__ b, \

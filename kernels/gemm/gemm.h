@@ -1,32 +1,44 @@
-// Matrix products on the CPU. Each table has a kernel for each instruction set.
+// Matrix products on the CPU: C = A B + C for complex matrices, and C = A B for real ones. A is m
+// by k, B is k by n and C is m by n. All are column-major, and a batch's matrices follow each
+// other.
 #include <stdbool.h>
 
 #include "task.h"
 
-// The bytes that each thread of a real product needs for a packed block of A.
+// The bytes of scratch space in which each thread of a packed kernel keeps its block of A.
 #define GEMM_SCRATCH (256 << 10)
 
 typedef struct {
-  uintptr_t a, b, c, scratch;
-  int64_t m, n, k, batch;
-  int parts;  // of an element: 2 if it is complex
+  uintptr_t a, b, c;
+  uintptr_t scratch;
+  int64_t m, n, k;
+  int64_t batch;
+  int parts;  // of an element: 2 if it is complex, otherwise 1
   int size;   // of an element, in bytes
 } gemm_args;
 
-extern const kg_task gemm_complex64[KG_ISAS], gemm_complex128[KG_ISAS], gemm_packed32[KG_ISAS],
-    gemm_packed64[KG_ISAS], gemm_thin32[KG_ISAS], gemm_thin64[KG_ISAS];
+// Each table has one kernel for each instruction set. The complex and the thin kernels are in
+// direct_isa.h, and the packed ones in packed_isa.h.
+extern const kg_task gemm_complex64[KG_ISAS];
+extern const kg_task gemm_complex128[KG_ISAS];
+extern const kg_task gemm_packed32[KG_ISAS];
+extern const kg_task gemm_packed64[KG_ISAS];
+extern const kg_task gemm_thin32[KG_ISAS];
+extern const kg_task gemm_thin64[KG_ISAS];
 
 // Whether the processor is of Zen 4's family, which works on a 64-byte vector in two halves.
 bool gemm_splits_wide_vectors(void);
 
-// One thread's work: an m by n block of C in each of `count` matrices, with the first one's
-// operands. Their leading dimensions are the whole matrices'.
+// One thread's work: an m by n block of C in each of `count` matrices. The pointers are to the
+// block's operands in the first of those. The leading dimensions are those of the whole matrices.
 typedef struct {
   const char *a, *b;
   char *c;
-  int64_t m, n, count;
+  int64_t m, n;
+  int64_t count;
 } gemm_part;
 
+// Returns a thread's part of the product. Its count is 0 if nothing is left for the thread.
 gemm_part gemm_share(const gemm_args *g, int thread, int threads);
 
 // Moves a part on to its next matrix.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kittest"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/cuda"
@@ -32,12 +33,19 @@ func awkward() []shape {
 	return shapes
 }
 
+func TestOneSmallCase(t *testing.T) {
+	s := spec{native, "complex64", shape{13, 7, 5, 2}}
+	assert.NoError(t, perftest.Conform(perftest.CPU(t, 1), s.asCase()))
+}
+
 func TestNative(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for _, dtype := range nativeTypes {
 			shapes := awkward()
 			for _, grid := range gridShapes() {
-				if grid.batch = 2; dtypes[dtype].isComplex() {
+				grid.batch = 2
+				if dtypes[dtype].isComplex() {
 					shapes = append(shapes, grid)
 				}
 			}
@@ -52,19 +60,20 @@ func TestNative(t *testing.T) {
 func conformsAs(t *testing.T, d device.Device, s spec, name string, prepare plan) {
 	t.Helper()
 	assert.NoError(t, perftest.Conform(d, perf.Case{Name: name, Setup: func(device.Device) (perf.Kernel, error) {
-		return s.realise(d, prepare)
+		return s.newKernel(d, prepare)
 	}}))
 }
 
 func conformsPooled(t *testing.T, d cpu.Device, s spec, thin bool) {
 	t.Helper()
-	prepare, err := s.pooled(d, d.ISA(), thin)
+	prepare, err := s.cpuPlan(d, d.ISA(), thin)
 	require.NoError(t, err)
 	conformsAs(t, d, s, s.asCase().Name, prepare)
 }
 
 // Every kernel runs on whole tiles and on ragged ones, whichever would be chosen.
 func TestEveryTile(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		switch d := d.(type) {
 		case cpu.Device:
@@ -80,7 +89,7 @@ func TestEveryTile(t *testing.T) {
 			for _, tile := range tilings() {
 				for _, sh := range []shape{{tile.m, tile.n, 32, 2}, {tile.m + tile.pack, tile.n + 1, 16 + tile.pack, 2}} {
 					s := spec{native, tile.dtype, sh}
-					conformsAs(t, d, s, tile.kernel, s.tiled(d, tile))
+					conformsAs(t, d, s, tile.kernel, s.tiledPlan(d, tile))
 				}
 			}
 		}
@@ -88,6 +97,7 @@ func TestEveryTile(t *testing.T) {
 }
 
 func TestBothRealKernelsTakeAnyShape(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		pool, isCPU := d.(cpu.Device)
 		for _, sh := range awkward() {
@@ -101,7 +111,8 @@ func TestBothRealKernelsTakeAnyShape(t *testing.T) {
 }
 
 func TestShortColumnsTakeAVX2WhereWideVectorsAreSplit(t *testing.T) {
-	short, long := spec{native, "complex64", shape{12, 256, 16, 1}}, spec{native, "complex64", shape{16, 256, 16, 1}}
+	short := spec{native, "complex64", shape{12, 256, 16, 1}}
+	long := spec{native, "complex64", shape{16, 256, 16, 1}}
 	assert.Equal(t, cpu.AVX2, short.isa(cpu.AVX512, true))
 	assert.Equal(t, cpu.AVX512, short.isa(cpu.AVX512, false))
 	assert.Equal(t, cpu.AVX512, long.isa(cpu.AVX512, true))
@@ -120,6 +131,7 @@ func TestTilesFitGridsShapes(t *testing.T) {
 }
 
 func TestLibraries(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for _, impl := range impls(perf.Target{Backend: d.Info().Backend})[1:] {
 			for name, dtype := range dtypes {
@@ -156,7 +168,10 @@ func TestVerifyNoticesFaults(t *testing.T) {
 		prepare, err := s.onCPU(d)
 		require.NoError(t, err)
 		var c device.Buffer
-		k, err := s.realise(d, func(o operands) (perf.Kernel, error) { c = o.c; return prepare(o) })
+		k, err := s.newKernel(d, func(o operands) (perf.Kernel, error) {
+			c = o.c
+			return prepare(o)
+		})
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(k.Launch(), k.Verify()))
 		size := dtypes[dtype].real.Size()
@@ -169,7 +184,7 @@ func TestVerifyNoticesFaults(t *testing.T) {
 		short.k--
 		prepare, err = short.onCPU(d)
 		require.NoError(t, err)
-		k, err = s.realise(d, prepare)
+		k, err = s.newKernel(d, prepare)
 		require.NoError(t, err)
 		require.NoError(t, k.Launch())
 		require.Error(t, k.Verify())

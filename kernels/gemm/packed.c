@@ -1,5 +1,6 @@
 // go:build linux && cgo
 
+// The packed kernels, for large real matrices.
 #include "gemm.h"
 
 #define KG_BODY "packed_isa.h"

@@ -1,66 +1,92 @@
-// C = A B for real matrices. A block of A is packed into panels that stay in the L2 cache, and a
-// few columns of B stay in L1 while the panels pass them.
+// C = A B for large real matrices. This file is compiled once for each instruction set and
+// precision.
+//
+// The operands are column-major. A is taken in blocks of MC rows by KC columns. Each block is first
+// packed: copied into panels of MR rows, each of which is contiguous in memory.
+//
+// The packed block stays in the L2 cache. NR columns of B at a time stay in L1, while every panel
+// is multiplied by them. The resulting tile of C, of MR rows by NR columns, stays in registers.
 
-// A tile of C has MV vectors of rows and NR columns, and lives in registers.
+// The sizes have the names that BLIS gives them. MV is MR in vectors.
 #define MV (KG_REGISTERS / 8)
 #define MR (MV * LANES)
 #define NR 6
 #define KC 256
 #define MC (GEMM_SCRATCH / KC / (int)sizeof(REAL))
 
-// Copies m by k of A into panels of MR rows, the last of them filled up with zeros.
+// Copies an m by k block of A into panels of MR rows. The last panel is padded with zeros.
 KG_INLINE void NAME(pack)(REAL *packed, const REAL *a, int64_t lda, int64_t m, int64_t k) {
   for (int64_t l = 0; l < k; l++, a += lda) {
     REAL *to = packed + l * MR;
     int64_t i = 0;
     for (; i + MR <= m; i += MR, to += MR * k) {
       __builtin_prefetch(a + 2 * lda + i);
-      KG_UNROLL for (int v = 0; v < MV; v++)((VECTOR *)to)[v] = ((const VECTOR *)(a + i))[v];
+      KG_UNROLL for (int v = 0; v < MV; v++) {
+        ((VECTOR *)to)[v] = ((const VECTOR *)(a + i))[v];
+      }
     }
-    if (i == m) continue;
+    if (i == m) {
+      continue;
+    }
     memset(to, 0, MR * sizeof(REAL));
     memcpy(to, a + i, (m - i) * sizeof(REAL));
   }
 }
 
-// Multiplies a panel by NR columns of B, and stores or adds the result. Inlined or unrolled,
-// gcc 12 spills its sums.
+// Multiplies a panel by NR columns of B, and stores the tile in C, or adds it to C. If this
+// function is inlined, or its loop over k unrolled, gcc 12 spills the sums.
 KG_FUNC __attribute__((noinline)) void NAME(tile)(const REAL *panel, const REAL *b, int64_t ldb,
                                                   REAL *c, int64_t ldc, int64_t k, int add) {
   VECTOR sum[NR][MV];
   KG_UNROLL for (int j = 0; j < NR; j++) {
     KG_UNROLL for (int v = 0; v < MV; v++) {
       sum[j][v] = (VECTOR){0};
-      if (add) sum[j][v] = ((const VECTOR *)(c + j * ldc))[v];
-      __builtin_prefetch(c + j * ldc + MR + v * LANES, 1);  // the next tile's
+      if (add) {
+        sum[j][v] = ((const VECTOR *)(c + j * ldc))[v];
+      }
+      __builtin_prefetch(c + j * ldc + MR + v * LANES, 1);  // for the next tile
     }
   }
-  for (const REAL *end = b + k; b < end; b++, panel += MR) {
+  const REAL *end = b + k;
+  for (; b < end; b++, panel += MR) {
     VECTOR rows[MV];
-    KG_UNROLL for (int v = 0; v < MV; v++) rows[v] = ((const VECTOR *)panel)[v];
+    KG_UNROLL for (int v = 0; v < MV; v++) {
+      rows[v] = ((const VECTOR *)panel)[v];
+    }
     KG_UNROLL for (int j = 0; j < NR; j++) {
-      KG_UNROLL for (int v = 0; v < MV; v++) sum[j][v] += rows[v] * b[j * ldb];
+      KG_UNROLL for (int v = 0; v < MV; v++) {
+        sum[j][v] += rows[v] * b[j * ldb];
+      }
     }
   }
   KG_UNROLL for (int j = 0; j < NR; j++) {
-    KG_UNROLL for (int v = 0; v < MV; v++)((VECTOR *)(c + j * ldc))[v] = sum[j][v];
+    KG_UNROLL for (int v = 0; v < MV; v++) {
+      ((VECTOR *)(c + j * ldc))[v] = sum[j][v];
+    }
   }
 }
 
-// Multiplies the packed block, m by k, by n columns of B, at most NR.
+// Multiplies a packed block of m by k with n columns of B, where n is at most NR. Tiles are always
+// computed whole. So too few columns are first padded with zeros, and a tile that reaches beyond C
+// goes to `edge`, from where its valid part is copied.
 KG_INLINE void NAME(strip)(const REAL *packed, const REAL *b, int64_t ldb, REAL *c, int64_t ldc,
                            int64_t m, int64_t n, int64_t k, int add) {
-  REAL padded[NR][KC], edge[NR][MR];
+  REAL padded[NR][KC];
+  REAL edge[NR][MR];
   if (n < NR) {
     memset(padded, 0, sizeof padded);
-    for (int j = 0; j < n; j++) memcpy(padded[j], b + j * ldb, k * sizeof(REAL));
+    for (int j = 0; j < n; j++) {
+      memcpy(padded[j], b + j * ldb, k * sizeof(REAL));
+    }
     b = padded[0];
     ldb = KC;
   }
   for (int64_t i = 0; i < m; i += MR) {
-    // Each tile fetches its share of the next columns.
+    // Each tile prefetches its share of the next NR columns of B.
     for (int at = i * KC / MC; at < (i + MR) * KC / MC; at += 64 / sizeof(REAL)) {
-      KG_UNROLL for (int j = NR; j < 2 * NR; j++) __builtin_prefetch(b + j * ldb + at, 0, 2);
+      KG_UNROLL for (int j = NR; j < 2 * NR; j++) {
+        __builtin_prefetch(b + j * ldb + at, 0, 2);
+      }
     }
     if (n == NR && i + MR <= m) {
       NAME(tile)(packed + i * k, b, ldb, c + i, ldc, k, add);
@@ -69,18 +95,22 @@ KG_INLINE void NAME(strip)(const REAL *packed, const REAL *b, int64_t ldb, REAL 
     NAME(tile)(packed + i * k, b, ldb, edge[0], MR, k, 0);
     for (int j = 0; j < n; j++) {
       REAL *to = c + j * ldc + i;
-      for (int r = 0; r < kg_min(MR, m - i); r++) to[r] = edge[j][r] + (add ? to[r] : 0);
+      for (int r = 0; r < kg_min(MR, m - i); r++) {
+        to[r] = edge[j][r] + (add ? to[r] : 0);
+      }
     }
   }
 }
 
+// Does one thread's part of the product, one block of A at a time.
 KG_FUNC void NAME(multiply)(const void *args, int thread, int threads) {
   const gemm_args g = *(const gemm_args *)args;
   REAL *packed = (REAL *)(g.scratch + (uintptr_t)thread * GEMM_SCRATCH);
   for (gemm_part p = gemm_share(&g, thread, threads); p.count > 0; gemm_next(&g, &p)) {
     for (int64_t row = 0; row < p.m; row += MC) {
       for (int64_t l = 0; l < g.k; l += KC) {
-        const int64_t m = kg_min(MC, p.m - row), k = kg_min(KC, g.k - l);
+        const int64_t m = kg_min(MC, p.m - row);
+        const int64_t k = kg_min(KC, g.k - l);
         NAME(pack)(packed, (const REAL *)p.a + l * g.m + row, g.m, m, k);
         for (int64_t j = 0; j < p.n; j += NR) {
           NAME(strip)(packed, (const REAL *)p.b + j * g.k + l, g.k, (REAL *)p.c + j * g.m + row,

@@ -7,16 +7,26 @@
 enum { ROWS = 16 };
 
 gemm_part gemm_share(const gemm_args *g, int thread, int threads) {
-  int64_t first = 0, count = g->batch, row = 0, m = g->m, column = 0, n = g->n;
+  // The part is `count` matrices from `first` on. In each it is the m rows from `row` on, of the n
+  // columns from `column` on.
+  int64_t first = 0;
+  int64_t count = g->batch;
+  int64_t row = 0;
+  int64_t m = g->m;
+  int64_t column = 0;
+  int64_t n = g->n;
   if (g->batch % threads == 0 || g->batch >= 8 * threads) {
+    // Whole matrices divide evenly, or nearly so.
     first = kg_share(g->batch, thread, threads);
     count = kg_share(g->batch, thread + 1, threads) - first;
   } else {
-    // The grid of threads whose blocks are most nearly square reads the least.
+    // Cut each C into a grid of blocks, one for each thread, with `down` blocks in a column. The
+    // grid whose blocks are most nearly square reads the least of A and B.
     int down = 1;
     for (int d = 2; d <= threads; d++) {
-      if (threads % d == 0 && m * (threads / d) + n * d <= m * (threads / down) + n * down)
+      if (threads % d == 0 && m * (threads / d) + n * d <= m * (threads / down) + n * down) {
         down = d;
+      }
     }
     const int64_t groups = (g->m + ROWS - 1) / ROWS;
     row = kg_min(ROWS * kg_share(groups, thread % down, down), g->m);

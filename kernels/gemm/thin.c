@@ -1,5 +1,6 @@
 // go:build linux && cgo
 
+// The direct kernels, for real matrices that are too thin to be worth packing.
 #define PARTS 1
 #include "direct.h"
 

@@ -1,30 +1,30 @@
 // Package optimizer measures one step of Adam and of LAMB: on one device, and
 // with the gradients summed over ranks by each of several schedules.
 // docs/workloads.md defines the cases.
+//
+// As in the papers, w is the weights, g the gradients, m and v the first and the
+// second moments, and u the direction in which a step moves the weights.
 package optimizer
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// Family is BenchmarkOptimizer.
+// Family returns the cases of BenchmarkOptimizer.
 func Family() perf.Family { return perf.Family{Name: "Optimizer", Cases: cases, Parse: parse} }
 
 // A spec is what a case's name says.
 type spec struct {
 	op, schedule, dtype string
-	n                   int64
+	n                   int64 // the number of weights
 	world               comm.World
 }
 
-// local is the schedule of one device by itself.
+// local is the schedule of one device by itself. schedules.go describes the others.
 const local = "local"
 
 func schedules(backend string) []string {
@@ -35,19 +35,29 @@ func schedules(backend string) []string {
 	return all
 }
 
+// sizes goes from 2^10 to 2^30 weights. Adam in float32 has every power of two, as
+// CoCoNet's published table does. The others have every fourth.
+func sizes(op, dtype string) []int64 {
+	step := 4
+	if op == "adam" && dtype == "float32" {
+		step = 1
+	}
+	var all []int64
+	for power := 10; power <= 30; power += step {
+		all = append(all, 1<<power)
+	}
+	return all
+}
+
 func cases(t perf.Target) []perf.Case {
 	var all []perf.Case
 	for _, op := range []string{"adam", "lamb"} {
 		for _, schedule := range schedules(t.Backend) {
 			for _, dtype := range []string{"float32", "mixed"} {
-				for power := 10; power <= 30; power++ {
-					// Adam in float32 has every size of the published table.
-					if (op != "adam" || dtype != "float32") && power%4 != 2 {
-						continue
-					}
-					s := spec{op, schedule, dtype, 1 << power, t.World}
-					if schedule == local {
-						s.world = comm.World{}
+				for _, n := range sizes(op, dtype) {
+					s := spec{op: op, schedule: schedule, dtype: dtype, n: n}
+					if schedule != local {
+						s.world = t.World
 					}
 					c := s.asCase()
 					c.Quick = s.isQuick(t.Backend)
@@ -59,21 +69,27 @@ func cases(t perf.Target) []perf.Case {
 	return all
 }
 
-// isQuick takes both kernels past the cache. GPUs have time for Adam's other
-// schedules too, and a CPU for the two ends of them.
+// isQuick chooses the quick suite: Adam and LAMB on one device, at a size that exceeds
+// the cache. GPUs also have time for all of Adam's other schedules, and a CPU for the
+// simplest of them and the most elaborate.
 func (s spec) isQuick(backend string) bool {
-	n, scheduled := int64(1<<22), s.schedule == "baseline" || s.schedule == "fused"
+	n := int64(1 << 22)
 	if backend == device.CUDA {
-		n, scheduled = 1<<26, true
+		n = 1 << 26
 	}
-	if s.op == "lamb" {
-		return s.n == n && s.dtype == "mixed" && s.schedule == local
+	switch {
+	case s.n != n:
+		return false
+	case s.op == "lamb":
+		return s.dtype == "mixed" && s.schedule == local
+	case s.dtype != "float32":
+		return false
 	}
-	return s.n == n && s.dtype == "float32" && (s.schedule == local || scheduled)
+	return backend == device.CUDA || s.schedule == local || s.schedule == "baseline" || s.schedule == "fused"
 }
 
-// gradient is the gradients' format. Weights and moments are float32.
-func (s spec) gradient() device.Type {
+// gradientType is the gradients' format. Weights and moments are always float32.
+func (s spec) gradientType() device.Type {
 	if s.dtype == "mixed" {
 		return device.Float16
 	}
@@ -83,43 +99,45 @@ func (s spec) gradient() device.Type {
 func (s spec) ranks() int64 { return int64(max(s.world.Ranks, 1)) }
 
 func (s spec) asCase() perf.Case {
-	g, ranks := s.gradient().Size(), s.ranks()
 	c := perf.Case{
-		Name: fmt.Sprintf("op=%s/schedule=%s/dtype=%s/n=%d/%s", s.op, s.schedule, s.dtype, s.n, s.world),
-		Work: perf.Work{Bytes: g * s.n, Bus: 2 * float64(ranks-1) / float64(ranks)}, Memory: (g+4)*s.n + (g+8)*s.n/ranks,
-		SetupRank: s.setup,
+		Name:   fmt.Sprintf("op=%s/schedule=%s/dtype=%s/n=%d/%s", s.op, s.schedule, s.dtype, s.n, s.world),
+		Work:   s.work(),
+		Memory: s.memory(),
 	}
-	switch s.schedule {
-	case local:
-		c.Work = perf.Work{Flops: 14 * s.n, Bytes: (g + 24) * s.n, Precision: device.Float32}
-		if s.op == "lamb" { // a second pass, once the norms are known
-			c.Work.Flops, c.Work.Bytes = 28*s.n, (g+36)*s.n
-		}
-		c.Memory, c.SetupRank = (g+12)*s.n, nil
+	if s.schedule == local {
 		c.Setup = func(d device.Device) (perf.Kernel, error) { return s.setup(d, nil) }
-	case "baseline", "allreduce":
-		c.Memory = (2*g + 12) * s.n
+	} else {
+		c.SetupRank = s.setup
 	}
 	return c
 }
 
-var namePattern = regexp.MustCompile(
-	`^op=(adam|lamb)/schedule=(local|baseline|allreduce|sharded|fused|overlap)/dtype=(float32|mixed)/n=(\d+)/ranks=(\d+)/nodes=\d+(?:/launcher=mpi)?$`)
-
-func parse(t perf.Target, name string) (perf.Case, error) {
-	m := namePattern.FindStringSubmatch(name)
-	if m == nil {
-		return perf.Case{}, errors.New("expected op=adam|lamb/schedule=local|baseline|allreduce|sharded|fused|overlap/dtype=float32|mixed/n=N/ranks=N/nodes=N")
-	}
-	n, err := strconv.ParseInt(m[4], 10, 64)
-	s := spec{m[1], m[2], m[3], n, comm.WorldOf(name)}
+// work counts the update on one device. On several it counts an allreduce of the gradients.
+func (s spec) work() perf.Work {
+	gradients := s.gradientType().Size() * s.n
+	array := 4 * s.n // w, m or v
 	switch {
-	case err != nil || n < 1 || n > 1<<38:
-		return perf.Case{}, errors.New("n must be 1 to 2^38")
-	case (s.schedule == local) != (s.world.Ranks == 0):
-		return perf.Case{}, errors.New("schedule=local has ranks=1/nodes=1, and the others at least 2 ranks on 1 to that many nodes")
-	case s.schedule == "overlap" && t.Backend != device.CUDA:
-		return perf.Case{}, errors.New("schedule=overlap needs GPUs")
+	case s.schedule != local:
+		ranks := float64(s.ranks())
+		return perf.Work{Bytes: gradients, Bus: 2 * (ranks - 1) / ranks}
+	case s.op == "lamb": // once the norms are known, a second pass reads w, m and v again
+		return perf.Work{Flops: 28 * s.n, Bytes: gradients + 9*array, Precision: device.Float32}
 	}
-	return s.asCase(), nil
+	// Adam reads and writes each of w, m and v.
+	return perf.Work{Flops: 14 * s.n, Bytes: gradients + 6*array, Precision: device.Float32}
+}
+
+// memory is the bytes that one rank allocates.
+func (s spec) memory() int64 {
+	gradients := s.gradientType().Size() * s.n
+	weights := 4 * s.n
+	moments := 8 * s.n
+	sums := gradients // over the ranks
+	switch s.schedule {
+	case local:
+		return gradients + weights + moments
+	case "baseline", "allreduce":
+		return gradients + weights + moments + sums
+	}
+	return gradients + weights + (moments+sums)/s.ranks()
 }

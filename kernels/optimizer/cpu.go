@@ -16,34 +16,48 @@ import (
 	"github.com/kernelgate/kernelgate/perf/cpu"
 )
 
-type onCPU struct{ d cpu.Device }
+type cpuEngine struct{ d cpu.Device }
 
-func (e onCPU) groups(int64) int64 { return int64(e.d.Threads()) }
+func (e cpuEngine) partialPairs(int64) int64 { return int64(e.d.Threads()) }
 
-func (onCPU) wait() error { return nil }
-
-// piece keeps a chunk in the cache from its reduction until it has been sent on.
-func (onCPU) piece(shard int64) int64 {
-	const most = 1 << 16
-	pieces := roundUp(shard, most) / most
-	return roundUp(shard, line*pieces) / pieces
+// pieceLength makes the pieces about equal, and so short that one stays in the cache from
+// its reduction until it has been sent on.
+func (cpuEngine) pieceLength(shard int64) int64 {
+	const longest = 1 << 16
+	pieces := kit.CeilDiv(shard, longest)
+	return kit.RoundUp(shard, line*pieces) / pieces
 }
 
-func (e onCPU) prepare(p pass) (func() error, error) {
+func (e cpuEngine) prepare(p pass) (func() error, error) {
+	// The pass touches its own g, w, m and v, and each other rank's g and w.
+	bytes := p.n * int64(16+8*p.others)
 	args := &C.optimizer_args{
-		stage: C.int(p.stage), n: C.int64_t(p.n), half: C.bool(p.half), others: C.int(p.others), peers: C.uintptr_t(p.peers.Addr),
-		g: C.uintptr_t(p.g.Addr), w: C.uintptr_t(p.w.Addr), m: C.uintptr_t(p.m.Addr), v: C.uintptr_t(p.v.Addr),
-		partials: C.uintptr_t(p.partials.Addr), norms: C.uintptr_t(p.norms.Addr), scale: C.float(p.scale),
-		bypass: C.bool(p.n*int64(16+8*p.others) > kit.BypassFrom(e.d)),
+		stage:    C.int(p.stage),
+		others:   C.int(p.others),
+		n:        C.int64_t(p.n),
+		g:        C.uintptr_t(p.g.Addr),
+		w:        C.uintptr_t(p.w.Addr),
+		m:        C.uintptr_t(p.m.Addr),
+		v:        C.uintptr_t(p.v.Addr),
+		peers:    C.uintptr_t(p.peers.Addr),
+		partials: C.uintptr_t(p.partials.Addr),
+		norms:    C.uintptr_t(p.norms.Addr),
+		scale:    C.float(p.scale),
+		half:     C.bool(p.half),
+		bypass:   C.bool(bytes > kit.BypassFrom(e.d)),
 	}
 	launch := e.d.Prepare(unsafe.Pointer(C.optimizer_pass[e.d.ISA()]), unsafe.Pointer(args))
 	return func() error {
-		args.first, args.second = C.float(p.first), C.float(p.second)
+		args.first = C.float(p.first)
+		args.second = C.float(p.second)
 		return launch()
 	}, nil
 }
 
-func (e onCPU) beside(p pass) (fork, join func() error, err error) {
+func (e cpuEngine) prepareBeside(p pass) (fork, join func() error, err error) {
 	fork, err = e.prepare(p)
 	return fork, nil, err
 }
+
+// wait has nothing to do, because a launch on the CPU returns only when it is done.
+func (cpuEngine) wait() error { return nil }

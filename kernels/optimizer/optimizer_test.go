@@ -10,10 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelgate/kernelgate/kernels/internal/kit"
+	"github.com/kernelgate/kernelgate/kernels/internal/kittest"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/cpu"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/perftest"
 )
@@ -29,7 +28,13 @@ func eachKernel(schedule string, world comm.World, sizes ...int64) (specs []spec
 	return specs
 }
 
+func TestOneSmallCase(t *testing.T) {
+	s := spec{op: "lamb", schedule: local, dtype: "mixed", n: 1001}
+	assert.NoError(t, perftest.Conform(perftest.CPU(t, 1), s.asCase()))
+}
+
 func TestKernels(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		for _, s := range eachKernel(local, comm.World{}, 1, 17, 1024, 26_003) {
 			assert.NoError(t, perftest.Conform(d, s.asCase()))
@@ -38,8 +43,8 @@ func TestKernels(t *testing.T) {
 }
 
 func TestEveryScheduleLeavesTheReferencesWeights(t *testing.T) {
-	defer func(usual func(cpu.Device) int64) { kit.BypassFrom = usual }(kit.BypassFrom)
-	kit.BypassFrom = func(cpu.Device) int64 { return 10_000 } // so that both kinds of store run
+	kittest.SkipIfShort(t)
+	kittest.SetBypassFrom(t, 10_000)
 	perftest.ConformRanks(t, func(target perf.Target) (names []string) {
 		for _, schedule := range schedules(target.Backend)[1:] {
 			sizes := []int64{5, 3001}
@@ -64,8 +69,10 @@ func TestTheReferenceIsKingmaAndBasAdam(t *testing.T) {
 	for step := range g {
 		g[step] = device.Value(device.Float32, gradientSeed(0, step), 0)
 	}
-	mean2, square2 := (0.9*g[0]+g[1])/1.9, (0.999*g[0]*g[0]+g[1]*g[1])/1.999
-	mean3, square3 := (0.81*g[0]+0.9*g[1]+g[2])/2.71, (0.998001*g[0]*g[0]+0.999*g[1]*g[1]+g[2]*g[2])/2.997001
+	mean2 := (0.9*g[0]+g[1])/1.9
+	square2 := (0.999*g[0]*g[0]+g[1]*g[1])/1.999
+	mean3 := (0.81*g[0]+0.9*g[1]+g[2])/2.71
+	square3 := (0.998001*g[0]*g[0]+0.999*g[1]*g[1]+g[2]*g[2])/2.997001
 	assert.InDelta(t, -0.001*(math.Copysign(1, g[0])+mean2/math.Sqrt(square2)+mean3/math.Sqrt(square3)), p[0].w, 1e-9)
 }
 

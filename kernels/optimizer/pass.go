@@ -1,24 +1,20 @@
 package optimizer
 
-import (
-	"encoding/binary"
+import "github.com/kernelgate/kernelgate/perf/device"
 
-	"github.com/kernelgate/kernelgate/perf/device"
-)
-
-// A stage is one of the kernels. optimizer.h has a twin of the list.
+// A stage is one of the kernels. optimizer.h lists them in the same order.
 type stage int
 
 const (
-	adam    stage = iota // the whole update
-	moments              // LAMB's first pass: the moments, and partial sums of the two norms
-	total                // adds those up
-	apply                // LAMB's second pass: the weights
-	restart              // zeroes the moments
+	adam    stage = iota // the whole of Adam's step
+	moments              // LAMB's first stage: updates m and v, and writes partial sums of w² and u²
+	total                // LAMB's second: adds up those partial sums
+	apply                // LAMB's third: moves the weights
+	restart              // sets m and v to zero
 )
 
-// line is the elements that a pass's length is a multiple of. Arrays are padded
-// with zeros, which stay zero and add nothing to a norm.
+// A pass's length is a multiple of line elements, so the kernels need no code for a
+// remainder. The arrays are padded with zeros, which stay zero and add nothing to a norm.
 const line = 16
 
 // A pass is one launch of a stage over n elements.
@@ -27,43 +23,34 @@ type pass struct {
 	n          int64
 	half       bool // the gradients are float16
 	g, w, m, v device.Buffer
-	// peers has the addresses of a further g and w for each of others. Their
-	// gradients are added to g, and they get a copy of w.
-	peers  device.Buffer
+	// A fused pass also works on the arrays of so many other ranks. For each of them, peers
+	// has the address of its g and of its w. The pass adds their gradients to its own, and
+	// copies the new weights to them.
 	others int
-	// partials has a pair of float64 for each group of threads, and norms their
-	// sums: the squares of the weights' norm and of the update's.
+	peers  device.Buffer
+	// These hold pairs of float64: a sum of w², and one of u². partials has a pair for each
+	// CPU thread or GPU block, and norms has their total.
 	partials, norms device.Buffer
 	*scalars
 }
 
-// scalars are read at each launch.
+// scalars are arguments that all passes share. first and second change with every step,
+// so they are read at each launch.
 type scalars struct {
-	scale         float32 // turns the gradients' sum into their mean
-	first, second float32 // correct the moments' bias
+	scale         float32 // turns the sum of the ranks' gradients into their mean
+	first, second float32 // correct the bias of m and of v
 }
 
-// An engine is a backend's kernels.
+// An engine runs passes on one backend.
 type engine interface {
-	// groups is the number of pairs of partials that a pass over n elements writes.
-	groups(n int64) int64
+	// partialPairs is the number of pairs that a moments pass over n elements writes.
+	partialPairs(n int64) int64
+	// pieceLength is the length of the pieces into which a chunked schedule cuts a rank's shard.
+	pieceLength(shard int64) int64
 	prepare(p pass) (launch func() error, err error)
-	// beside lets the pass overlap whatever comes between fork and join.
-	beside(p pass) (fork, join func() error, err error)
+	// prepareBeside lets the pass overlap whatever is launched between fork and join.
+	// A backend that cannot overlap does the whole pass in fork, and returns no join.
+	prepareBeside(p pass) (fork, join func() error, err error)
+	// wait returns when all that has been launched is done.
 	wait() error
-	// piece is the length of one rank's part of a chunk, in a chunked schedule.
-	piece(shard int64) int64
-}
-
-// addressTable writes the addresses of buffers to the device.
-func addressTable(d device.Device, buffers []device.Buffer) (device.Buffer, error) {
-	var addresses []byte
-	for _, b := range buffers {
-		addresses = binary.LittleEndian.AppendUint64(addresses, uint64(b.Addr))
-	}
-	table, err := d.Alloc(int64(len(addresses)))
-	if err != nil {
-		return table, err
-	}
-	return table, d.Write(table, addresses)
 }

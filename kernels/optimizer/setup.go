@@ -13,6 +13,6 @@ import (
 
 func (s spec) setup(d device.Device, c comm.Comm) (perf.Kernel, error) {
 	return kit.On(d,
-		func(d cpu.Device) (perf.Kernel, error) { return s.build(d, c, onCPU{d}) },
-		func(d cuda.Device) (perf.Kernel, error) { return s.build(d, c, onGPU{d}) })
+		func(d cpu.Device) (perf.Kernel, error) { return s.newKernel(d, c, cpuEngine{d}) },
+		func(d cuda.Device) (perf.Kernel, error) { return s.newKernel(d, c, gpuEngine{d}) })
 }

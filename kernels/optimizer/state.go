@@ -9,29 +9,32 @@ import (
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
-// A state is one rank's arrays, and the step that it takes with them. While it
-// is built, the first error stays in err and later calls do nothing.
+// A state is one rank's arrays, and the step that it takes with them.
 type state struct {
 	spec
 	engine
 	device device.Device
 	comm   comm.Comm // nil for one device by itself
-	err    error
 
 	g, w, m, v device.Buffer
 	scalars    scalars
-	decayed    [2]float64 // each beta to the power of the steps taken
-	actions    []func() error
+	betaPowers [2]float64 // beta1 and beta2, each to the power of the steps taken
+	actions    []action   // one step, in order
 }
 
-func (s spec) build(d device.Device, c comm.Comm, e engine) (perf.Kernel, error) {
+// An action launches a kernel or a collective, or waits for them.
+type action func() error
+
+func (s spec) newKernel(d device.Device, c comm.Comm, e engine) (perf.Kernel, error) {
 	st := &state{spec: s, engine: e, device: d, comm: c}
 	st.scalars.scale = 1 / float32(s.ranks())
-	st.plan()
-	if st.err == nil {
-		st.err = st.start()
+	if err := st.plan(); err != nil {
+		return perf.Kernel{}, err
 	}
-	return kit.Restarting(perf.Kernel{Launch: st.step, Verify: st.verify}, st.start), st.err
+	if err := st.reset(); err != nil {
+		return perf.Kernel{}, err
+	}
+	return kit.Restarting(perf.Kernel{Launch: st.step, Verify: st.verify}, st.reset), nil
 }
 
 func (s *state) rank() int {
@@ -41,40 +44,53 @@ func (s *state) rank() int {
 	return s.comm.Rank()
 }
 
-func (s *state) alloc(t device.Type, n int64) (b device.Buffer) {
-	if b.Size = n * t.Size(); s.err == nil {
-		b, s.err = s.device.Alloc(b.Size)
-	}
-	b.Size = n * t.Size() // so that slices of it stay in bounds after a failure
-	return b
+func (s *state) alloc(t device.Type, n int64) (device.Buffer, error) {
+	return s.device.Alloc(n * t.Size())
 }
 
-// fill makes the first n elements random, and the padding zero.
+// fill makes a buffer's first s.n elements random, and the padding after them zero.
 func (s *state) fill(b device.Buffer, t device.Type, seed uint32) error {
 	used := s.n * t.Size()
-	if err := s.device.Fill(b.Slice(0, used), t, seed); err != nil || used == b.Size {
+	if err := s.device.Fill(b.Slice(0, used), t, seed); err != nil {
 		return err
 	}
-	return s.device.Write(b.Slice(used, b.Size-used), make([]byte, b.Size-used))
+	padding := b.Size - used
+	if padding == 0 {
+		return nil
+	}
+	return s.device.Write(b.Slice(used, padding), make([]byte, padding))
 }
 
-// start makes the next step the first.
-func (s *state) start() error {
-	s.decayed = [2]float64{1, 1}
-	zero, err := s.prepare(pass{stage: restart, n: s.m.Size / 4, m: s.m, v: s.v, scalars: &s.scalars})
+// fillGradients gives this rank its gradients for a step, counted from 0.
+func (s *state) fillGradients(step int) error {
+	return s.fill(s.g, s.gradientType(), gradientSeed(s.rank(), step))
+}
+
+// reset puts the arrays back as they are before the first step.
+func (s *state) reset() error {
+	s.betaPowers = [2]float64{1, 1}
+	zeroMoments, err := s.prepare(pass{stage: restart, n: s.m.Size / 4, m: s.m, v: s.v, scalars: &s.scalars})
 	if err != nil {
 		return err
 	}
-	return errors.Join(zero(), s.fill(s.w, device.Float32, weightSeed), s.fill(s.g, s.gradient(), gradientSeed(s.rank(), 0)))
+	if err := zeroMoments(); err != nil {
+		return err
+	}
+	if err := s.fill(s.w, device.Float32, weightSeed); err != nil {
+		return err
+	}
+	return s.fillGradients(0)
 }
 
 func (s *state) step() error {
 	for i, beta := range [2]float64{beta1, beta2} {
-		if s.decayed[i] *= beta; s.decayed[i] < 1e-20 {
-			s.decayed[i] = 0 // before it is subnormal, and slow
+		s.betaPowers[i] *= beta
+		if s.betaPowers[i] < 1e-20 {
+			s.betaPowers[i] = 0 // before it becomes subnormal, which would be slow
 		}
 	}
-	s.scalars.first, s.scalars.second = float32(1/(1-s.decayed[0])), float32(1/(1-s.decayed[1]))
+	s.scalars.first = float32(1 / (1 - s.betaPowers[0]))
+	s.scalars.second = float32(1 / (1 - s.betaPowers[1]))
 	for _, action := range s.actions {
 		if err := action(); err != nil {
 			return err
@@ -83,14 +99,21 @@ func (s *state) step() error {
 	return nil
 }
 
-// verify takes further steps, each with new gradients: with the same ones Adam
-// moves by their sign, whatever its constants. Then it starts again, because a
-// gradient that has become zero would let a moment decay into subnormal numbers.
+// verify follows the first step with further ones, and then checks the weights. Each step
+// has new gradients. With constant gradients Adam would move by just their sign, and wrong
+// constants would not show.
+//
+// It ends with a reset. Otherwise a gradient that has become zero would let its moments
+// decay into subnormal numbers during the timed launches.
 func (s *state) verify() error {
 	for step := 1; step < checkedSteps; step++ {
-		if err := errors.Join(s.fill(s.g, s.gradient(), gradientSeed(s.rank(), step)), s.step()); err != nil {
+		fillErr := s.fillGradients(step)
+		stepErr := s.step() // even after a failure, because the other ranks wait for this one
+		if err := errors.Join(fillErr, stepErr); err != nil {
 			return err
 		}
 	}
-	return errors.Join(s.compare(s.device, s.w), s.start())
+	mismatch := s.compare(s.device, s.w)
+	resetErr := s.reset()
+	return errors.Join(mismatch, resetErr)
 }

@@ -15,7 +15,8 @@ import (
 func TestTheQuickSuiteHasEachKindOfParallelism(t *testing.T) {
 	var quick []string
 	for _, c := range cases(perf.Target{Backend: device.CPU, World: comm.World{Ranks: 2, Nodes: 1}}) {
-		if assert.EqualValues(t, 805306368, c.Work.Flops); c.Quick {
+		assert.EqualValues(t, 805306368, c.Work.Flops)
+		if c.Quick {
 			quick = append(quick, c.Name)
 		}
 	}
@@ -29,7 +30,8 @@ func TestTheQuickSuiteHasEachKindOfParallelism(t *testing.T) {
 func TestEveryNameParsesBack(t *testing.T) {
 	for _, model := range []mlp.Model{{}, {Layers: 6, Width: 48, Batch: 96}} {
 		for _, world := range []comm.World{{Ranks: 8, Nodes: 1}, {Ranks: 6, Nodes: 1, Launched: true}, {Ranks: 16, Nodes: 2, Launched: true}} {
-			target, seen := perf.Target{Backend: device.CUDA, World: world, Model: model}, map[string]bool{}
+			target := perf.Target{Backend: device.CUDA, World: world, Model: model}
+			seen := map[string]bool{}
 			for _, c := range cases(target) {
 				again, err := parse(target, c.Name)
 				if world.Ranks == 6 && model.Width == 0 && c.SetupRank != nil {

@@ -4,20 +4,22 @@ package training
 
 import "github.com/kernelgate/kernelgate/perf/device"
 
-// An op is what a pass does. training.h and training.cu have one kernel for each.
+// An op is what a pass does. training.h lists the ops in the same order, and
+// training.cu has a kernel for each.
 type op int
 
-// x and y are column-major, of rows by columns. So is out, except where it says otherwise.
+// x and y are column-major matrices of rows by columns. So is out, except that mask and
+// residual have it transposed, and loss has one number for each column.
 const (
-	cut      op = iota // out = scale x, where x is a window on a matrix of stride rows
+	cut      op = iota // out = scale x, where the columns of x lie stride elements apart
 	relu               // out = max(out, 0)
 	add                // out += x
-	mask               // out, which is transposed, = 0 where x is not positive
-	residual           // out, which is transposed, = scale (x - y)
+	mask               // out(j, i) = 0 where x(i, j) is not positive
+	residual           // out(j, i) = scale (x(i, j) - y(i, j))
 	loss               // out[j] = scale times the sum of the squares in column j of x - y
 )
 
-// A pass is one sweep over a matrix, between the products.
+// A pass is one sweep over a matrix. Passes do all of a step's arithmetic but its products.
 type pass struct {
 	op            op
 	out, x, y     device.Buffer
@@ -26,5 +28,5 @@ type pass struct {
 	scale         float32
 }
 
-// An engine makes a pass's launch.
+// An engine returns the function that launches a pass on one backend.
 type engine func(pass) (func() error, error)

@@ -11,22 +11,24 @@ import (
 
 // A program is one rank's launches for a step, in order.
 //
-// The backward pass keeps its matrices transposed. With G for the transposed
-// gradient of a layer's outputs A X, those of A and of X are X G and G A. So all
-// three products are the ones that the GEMM family measures.
+// The backward pass keeps its matrices transposed. Let a layer have the weights A and the
+// inputs X, and let G be the transposed gradient of its outputs A X. Then the transposed
+// gradient of A is X G, and that of X is G A. So no product needs a transposed operand,
+// and all three are of the kind that the GEMM family measures.
 type program struct {
 	shard
 	d      device.Device
 	engine engine
 	impl   string
 	world  comm.Comm
-	// These are nil where the layout does not split that way.
+	// The ranks that share this rank's layers (hp), and those that have the same part of
+	// the model for other samples (dp). Each is nil if the layout does not split that way.
 	acrossWidth, acrossBatch comm.Group
 
-	products  map[[3]int64]gemm.Product
+	products  map[[3]int64]gemm.Product // by m, n and k
 	libraries map[string]string
 	launches  []func() error
-	err       error // the first, after which nothing is added
+	err       error // the first failure of build, after which no kernel is added
 }
 
 func (p *program) launch() error {
@@ -38,7 +40,9 @@ func (p *program) launch() error {
 	return nil
 }
 
-func (p *program) build() {
+// build lists the launches: the stage's part of the pipeline's schedule, and then the
+// sums of the gradients over the batch.
+func (p *program) build() error {
 	p.products = map[[3]int64]gemm.Product{}
 	for _, task := range p.Schedule(p.stage) {
 		switch task.Kind {
@@ -47,17 +51,18 @@ func (p *program) build() {
 		case mlp.Backward:
 			p.backward(task.Microbatch)
 		case mlp.Upstream:
-			p.exchange(task, -p.HP, func(int64) device.Buffer { return p.errors[p.layers()%2] }, func(m int64) device.Buffer { return p.activation(m, 0) })
+			p.exchangeUpstream(task)
 		case mlp.Downstream:
-			p.exchange(task, p.HP, func(m int64) device.Buffer { return p.activation(m, p.layers()) }, func(int64) device.Buffer { return p.errors[0] })
+			p.exchangeDownstream(task)
 		}
 	}
 	for _, g := range p.gradients {
-		p.sum(p.acrossBatch, g)
+		p.allReduce(p.acrossBatch, g)
 	}
+	return p.err
 }
 
-// activation is what a microbatch has after so many of the stage's layers.
+// activation is a microbatch's values after so many of the stage's layers.
 func (p *program) activation(microbatch, depth int64) device.Buffer {
 	if depth == 0 && p.stage == 0 {
 		return p.partOf(p.inputs, microbatch)
@@ -65,78 +70,142 @@ func (p *program) activation(microbatch, depth int64) device.Buffer {
 	return p.activations[microbatch%p.InFlight(p.stage)][depth]
 }
 
+// partOf is a microbatch's part of a buffer that covers all of the rank's samples.
 func (p *program) partOf(b device.Buffer, microbatch int64) device.Buffer {
-	return b.Slice(microbatch*(b.Size/p.Microbatches), b.Size/p.Microbatches)
+	size := b.Size / p.Microbatches
+	return b.Slice(microbatch*size, size)
 }
 
-func (p *program) forward(m int64) {
-	b := p.Microbatch()
+// forward takes a microbatch through the stage's layers.
+func (p *program) forward(microbatch int64) {
+	samples := p.Microbatch()
 	for layer := range p.layers() {
 		in, out := p.Shard(layer)
-		y := p.activation(m, layer+1)
-		if p.multiply(y, p.weights[layer], p.activation(m, layer), out, b, in); layer%2 == 1 {
-			p.sum(p.acrossWidth, y)
+		x := p.activation(microbatch, layer)
+		y := p.activation(microbatch, layer+1)
+		p.multiply(y, p.weights[layer], x, out, samples, in)
+		if layer%2 == 1 { // the layer is split by input, so y is a partial sum
+			p.allReduce(p.acrossWidth, y)
 		}
-		p.pass(pass{op: relu, out: y, rows: out, columns: b})
+		p.pass(pass{op: relu, out: y, rows: out, columns: samples})
 	}
 	if p.isLast() {
-		last := pass{op: residual, out: p.errors[0], x: p.activation(m, p.layers()), y: p.partOf(p.labels, m), rows: p.Width, columns: b, scale: 1 / float32(p.Batch)}
-		p.pass(last)
-		last.op, last.out, last.scale = loss, p.partOf(p.losses, m), last.scale/2
-		p.pass(last)
+		p.compareWithLabels(microbatch)
 	}
 }
 
-func (p *program) backward(m int64) {
-	b, g, next := p.Microbatch(), p.errors[0], p.errors[1]
-	for layer := p.layers() - 1; layer >= 0; layer, g, next = layer-1, next, g {
+// compareWithLabels computes the loss's gradient, from which the backward pass starts,
+// and each sample's part of the loss.
+func (p *program) compareWithLabels(microbatch int64) {
+	gradient := pass{
+		op:      residual,
+		out:     p.outputGradient(),
+		x:       p.activation(microbatch, p.layers()),
+		y:       p.partOf(p.labels, microbatch),
+		rows:    p.Width,
+		columns: p.Microbatch(),
+		scale:   1 / float32(p.Batch),
+	}
+	p.pass(gradient)
+
+	losses := gradient // it reads the same matrices
+	losses.op = loss
+	losses.out = p.partOf(p.losses, microbatch)
+	losses.scale /= 2
+	p.pass(losses)
+}
+
+// backward takes a microbatch's gradient back through the stage's layers.
+func (p *program) backward(microbatch int64) {
+	samples := p.Microbatch()
+	g := p.deltas[0]    // the gradient of the layer's outputs
+	next := p.deltas[1] // and of its inputs
+	for layer := p.layers() - 1; layer >= 0; layer-- {
 		in, out := p.Shard(layer)
-		p.pass(pass{op: mask, out: g, x: p.activation(m, layer+1), rows: out, columns: b})
-		if m == 0 {
-			p.multiply(p.gradients[layer], p.activation(m, layer), g, in, out, b)
+		x := p.activation(microbatch, layer)
+		y := p.activation(microbatch, layer+1)
+		p.pass(pass{op: mask, out: g, x: y, rows: out, columns: samples})
+		// The first microbatch sets the weights' gradient, and the others add to it.
+		if microbatch == 0 {
+			p.multiply(p.gradients[layer], x, g, in, out, samples)
 		} else {
-			p.multiply(p.scratch, p.activation(m, layer), g, in, out, b)
+			p.multiply(p.scratch, x, g, in, out, samples)
 			p.pass(pass{op: add, out: p.gradients[layer], x: p.scratch, rows: in, columns: out})
 		}
-		if p.multiply(next, g, p.weights[layer], b, in, out); layer%2 == 0 {
-			p.sum(p.acrossWidth, next)
+		p.multiply(next, g, p.weights[layer], samples, in, out)
+		if layer%2 == 0 { // the layer is split by output, so next is a partial sum
+			p.allReduce(p.acrossWidth, next)
 		}
+		g, next = next, g
 	}
 }
+
+// exchangeUpstream sends a gradient to the stage before, and receives activations from it.
+func (p *program) exchangeUpstream(task mlp.Task) {
+	var src, dst device.Buffer
+	if task.Microbatch != mlp.None {
+		src = p.inputGradient()
+	}
+	if task.Received != mlp.None {
+		dst = p.activation(task.Received, 0)
+	}
+	p.exchange(dst, src, p.world.Rank()-int(p.HP))
+}
+
+// exchangeDownstream sends activations to the stage after, and receives a gradient from it.
+func (p *program) exchangeDownstream(task mlp.Task) {
+	var src, dst device.Buffer
+	if task.Microbatch != mlp.None {
+		src = p.activation(task.Microbatch, p.layers())
+	}
+	if task.Received != mlp.None {
+		dst = p.outputGradient()
+	}
+	p.exchange(dst, src, p.world.Rank()+int(p.HP))
+}
+
+// The functions below each add one launch.
 
 func (p *program) pass(one pass) {
-	if p.err == nil {
-		var launch func() error
-		launch, p.err = p.engine(one)
-		p.launches = append(p.launches, launch)
+	if p.err != nil {
+		return
 	}
+	launch, err := p.engine(one)
+	if err != nil {
+		p.err = err
+		return
+	}
+	p.launches = append(p.launches, launch)
 }
 
+// multiply adds c = a b, where a is m by k and b is k by n.
 func (p *program) multiply(c, a, b device.Buffer, m, n, k int64) {
+	if p.err != nil {
+		return
+	}
 	shape := [3]int64{m, n, k}
-	if p.err == nil && p.products[shape] == nil {
+	if p.products[shape] == nil {
 		p.products[shape], p.err = gemm.Float32(p.d, p.impl, m, n, k)
+		if p.err != nil {
+			return
+		}
 	}
-	if p.err == nil {
-		kernel, err := p.products[shape](c, a, b)
-		p.launches, p.libraries, p.err = append(p.launches, kernel.Launch), kernel.Libraries, err
+	kernel, err := p.products[shape](c, a, b)
+	if err != nil {
+		p.err = err
+		return
 	}
+	p.launches = append(p.launches, kernel.Launch)
+	p.libraries = kernel.Libraries
 }
 
-func (p *program) sum(g comm.Group, b device.Buffer) {
+// allReduce sums a buffer over a group, in place. A nil group needs no sum.
+func (p *program) allReduce(g comm.Group, b device.Buffer) {
 	if g != nil {
 		p.launches = append(p.launches, func() error { return g.AllReduce(device.Float32, b, b) })
 	}
 }
 
-func (p *program) exchange(task mlp.Task, distance int64, sent, received func(microbatch int64) device.Buffer) {
-	var src, dst device.Buffer
-	if task.Microbatch != mlp.None {
-		src = sent(task.Microbatch)
-	}
-	if task.Received != mlp.None {
-		dst = received(task.Received)
-	}
-	peer := p.world.Rank() + int(distance)
+func (p *program) exchange(dst, src device.Buffer, peer int) {
 	p.launches = append(p.launches, func() error { return p.world.Exchange(device.Float32, dst, src, peer) })
 }

@@ -11,35 +11,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/mlp"
 )
 
-// A network of ReLUs without biases scales with its input. So each sample of the
-// batch, with its label, is a random multiple of one of a few random prototypes,
-// and the reference of a large model has only those to compute.
-
-const seedNoise, seedInputs, seedLabels, seedSizes = 1, 2, 3, 4
-
-func seedOf(layer int64) uint32 { return 10 + uint32(layer) }
-
-// gain scales the random weights so that activations keep their size through the layers.
-func gain(m mlp.Model) float32 { return float32(math.Sqrt(6 / float64(m.Width))) }
-
-// prototypes is odd, unless each sample has its own, so microbatches differ.
-func prototypes(m mlp.Model) int64 {
-	const affordable, fewest = 1 << 22, 3
-	return min(max(affordable/(m.Layers*m.Width*m.Width), fewest)|1, m.Batch)
-}
-
-func prototype(m mlp.Model, seed uint32, kind int64) []float64 {
-	values := make([]float64, m.Width)
-	for i := range values {
-		values[i] = device.Value(device.Float32, seed, kind*m.Width+int64(i))
-	}
-	return values
-}
-
-func sampleOf(m mlp.Model, sample int64) (kind int64, size float64) {
-	return sample % prototypes(m), 1 + device.Value(device.Float32, seedSizes, sample)/2
-}
-
 // A network is the whole model on one rank, in float64.
 type network struct {
 	mlp.Model
@@ -49,28 +20,31 @@ type network struct {
 func randomNetwork(m mlp.Model) network {
 	scale := gain(m)
 	return network{m, func(layer, output, input int64) float64 {
-		return float64(scale * float32(device.Value(device.Float32, seedOf(layer), input*m.Width+output)))
+		random := device.Value(device.Float32, weightSeed(layer), input*m.Width+output)
+		return float64(scale * float32(random)) // rounded as the device rounds it
 	}}
 }
 
-// A trace is a step on some samples, whose loss is half of the squared distance of
-// the outputs from the labels. Its matrices are by layer, then sample, then unit.
+// A trace records one step on some samples. A sample's loss is half of the squared distance
+// of its outputs from its label. The matrices are indexed by layer, then sample, then unit.
 type trace struct {
-	losses []float64
-	inputs [][][]float64 // and after those of the last layer, its outputs
-	sums   [][][]float64 // before the ReLU
-	errors [][][]float64 // the loss's gradient by the sums
-	// A unit is doubtful if a sum of its is so near to zero that float32 could get the
-	// sign wrong. doubt is the share of a layer's errors that may come or go with those
-	// of the later layers.
-	doubtful []map[int64]bool
-	doubt    []float64
-	// toInputs is the loss's gradient by the first layer's inputs.
-	toInputs   [][]float64
-	inputDoubt float64
+	losses        []float64     // by sample
+	inputs        [][][]float64 // of each layer; one more entry has the last layer's outputs
+	sums          [][][]float64 // each layer's outputs before the ReLU
+	deltas        [][][]float64 // the loss's gradient with respect to the sums
+	inputGradient [][]float64   // and with respect to the first layer's inputs
+
+	// A sum may be so near to zero that float32 gets its sign wrong. The ReLU then passes a
+	// gradient that it should block, or the reverse. A unit with such a sum is uncertain.
+	uncertain []map[int64]bool // by layer, then unit
+	// uncertainty is, for each layer, how far the uncertain units of later layers could move
+	// its deltas, relative to their length. inputUncertainty is the same for inputGradient.
+	uncertainty      []float64
+	inputUncertainty float64
 }
 
-// apply multiplies each sample by a layer's weights, or by their transpose.
+// apply multiplies each sample by a layer's weights, or by their transpose. A wide layer
+// is divided among the host's cores.
 func (n network) apply(layer int64, samples [][]float64, transposed bool) [][]float64 {
 	results := make([][]float64, len(samples))
 	for s := range results {
@@ -81,7 +55,9 @@ func (n network) apply(layer int64, samples [][]float64, transposed bool) [][]fl
 	for part := range parts {
 		group.Go(func() {
 			row := make([]float64, n.Width)
-			for i := n.Width * part / parts; i < n.Width*(part+1)/parts; i++ {
+			first := n.Width * part / parts
+			end := n.Width * (part + 1) / parts
+			for i := first; i < end; i++ {
 				for j := range n.Width {
 					if transposed {
 						row[j] = n.weight(layer, j, i)
@@ -106,7 +82,8 @@ func dot(a, b []float64) (sum float64) {
 	return sum
 }
 
-func each(samples [][]float64, f func(sample, unit int, v float64) float64) [][]float64 {
+// mapUnits returns a copy of samples in which f has replaced every value.
+func mapUnits(samples [][]float64, f func(sample, unit int, v float64) float64) [][]float64 {
 	results := make([][]float64, len(samples))
 	for s, sample := range samples {
 		results[s] = make([]float64, len(sample))
@@ -117,55 +94,82 @@ func each(samples [][]float64, f func(sample, unit int, v float64) float64) [][]
 	return results
 }
 
-// rounding is the usual error of float32 after so many layers, as a share of the values.
+// rounding is the usual relative error of float32 after so many layers.
 func rounding(m mlp.Model, depth int64) float64 {
 	return device.Float32.Epsilon() * math.Sqrt(float64(depth)*(1+float64(m.Width)/16))
 }
 
+// step runs the forward and the backward pass.
 func (n network) step(inputs, labels [][]float64) trace {
-	t := trace{inputs: [][][]float64{inputs}, errors: make([][][]float64, n.Layers), doubtful: make([]map[int64]bool, n.Layers), doubt: make([]float64, n.Layers)}
+	t := trace{
+		inputs:      [][][]float64{inputs},
+		deltas:      make([][][]float64, n.Layers),
+		uncertain:   make([]map[int64]bool, n.Layers),
+		uncertainty: make([]float64, n.Layers),
+	}
 	for layer := range n.Layers {
 		sums := n.apply(layer, t.inputs[layer], false)
-		t.sums, t.inputs = append(t.sums, sums), append(t.inputs, each(sums, func(_, _ int, v float64) float64 { return max(v, 0) }))
+		outputs := mapUnits(sums, func(_, _ int, v float64) float64 { return max(v, 0) })
+		t.sums = append(t.sums, sums)
+		t.inputs = append(t.inputs, outputs)
 	}
-	gradients := each(t.inputs[n.Layers], func(s, i int, v float64) float64 { return v - labels[s][i] })
+
+	gradients := mapUnits(t.inputs[n.Layers], func(s, i int, v float64) float64 { return v - labels[s][i] })
 	for _, g := range gradients {
 		t.losses = append(t.losses, dot(g, g)/2)
 	}
+
+	uncertainty := 0.0
 	for layer := n.Layers - 1; layer >= 0; layer-- {
-		t.doubt[layer], t.doubtful[layer] = t.inputDoubt, map[int64]bool{}
-		sums := t.sums[layer]
-		near := make([]float64, len(sums))
-		for s, sample := range sums {
-			near[s] = 4 * rounding(n.Model, layer+1) * math.Sqrt(dot(sample, sample)/float64(n.Width))
-		}
-		var doubtful, all float64
-		t.errors[layer] = each(gradients, func(s, i int, g float64) float64 {
-			if math.Abs(sums[s][i]) < near[s] {
-				doubtful, t.doubtful[layer][int64(i)] = doubtful+g*g, true
-			}
-			if sums[s][i] <= 0 {
+		t.deltas[layer] = mapUnits(gradients, func(s, i int, g float64) float64 {
+			if t.sums[layer][s][i] <= 0 {
 				return 0
 			}
-			all += g * g
 			return g
 		})
-		t.inputDoubt = math.Hypot(t.inputDoubt, math.Sqrt(doubtful/max(all, math.SmallestNonzeroFloat64)))
-		gradients = n.apply(layer, t.errors[layer], true)
+		units, share := n.uncertainUnits(layer, t.sums[layer], gradients)
+		t.uncertain[layer] = units
+		t.uncertainty[layer] = uncertainty
+		uncertainty = math.Hypot(uncertainty, share)
+		gradients = n.apply(layer, t.deltas[layer], true)
 	}
-	t.toInputs = gradients
+	t.inputGradient = gradients
+	t.inputUncertainty = uncertainty
 	return t
 }
 
-// gradient is that of one weight, when each sample's loss counts so many times.
+// uncertainUnits finds a layer's units that have a sum within rounding of zero. It also
+// returns the length of the gradients at those sums, as a share of those that the ReLU passes.
+func (n network) uncertainUnits(layer int64, sums, gradients [][]float64) (units map[int64]bool, share float64) {
+	units = map[int64]bool{}
+	var uncertainSquares, passedSquares float64
+	for s, sample := range sums {
+		typicalSum := math.Sqrt(dot(sample, sample) / float64(n.Width))
+		nearZero := 4 * rounding(n.Model, layer+1) * typicalSum
+		for i, sum := range sample {
+			g := gradients[s][i]
+			if math.Abs(sum) < nearZero {
+				units[int64(i)] = true
+				uncertainSquares += g * g
+			}
+			if sum > 0 {
+				passedSquares += g * g
+			}
+		}
+	}
+	return units, math.Sqrt(uncertainSquares / max(passedSquares, math.SmallestNonzeroFloat64))
+}
+
+// gradient is that of one weight, when the loss of sample s counts counts[s] times.
 func (t trace) gradient(counts []float64, layer, output, input int64) (sum float64) {
 	for s, count := range counts {
-		sum += count * t.errors[layer][s][output] * t.inputs[layer][s][input]
+		sum += count * t.deltas[layer][s][output] * t.inputs[layer][s][input]
 	}
 	return sum
 }
 
-// latest keeps a large model's reference, which takes a minute, for its other layouts.
+// latest caches the last result of reference. A large model's takes a minute to compute,
+// and serves all of that model's layouts.
 var latest struct {
 	sync.Mutex
 	model  mlp.Model
@@ -173,8 +177,8 @@ var latest struct {
 	counts []float64
 }
 
-// reference is the step on a model's prototypes, and how much each counts in the mean
-// over the batch.
+// reference returns the step on a model's prototypes, and how much each prototype's loss
+// counts in the mean over the batch.
 func reference(m mlp.Model) (t trace, counts []float64) {
 	latest.Lock()
 	defer latest.Unlock()
@@ -183,13 +187,17 @@ func reference(m mlp.Model) (t trace, counts []float64) {
 	}
 	var inputs, labels [][]float64
 	for kind := range prototypes(m) {
-		inputs, labels = append(inputs, prototype(m, seedInputs, kind)), append(labels, prototype(m, seedLabels, kind))
+		inputs = append(inputs, prototype(m, seedInputs, kind))
+		labels = append(labels, prototype(m, seedLabels, kind))
 	}
+	t = randomNetwork(m).step(inputs, labels)
 	counts = make([]float64, len(inputs))
 	for sample := range m.Batch {
 		kind, size := sampleOf(m, sample)
 		counts[kind] += size * size / float64(m.Batch)
 	}
-	latest.model, latest.trace, latest.counts = m, randomNetwork(m).step(inputs, labels), counts
-	return latest.trace, counts
+	latest.model = m
+	latest.trace = t
+	latest.counts = counts
+	return t, counts
 }

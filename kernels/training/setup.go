@@ -11,22 +11,32 @@ import (
 
 func (s spec) setup(d device.Device, c comm.Comm) (k perf.Kernel, err error) {
 	p := &program{shard: shard{Step: s.Step}, d: d, impl: s.impl, world: c}
-	if p.engine, err = kit.On(d, onCPU, onGPU); err != nil {
+	p.engine, err = kit.On(d, onCPU, onGPU)
+	if err != nil {
 		return k, err
 	}
-	// The ranks split first: none may fail by itself and leave the others waiting in that.
+	// Every rank has to take part in a Split. So that comes before the allocations, in
+	// which one rank could fail and leave the others waiting.
 	if c != nil {
 		p.place(int64(c.Rank()))
-		if p.acrossWidth, err = c.Split(c.Rank() / int(s.HP)); err != nil {
+		p.acrossWidth, err = c.Split(c.Rank() / int(s.HP))
+		if err != nil {
 			return k, err
 		}
-		if p.acrossBatch, err = c.Split(c.Rank() % int(s.HP*s.PP)); err != nil {
+		p.acrossBatch, err = c.Split(c.Rank() % int(s.HP*s.PP))
+		if err != nil {
 			return k, err
 		}
 	}
 	if err := p.fill(d, p.engine); err != nil {
 		return k, err
 	}
-	p.build()
-	return perf.Kernel{Launch: p.launch, Libraries: p.libraries, Verify: func() error { return p.verify(d) }}, p.err
+	if err := p.build(); err != nil {
+		return k, err
+	}
+	return perf.Kernel{
+		Launch:    p.launch,
+		Verify:    func() error { return p.verify(d) },
+		Libraries: p.libraries,
+	}, nil
 }

@@ -2,9 +2,11 @@
 
 #include "training.h"
 
-// Threads share the columns in bands of a cache line's worth, since some results are transposed.
+// The columns are divided among the threads in bands of this many. A band's row of a transposed
+// result then fills a cache line, so two threads do not write to the same one.
 enum { BAND = 16 };
 
+// Four floats, and their bits.
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int32_t quad_bits __attribute__((vector_size(16)));
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelgate/kernelgate/kernels/internal/kittest"
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -23,7 +24,13 @@ func alone(m mlp.Model, microbatches int64, impl string) spec {
 	return spec{Step: mlp.Step{Layout: mlp.Layout{DP: 1, HP: 1, PP: 1, Microbatches: microbatches}, Model: m}, impl: impl}
 }
 
+func TestOneSmallCase(t *testing.T) {
+	s := alone(mlp.Model{Layers: 3, Width: 37, Batch: 70}, 2, native)
+	assert.NoError(t, perftest.Conform(perftest.CPU(t, 1), s.asCase()))
+}
+
 func TestOneDevice(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		specs := []spec{alone(mlp.Model{Layers: 1, Width: 3, Batch: 1}, 1, native), alone(mlp.Model{Layers: 3, Width: 37, Batch: 70}, 2, native)}
 		if d.Info().Backend == device.CUDA {
@@ -48,12 +55,14 @@ func names(world comm.World, m mlp.Model) (all []string) {
 }
 
 func TestEveryLayoutGivesTheReferencesLossAndGradients(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.ConformRanks(t, func(target perf.Target) []string {
 		return names(target.World, mlp.Model{Layers: 6, Width: 18, Batch: 24})
 	}, sources...)
 }
 
 func TestTwoByTwoByTwo(t *testing.T) {
+	kittest.SkipIfShort(t)
 	perftest.ConformOn(t, 8, func(target perf.Target) []string {
 		return []string{"Training/dp=2/hp=2/pp=2/microbatches=3/layers=4/width=10/batch=12/" + target.World.String()}
 	}, sources...)
@@ -64,8 +73,9 @@ func TestTheReferenceAgreesWithFiniteDifferences(t *testing.T) {
 	var inputs, labels [][]float64
 	for sample := range m.Batch {
 		kind, size := sampleOf(m, sample)
-		scaled := each([][]float64{prototype(m, seedInputs, kind), prototype(m, seedLabels, kind)}, func(_, _ int, v float64) float64 { return size * v })
-		inputs, labels = append(inputs, scaled[0]), append(labels, scaled[1])
+		scaled := mapUnits([][]float64{prototype(m, seedInputs, kind), prototype(m, seedLabels, kind)}, func(_, _ int, v float64) float64 { return size * v })
+		inputs = append(inputs, scaled[0])
+		labels = append(labels, scaled[1])
 	}
 	// The loss, written out for the whole batch, with one weight moved.
 	meanLoss := func(moved [3]int64, by float64) (sum float64) {
@@ -74,7 +84,8 @@ func TestTheReferenceAgreesWithFiniteDifferences(t *testing.T) {
 				y := make([]float64, m.Width)
 				for o := range m.Width {
 					for i := range m.Width {
-						if y[o] += randomNetwork(m).weight(layer, o, i) * x[i]; moved == [3]int64{layer, o, i} {
+						y[o] += randomNetwork(m).weight(layer, o, i) * x[i]
+						if moved == [3]int64{layer, o, i} {
 							y[o] += by * x[i]
 						}
 					}
@@ -95,7 +106,8 @@ func TestTheReferenceAgreesWithFiniteDifferences(t *testing.T) {
 		const h = 1e-6
 		at := [3]int64{i / m.Width / m.Width, i / m.Width % m.Width, i % m.Width}
 		got := trace.gradient(counts, at[0], at[1], at[2])
-		if assert.InDelta(t, (meanLoss(at, h)-meanLoss(at, -h))/(2*h), got, 1e-8, at); got != 0 {
+		assert.InDelta(t, (meanLoss(at, h)-meanLoss(at, -h))/(2*h), got, 1e-8, at)
+		if got != 0 {
 			alive++
 		}
 	}
@@ -108,8 +120,9 @@ func TestOneWrongGradientIsFound(t *testing.T) {
 	require.NoError(t, err)
 	p := &program{shard: shard{Step: alone(small, 1, native).Step}, d: d, impl: native, engine: pool}
 	require.NoError(t, p.fill(d, p.engine))
-	p.build()
-	require.NoError(t, errors.Join(p.err, p.launch(), p.verify(d)))
+	require.NoError(t, p.build())
+	require.NoError(t, p.launch())
+	require.NoError(t, p.verify(d))
 	for _, layer := range []int{7, 0} {
 		g := p.gradients[layer]
 		require.NoError(t, d.Fill(g.Slice(g.Size-4, 4), device.Float32, 1))
@@ -117,7 +130,7 @@ func TestOneWrongGradientIsFound(t *testing.T) {
 	}
 }
 
-func TestDoubtDoesNotHideALostRank(t *testing.T) {
+func TestUncertaintyDoesNotHideALostRank(t *testing.T) {
 	d := perftest.CPU(t, 1)
 	b, err := device.Random(d, device.Float32, 1000, 1)
 	require.NoError(t, err)

@@ -2,9 +2,10 @@ package kit
 
 import "github.com/kernelgate/kernelgate/perf"
 
-// Restarting lets the Verify of a kernel that accumulates, which is written for its
-// first launch, vouch for the later ones too. After more than one launch it has restart
-// put the data back, launches once, and checks that.
+// Restarting wraps a kernel that accumulates, so that it can be verified after any
+// number of launches. k.Verify need only know the result of the first launch. If there
+// have been more, the new Verify calls restart to put the data back as it was, launches
+// once, and checks that result.
 func Restarting(k perf.Kernel, restart func() error) perf.Kernel {
 	launch := k.Launch
 	verify := k.Verify

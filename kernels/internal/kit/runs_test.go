@@ -13,7 +13,8 @@ func TestRunsCoverBothEndsWithinTheBudget(t *testing.T) {
 		for first, length := range Runs(n, 4096) {
 			require.GreaterOrEqual(t, first, end)
 			require.True(t, total > 0 || first == 0)
-			end, total = first+length, total+length
+			end = first + length
+			total += length
 		}
 		assert.Equal(t, n, end)
 		assert.Equal(t, min(n, 4096), total)
