@@ -1,6 +1,6 @@
 // Matrix products on a GPU: C = A B + C for complex matrices, and C = A B for real ones.
 //
-// A is m by k, B is k by n and C is m by n. All are column-major, and the matrices of a batch follow
+// A is m by k, B is k by n and C is m by n. All are column-major, and a batch's matrices follow
 // each other. Data moves in packs of P elements down a column. A kernel is used only if m and k are
 // multiples of its P, so a pack lies either wholly inside a matrix or wholly outside. A pack has 16
 // bytes where the shape allows that.
