@@ -10,7 +10,8 @@
 // that an addition need not wait for the one before.
 KG_INLINE void KG_ISA(line)(const bandwidth_args *a, int64_t line, int op, bool bypass,
                             vf64 sums[8]) {
-  KG_UNROLL for (int v = 0; v < LINE / LANES; v++) {
+  KG_UNROLL
+  for (int v = 0; v < LINE / LANES; v++) {
     const int64_t i = line * LINE + v * LANES;
     const vf64 x = *(const vf64 *)((const double *)a->x + i);
     const vf64 y = op == COPY ? x : *(const vf64 *)((const double *)a->y + i);
@@ -38,7 +39,8 @@ KG_INLINE void KG_ISA(pass)(const bandwidth_args a, int thread, int threads, int
     // An odd length keeps the parts out of each other's cache sets.
     const int64_t length = most - (most > 0 && most % 2 == 0);
     for (int64_t i = 0; i < length; i++) {
-      KG_UNROLL for (int way = 0; way < ways; way++) {
+      KG_UNROLL
+      for (int way = 0; way < ways; way++) {
         KG_ISA(line)(&a, line + way * length + i, op, true, sums);
       }
     }
@@ -67,10 +69,12 @@ KG_INLINE void KG_ISA(pass)(const bandwidth_args a, int thread, int threads, int
     return;
   }
 
-  KG_UNROLL for (int v = 1; v < 8; v++) {
+  KG_UNROLL
+  for (int v = 1; v < 8; v++) {
     sums[0] += sums[v];
   }
-  KG_UNROLL for (int lane = 0; lane < LANES; lane++) {
+  KG_UNROLL
+  for (int lane = 0; lane < LANES; lane++) {
     sum += sums[0][lane];
   }
   z[thread] = sum;

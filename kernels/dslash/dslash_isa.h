@@ -51,7 +51,8 @@ KG_FUNC __attribute__((noinline)) void NAME(rotate)(COMPLEX *to, const COMPLEX *
   by *= sizeof(REAL) / 4;
   tops *= sizeof(REAL) / 4;
   vu32 lanes;
-  KG_UNROLL for (int l = 0; l < KG_VECTOR / 4; l++) {
+  KG_UNROLL
+  for (int l = 0; l < KG_VECTOR / 4; l++) {
     lanes[l] = l;
   }
   // Add without the top bits, so that no carry leaves a field. Then add those by exclusive or.
@@ -83,7 +84,8 @@ typedef struct {
 // The position of the links' complex number `first`, which is a multiple of DSLASH_PLANES.
 KG_INLINE NAME(links) NAME(links_at)(const dslash_args *a, int64_t first) {
   NAME(links) u;
-  KG_UNROLL for (int i = 0; i < DSLASH_PLANES; i++) {
+  KG_UNROLL
+  for (int i = 0; i < DSLASH_PLANES; i++) {
     u.in[i] = (const COMPLEX *)(a->links + i * a->plane) + first / DSLASH_PLANES;
     // Without this, gcc computes every number's address beforehand, and spills the addresses.
     __asm__ volatile("" : "+r"(u.in[i]));
@@ -99,7 +101,8 @@ KG_INLINE const COMPLEX *NAME(link)(NAME(links) u, int i) {
 // Prefetches n numbers. Those that are used only `once` stay out of the outer caches. Others go to
 // L1, or with 64-byte vectors to L2, because two such cells' neighbours and links overflow L1.
 KG_INLINE void NAME(prefetch)(const COMPLEX *p, int n, bool once) {
-  KG_UNROLL for (int at = 0; at < n * (int)sizeof *p; at += 64) {
+  KG_UNROLL
+  for (int at = 0; at < n * (int)sizeof *p; at += 64) {
     if (once) {
       __builtin_prefetch((const char *)p + at, 0, 0);
     } else {
@@ -111,7 +114,8 @@ KG_INLINE void NAME(prefetch)(const COMPLEX *p, int n, bool once) {
 // Prefetches n numbers of the links, a little ahead of numbers `first` to `first + n`.
 KG_INLINE void NAME(prefetch_links)(NAME(links) u, int first, int n) {
   enum { LEAD = 1280 / sizeof(COMPLEX) };
-  KG_UNROLL for (int i = first; i < first + n; i++) {
+  KG_UNROLL
+  for (int i = first; i < first + n; i++) {
     NAME(prefetch)(NAME(link)(u, i + LEAD), 1, true);
   }
 }
@@ -130,10 +134,12 @@ KG_INLINE void NAME(store)(COMPLEX *to, COMPLEX v, bool bypass) {
 // U (1 -+ gamma) psi.
 KG_INLINE void NAME(hop_spin)(COMPLEX v[3], NAME(links) u, int hop, const COMPLEX *psi, int spin,
                               int other, int turns) {
-  KG_UNROLL for (int c = 0; c < 3; c++) {
+  KG_UNROLL
+  for (int c = 0; c < 3; c++) {
     const COMPLEX half =
         NAME(add_turned)(NAME(load)(&psi[3 * spin + c]), turns, NAME(load)(&psi[3 * other + c]));
-    KG_UNROLL for (int row = 0; row < 3; row++) {
+    KG_UNROLL
+    for (int row = 0; row < 3; row++) {
       const COMPLEX link = NAME(hold)(NAME(link)(u, 9 * hop + 3 * c + row));
       v[row] = c == 0 ? NAME(product)(link, half) : NAME(add_product)(v[row], link, half);
     }
@@ -148,7 +154,8 @@ KG_INLINE void NAME(hop_spin)(COMPLEX v[3], NAME(links) u, int hop, const COMPLE
 // For mu = 0 the sum counts as zero. Taking the two hops together halves the traffic to the sums.
 KG_INLINE void NAME(add_hops)(COMPLEX to[12], bool bypass, const COMPLEX sum[12],
                               const COMPLEX ahead[3], const COMPLEX behind[3], int mu, int spin) {
-  KG_UNROLL for (int row = 0; row < 3; row++) {
+  KG_UNROLL
+  for (int row = 0; row < 3; row++) {
     const int upper = 3 * spin + row;
     const int lower = 3 * PARTNER[mu][spin] + row;
     COMPLEX both = NAME(add_turned)(behind[row], 0, ahead[row]);
@@ -190,11 +197,13 @@ KG_INLINE void NAME(sweep)(const dslash_args a, int thread, int threads, bool on
       const COMPLEX *in = (const COMPLEX *)a.in + 12 * slice;
       const COMPLEX *next_in = last ? (const COMPLEX *)a.in : in + 12;
       COMPLEX *out = (COMPLEX *)a.out + cell * stride + 12 * slice;
-      KG_UNROLL for (int mu = 0; mu < 4; mu++) {
+      KG_UNROLL
+      for (int mu = 0; mu < 4; mu++) {
         const COMPLEX *forward = NAME(neighbour)(in, stride, where[2 * mu], a.tops, 12, scratch[0]);
         const COMPLEX *back =
             NAME(neighbour)(in, stride, where[2 * mu + 1], a.tops, 12, scratch[1]);
-        KG_UNROLL for (int spin = 0; spin < 2; spin++) {
+        KG_UNROLL
+        for (int spin = 0; spin < 2; spin++) {
           const int step = 2 * mu + spin;
           const int other = PARTNER[mu][spin];
           const int turns = TURNS[mu][spin];
@@ -252,22 +261,26 @@ KG_FUNC void NAME(staggered)(const void *args, int thread, int threads) {
     COMPLEX sum[3] = {0};
     for (int done = 0; done < a.hops; done += DSLASH_PLANES) {
       const NAME(links) u = NAME(links_at)(&a, 9 * (a.hops * cell + done));
-      KG_UNROLL for (int hop = 0; hop < DSLASH_PLANES; hop++, where++) {
+      KG_UNROLL
+      for (int hop = 0; hop < DSLASH_PLANES; hop++, where++) {
         NAME(prefetch)(in + where[next] / LANES * 3, 3, false);
         const COMPLEX *chi = NAME(neighbour)(in, 3, *where, a.tops, 3, scratch);
-        KG_UNROLL for (int c = 0; c < 3; c++) {
+        KG_UNROLL
+        for (int c = 0; c < 3; c++) {
           const COMPLEX x = NAME(hold)(&chi[c]);
           if (a.bypass) {
             NAME(prefetch_links)(u, 9 * hop + 3 * c, 3);
           }
-          KG_UNROLL for (int row = 0; row < 3; row++) {
+          KG_UNROLL
+          for (int row = 0; row < 3; row++) {
             sum[row] =
                 NAME(add_product)(sum[row], NAME(hold)(NAME(link)(u, 9 * hop + 3 * c + row)), x);
           }
         }
       }
     }
-    KG_UNROLL for (int row = 0; row < 3; row++) {
+    KG_UNROLL
+    for (int row = 0; row < 3; row++) {
       NAME(store)((COMPLEX *)a.out + 3 * cell + row, sum[row], a.bypass);
     }
   }

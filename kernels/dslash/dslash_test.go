@@ -26,7 +26,7 @@ func TestOneSmallCase(t *testing.T) {
 
 func TestEveryPathMatchesTheReference(t *testing.T) {
 	kittest.SkipIfShort(t)
-	kittest.SetBypassFrom(t, 1 << 20)
+	kittest.SetBypassFrom(t, 1<<20)
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		// Between them these have 0, 2, 3 and 4 extents that are not multiples of 4,
 		// and 2 to 16 lanes along x. The first has several cache blocks and slabs.

@@ -18,10 +18,10 @@ const (
 type problem struct {
 	spec
 	layout
-	fields array // the input and the output
-	links array // each plane of the links
-	planes int // complex number i of a site's links is in plane i % planes
-	prepare       func(in, links, out device.Buffer) (launch func() error, err error)
+	fields  array // the input and the output
+	links   array // each plane of the links
+	planes  int   // complex number i of a site's links is in plane i % planes
+	prepare func(in, links, out device.Buffer) (launch func() error, err error)
 }
 
 func (s spec) problem(d device.Device) (*problem, error) {

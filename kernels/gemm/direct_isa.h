@@ -21,7 +21,8 @@
 // Multiplies each complex number by i.
 KG_INLINE VECTOR NAME(times_i)(VECTOR v) {
   VECTOR sign, swapped;
-  KG_UNROLL for (int i = 0; i < LANES; i++) {
+  KG_UNROLL
+  for (int i = 0; i < LANES; i++) {
     sign[i] = i % 2 ? 1 : -1;
     swapped[i] = v[i ^ 1];
   }
@@ -46,14 +47,18 @@ KG_INLINE VECTOR NAME(load)(const char *column, int v, int vectors, int bytes, b
 KG_INLINE void NAME(step)(VECTOR sum[6][3][PARTS], const char *a, const char *b, int64_t ldb,
                           int vectors, int columns, int bytes, bool partial) {
   VECTOR rows[3];
-  KG_UNROLL for (int v = 0; v < vectors; v++) {
+  KG_UNROLL
+  for (int v = 0; v < vectors; v++) {
     rows[v] = NAME(load)(a, v, vectors, bytes, partial);
   }
-  KG_UNROLL for (int j = 0; j < columns; j++) {
-    KG_UNROLL for (int part = 0; part < PARTS; part++) {
+  KG_UNROLL
+  for (int j = 0; j < columns; j++) {
+    KG_UNROLL
+    for (int part = 0; part < PARTS; part++) {
       // Subtracting a vector of zeros puts the number in every lane.
       const VECTOR x = ((const REAL *)(b + j * ldb))[part] - (VECTOR){0};
-      KG_UNROLL for (int v = 0; v < vectors; v++) {
+      KG_UNROLL
+      for (int v = 0; v < vectors; v++) {
         KG_FMA(sum[j][v][part], rows[v], x);
       }
     }
@@ -68,15 +73,19 @@ KG_INLINE void NAME(tile)(block *w, const char *a, const char *b, char *c, int v
 
   // The sums start from zero, or from C.
   VECTOR sum[6][3][PARTS];
-  KG_UNROLL for (int j = 0; j < columns; j++) {
-    KG_UNROLL for (int v = 0; v < vectors; v++) {
+  KG_UNROLL
+  for (int j = 0; j < columns; j++) {
+    KG_UNROLL
+    for (int v = 0; v < vectors; v++) {
       sum[j][v][PARTS - 1] = (VECTOR){0};
       sum[j][v][0] = sum[j][v][PARTS - 1];
     }
   }
   if (PARTS == 2 || w->add) {
-    KG_UNROLL for (int j = 0; j < columns; j++) {
-      KG_UNROLL for (int v = 0; v < vectors; v++) {
+    KG_UNROLL
+    for (int j = 0; j < columns; j++) {
+      KG_UNROLL
+      for (int v = 0; v < vectors; v++) {
         sum[j][v][0] = NAME(load)(c + j * lda, v, vectors, bytes, partial);
       }
     }
@@ -84,34 +93,41 @@ KG_INLINE void NAME(tile)(block *w, const char *a, const char *b, char *c, int v
 
   // Multiply INTERVAL columns of A at a time, and move each cursor once for every INTERVAL.
   const char *ahead[CURSORS];
-  KG_UNROLL for (int i = 0; i < CURSORS; i++) {
+  KG_UNROLL
+  for (int i = 0; i < CURSORS; i++) {
     ahead[i] = w->ahead[i];
   }
   uint64_t left = w->depth;
   w->prefetches += left / INTERVAL;
   for (; left >= INTERVAL; left -= INTERVAL) {
-    KG_UNROLL for (int i = 0; i < CURSORS; i++) {
+    KG_UNROLL
+    for (int i = 0; i < CURSORS; i++) {
       __builtin_prefetch(ahead[i]);
       ahead[i] += ((volatile block *)w)->step[i];  // volatile, so that it takes up no register
     }
-    KG_UNROLL for (int i = 0; i < INTERVAL; i++, a += lda, b += SIZE) {
+    KG_UNROLL
+    for (int i = 0; i < INTERVAL; i++, a += lda, b += SIZE) {
       NAME(step)(sum, a, b, ldb, vectors, columns, bytes, partial);
       // Without this, gcc keeps a pointer for each of the unrolled loads, and spills the pointers.
       __asm__("" : "+r"(a));
     }
     __asm__("" : "+r"(b));
   }
-  KG_UNROLL for (int i = 0; i < CURSORS; i++) {
+  KG_UNROLL
+  for (int i = 0; i < CURSORS; i++) {
     w->ahead[i] = ahead[i];
   }
 
   // The columns that are left over.
-  KG_PRAGMA(GCC unroll 1) for (; left > 0; left--, a += lda, b += SIZE) {
+  KG_PRAGMA(GCC unroll 1)
+  for (; left > 0; left--, a += lda, b += SIZE) {
     NAME(step)(sum, a, b, ldb, vectors, columns, bytes, partial);
   }
 
-  KG_UNROLL for (int j = 0; j < columns; j++) {
-    KG_UNROLL for (int v = 0; v < vectors; v++) {
+  KG_UNROLL
+  for (int j = 0; j < columns; j++) {
+    KG_UNROLL
+    for (int v = 0; v < vectors; v++) {
       VECTOR result = sum[j][v][0];
       if (PARTS == 2) {
         result += NAME(times_i)(sum[j][v][PARTS - 1]);

@@ -21,7 +21,8 @@ KG_INLINE void NAME(pack)(REAL *packed, const REAL *a, int64_t lda, int64_t m, i
     int64_t i = 0;
     for (; i + MR <= m; i += MR, to += MR * k) {
       __builtin_prefetch(a + 2 * lda + i);
-      KG_UNROLL for (int v = 0; v < MV; v++) {
+      KG_UNROLL
+      for (int v = 0; v < MV; v++) {
         ((VECTOR *)to)[v] = ((const VECTOR *)(a + i))[v];
       }
     }
@@ -38,8 +39,10 @@ KG_INLINE void NAME(pack)(REAL *packed, const REAL *a, int64_t lda, int64_t m, i
 KG_FUNC __attribute__((noinline)) void NAME(tile)(const REAL *panel, const REAL *b, int64_t ldb,
                                                   REAL *c, int64_t ldc, int64_t k, int add) {
   VECTOR sum[NR][MV];
-  KG_UNROLL for (int j = 0; j < NR; j++) {
-    KG_UNROLL for (int v = 0; v < MV; v++) {
+  KG_UNROLL
+  for (int j = 0; j < NR; j++) {
+    KG_UNROLL
+    for (int v = 0; v < MV; v++) {
       sum[j][v] = (VECTOR){0};
       if (add) {
         sum[j][v] = ((const VECTOR *)(c + j * ldc))[v];
@@ -50,17 +53,22 @@ KG_FUNC __attribute__((noinline)) void NAME(tile)(const REAL *panel, const REAL 
   const REAL *end = b + k;
   for (; b < end; b++, panel += MR) {
     VECTOR rows[MV];
-    KG_UNROLL for (int v = 0; v < MV; v++) {
+    KG_UNROLL
+    for (int v = 0; v < MV; v++) {
       rows[v] = ((const VECTOR *)panel)[v];
     }
-    KG_UNROLL for (int j = 0; j < NR; j++) {
-      KG_UNROLL for (int v = 0; v < MV; v++) {
+    KG_UNROLL
+    for (int j = 0; j < NR; j++) {
+      KG_UNROLL
+      for (int v = 0; v < MV; v++) {
         sum[j][v] += rows[v] * b[j * ldb];
       }
     }
   }
-  KG_UNROLL for (int j = 0; j < NR; j++) {
-    KG_UNROLL for (int v = 0; v < MV; v++) {
+  KG_UNROLL
+  for (int j = 0; j < NR; j++) {
+    KG_UNROLL
+    for (int v = 0; v < MV; v++) {
       ((VECTOR *)(c + j * ldc))[v] = sum[j][v];
     }
   }
@@ -84,7 +92,8 @@ KG_INLINE void NAME(strip)(const REAL *packed, const REAL *b, int64_t ldb, REAL 
   for (int64_t i = 0; i < m; i += MR) {
     // Each tile prefetches its share of the next NR columns of B.
     for (int at = i * KC / MC; at < (i + MR) * KC / MC; at += 64 / sizeof(REAL)) {
-      KG_UNROLL for (int j = NR; j < 2 * NR; j++) {
+      KG_UNROLL
+      for (int j = NR; j < 2 * NR; j++) {
         __builtin_prefetch(b + j * ldb + at, 0, 2);
       }
     }

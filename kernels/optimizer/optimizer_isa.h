@@ -3,7 +3,7 @@
 // `pass` turns the stage, the gradients' format and the absence of other ranks into constants. All
 // that it calls is inlined, so each combination gets a loop that tests none of them.
 
-#define LANES (KG_VECTOR / 4)  // the floats in a vector
+#define LANES (KG_VECTOR / 4)   // the floats in a vector
 #define VECTORS (LINE / LANES)  // the vectors in a line
 
 // Loads a vector of gradients, from element i on.
@@ -17,7 +17,8 @@ KG_INLINE void KG_ISA(line)(const optimizer_args *a, int64_t at, float length, v
                             int stage, bool half, int others) {
   const peer *peers = (const peer *)a->peers;
   vf32 weights[VECTORS];
-  KG_UNROLL for (int k = 0; k < VECTORS; k++) {
+  KG_UNROLL
+  for (int k = 0; k < VECTORS; k++) {
     const int64_t i = at + k * LANES;
     vf32 *pm = (vf32 *)(a->m + 4 * i);
     vf32 *pv = (vf32 *)(a->v + 4 * i);
@@ -51,11 +52,13 @@ KG_INLINE void KG_ISA(line)(const optimizer_args *a, int64_t at, float length, v
   for (int r = 0; stage != MOMENTS && r < others; r++) {
     vf32 *theirs = (vf32 *)(peers[r].w + at);
     if (a->bypass) {
-      KG_UNROLL for (int k = 0; k < VECTORS; k++) {
+      KG_UNROLL
+      for (int k = 0; k < VECTORS; k++) {
         KG_STREAM(theirs + k, weights[k]);
       }
     } else {
-      KG_UNROLL for (int k = 0; k < VECTORS; k++) {
+      KG_UNROLL
+      for (int k = 0; k < VECTORS; k++) {
         theirs[k] = weights[k];
       }
     }
@@ -83,7 +86,8 @@ KG_INLINE void KG_ISA(sweep)(const optimizer_args a, int thread, int threads, in
     }
     for (int i = 0; stage == MOMENTS && i < 2; i++) {
       float sum = 0;
-      KG_UNROLL for (int lane = 0; lane < LANES; lane++) {
+      KG_UNROLL
+      for (int lane = 0; lane < LANES; lane++) {
         sum += squares[i][lane];
       }
       sums[i] += sum;

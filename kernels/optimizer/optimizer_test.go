@@ -69,10 +69,10 @@ func TestTheReferenceIsKingmaAndBasAdam(t *testing.T) {
 	for step := range g {
 		g[step] = device.Value(device.Float32, gradientSeed(0, step), 0)
 	}
-	mean2 := (0.9*g[0]+g[1])/1.9
-	square2 := (0.999*g[0]*g[0]+g[1]*g[1])/1.999
-	mean3 := (0.81*g[0]+0.9*g[1]+g[2])/2.71
-	square3 := (0.998001*g[0]*g[0]+0.999*g[1]*g[1]+g[2]*g[2])/2.997001
+	mean2 := (0.9*g[0] + g[1]) / 1.9
+	square2 := (0.999*g[0]*g[0] + g[1]*g[1]) / 1.999
+	mean3 := (0.81*g[0] + 0.9*g[1] + g[2]) / 2.71
+	square3 := (0.998001*g[0]*g[0] + 0.999*g[1]*g[1] + g[2]*g[2]) / 2.997001
 	assert.InDelta(t, -0.001*(math.Copysign(1, g[0])+mean2/math.Sqrt(square2)+mean3/math.Sqrt(square3)), p[0].w, 1e-9)
 }
 

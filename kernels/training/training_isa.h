@@ -8,13 +8,15 @@ KG_INLINE void KG_ISA(square)(const training_args *a, int64_t i, int64_t j, int 
   const float *x = (const float *)a->x;
   const float *y = (const float *)a->y;
   quad in[4];
-  KG_UNROLL for (int c = 0; c < 4; c++) {
+  KG_UNROLL
+  for (int c = 0; c < 4; c++) {
     in[c] = *(const quad *)(x + (j + c) * a->rows + i);
     if (op == RESIDUAL) {
       in[c] = a->scale * (in[c] - *(const quad *)(y + (j + c) * a->rows + i));
     }
   }
-  KG_UNROLL for (int r = 0; r < 4; r++) {
+  KG_UNROLL
+  for (int r = 0; r < 4; r++) {
     const quad row = {in[0][r], in[1][r], in[2][r], in[3][r]};
     quad *out = (quad *)((float *)a->out + (i + r) * a->columns + j);
     // A comparison of vectors sets all of the bits in the lanes where it holds.
@@ -74,7 +76,8 @@ KG_INLINE float KG_ISA(squared_distance)(const float *x, const float *y, int64_t
   for (; i < n; i++) {
     sum += (x[i] - y[i]) * (x[i] - y[i]);
   }
-  KG_UNROLL for (int l = 0; l < LANES; l++) {
+  KG_UNROLL
+  for (int l = 0; l < LANES; l++) {
     sum += sums[l];
   }
   return sum;
