@@ -64,9 +64,9 @@ func conformsAs(t *testing.T, d device.Device, s spec, name string, prepare plan
 	}}))
 }
 
-func conformsPooled(t *testing.T, d cpu.Device, s spec, thin bool) {
+func conformsPooled(t *testing.T, d cpu.Device, isa cpu.ISA, s spec, thin bool) {
 	t.Helper()
-	prepare, err := s.cpuPlan(d, d.ISA(), thin)
+	prepare, err := s.cpuPlan(d, isa, thin)
 	require.NoError(t, err)
 	conformsAs(t, d, s, s.asCase().Name, prepare)
 }
@@ -77,11 +77,14 @@ func TestEveryTile(t *testing.T) {
 	perftest.Each(t, func(t *testing.T, d device.Device) {
 		switch d := d.(type) {
 		case cpu.Device:
+			// Several threads would cut these shapes into smaller tiles, and take far longer
+			// to launch. TestNative checks how they share a product.
+			oneThread := perftest.CPU(t, 1)
 			for _, dtype := range nativeTypes {
 				// The widest tile has 3 vectors.
 				for m := int64(1); (m-1)*dtypes[dtype].parts*dtypes[dtype].real.Size() <= 3*16<<d.ISA(); m++ {
 					for n := int64(1); n <= 6; n++ {
-						conformsPooled(t, d, spec{native, dtype, shape{m, n, 5, 1}}, true)
+						conformsPooled(t, oneThread, d.ISA(), spec{native, dtype, shape{m, n, 5, 1}}, true)
 					}
 				}
 			}
@@ -103,7 +106,7 @@ func TestBothRealKernelsTakeAnyShape(t *testing.T) {
 		for _, sh := range awkward() {
 			for _, dtype := range []string{"float32", "float64"} {
 				if isCPU {
-					conformsPooled(t, pool, spec{native, dtype, sh}, !sh.isThin()) // TestNative has the other
+					conformsPooled(t, pool, pool.ISA(), spec{native, dtype, sh}, !sh.isThin()) // TestNative has the other
 				}
 			}
 		}
