@@ -10,7 +10,7 @@ mkdir -p "$bundle/tests"
 cp ci/bundle/run.sh "$bundle"
 go build -ldflags=-s -o "$bundle/kernelgate" ./ci/kernelgate
 go test -c -ldflags=-s -o "$bundle/tests/" ./kernels/... ./perf/perftest >/dev/null
-rm "$bundle/tests/kit.test" # it runs no kernel
+rm "$bundle"/tests/{kit,kernels}.test # they run no kernel
 go build -ldflags=-s -o "$bundle/figures" ./ci/figures
 go build -ldflags='-s -randlayout=1' -o "$bundle/figures-rebuilt" ./ci/figures
 ci/dist/notices.sh "$bundle"/{kernelgate,figures} "$bundle"/tests/* >"$bundle/THIRD-PARTY-NOTICES.txt"

@@ -30,12 +30,14 @@ static inline unsigned kg_compile(const kg_nvrtc *n, const char *source, const c
   const char *options[] = {"--gpu-architecture=compute_75", "--std=c++17"};
   kg_program p;
   unsigned status = n->nvrtcCreateProgram(&p, source, name, 0, NULL, NULL);
-  if (status != 0) return status;
+  if (status != 0)
+    return status;
   status = n->nvrtcCompileProgram(p, 2, options);
   size_t size = 0;
   (status == 0 ? n->nvrtcGetPTXSize : n->nvrtcGetProgramLogSize)(p, &size);
   *output = calloc(size + 1, 1);
-  if (*output) (status == 0 ? n->nvrtcGetPTX : n->nvrtcGetProgramLog)(p, *output);
+  if (*output)
+    (status == 0 ? n->nvrtcGetPTX : n->nvrtcGetProgramLog)(p, *output);
   n->nvrtcDestroyProgram(&p);
   return status;
 }

@@ -62,12 +62,14 @@
 #endif
 
 #if KG_VECTOR == 32 || (KG_VECTOR == 64 && !defined(KG_WIDE))
-#define KG_FMA(sum, a, b)                                                                         \
-  do {                                                                                            \
-    __typeof__((a) * (b)) kg_sum = (sum);                                                         \
-    if (sizeof kg_sum[0] == 4) __asm__("vfmadd231ps %2, %1, %0" : "+v"(kg_sum) : "v"(a), "v"(b)); \
-    if (sizeof kg_sum[0] == 8) __asm__("vfmadd231pd %2, %1, %0" : "+v"(kg_sum) : "v"(a), "v"(b)); \
-    (sum) = kg_sum;                                                                               \
+#define KG_FMA(sum, a, b)                                                \
+  do {                                                                   \
+    __typeof__((a) * (b)) kg_sum = (sum);                                \
+    if (sizeof kg_sum[0] == 4)                                           \
+      __asm__("vfmadd231ps %2, %1, %0" : "+v"(kg_sum) : "v"(a), "v"(b)); \
+    if (sizeof kg_sum[0] == 8)                                           \
+      __asm__("vfmadd231pd %2, %1, %0" : "+v"(kg_sum) : "v"(a), "v"(b)); \
+    (sum) = kg_sum;                                                      \
   } while (0)
 #else
 #define KG_FMA(sum, a, b) ((sum) += (a) * (b))

@@ -11,10 +11,12 @@ enum { N = 491520000 / 24, PASSES = 5, HUGE_PAGE = 2 << 20 };
 static double *array(void) {
   const size_t bytes = (N * sizeof(double) / HUGE_PAGE + 1) * HUGE_PAGE;
   double *a = aligned_alloc(HUGE_PAGE, bytes);
-  if (a == NULL) exit(1);
+  if (a == NULL)
+    exit(1);
   madvise(a, bytes, MADV_HUGEPAGE);
 #pragma omp parallel for
-  for (long i = 0; i < N; i++) a[i] = 1 + i % 97;
+  for (long i = 0; i < N; i++)
+    a[i] = 1 + i % 97;
   return a;
 }
 

@@ -31,15 +31,19 @@ template <class Real>
 __device__ inline void peak(Real *sink, int steps, Real scale) {
   Real x[kChains];
 #pragma unroll
-  for (int c = 0; c < kChains; c++) x[c] = (Real)(threadIdx.x + c);
+  for (int c = 0; c < kChains; c++)
+    x[c] = (Real)(threadIdx.x + c);
 #pragma unroll 1
   for (int i = 0; i < steps; i++) {
 #pragma unroll
-    for (int j = 0; j < kChains * kUnrolled; j++) x[j % kChains] = x[j % kChains] * scale + 1;
+    for (int j = 0; j < kChains * kUnrolled; j++)
+      x[j % kChains] = x[j % kChains] * scale + 1;
   }
 #pragma unroll
-  for (int c = 1; c < kChains; c++) x[0] += x[c];
-  if (x[0] > (Real)1e30) *sink = x[0];
+  for (int c = 1; c < kChains; c++)
+    x[0] += x[c];
+  if (x[0] > (Real)1e30)
+    *sink = x[0];
 }
 
 }  // namespace builtin
@@ -70,7 +74,8 @@ extern "C" __global__ void builtin_read(builtin::Words *data) {
     const builtin::Words v = mine[i * blockDim.x];
     all &= v.w[0] & v.w[1] & v.w[2] & v.w[3];
   }
-  if (all == ~0u) data->w[0] = all;
+  if (all == ~0u)
+    data->w[0] = all;
 }
 
 extern "C" __global__ void builtin_peak32(float *sink, int steps, float scale) {

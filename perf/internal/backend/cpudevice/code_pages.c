@@ -13,7 +13,8 @@ static void copy_pages(uintptr_t start, uintptr_t end) {
   const uintptr_t page = sysconf(_SC_PAGESIZE);
   start -= start % page;
   // A system that forbids this keeps the file's pages.
-  if (mprotect((void *)start, end - start, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return;
+  if (mprotect((void *)start, end - start, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    return;
   for (uintptr_t at = start; at < end; at += page) {
     volatile char *byte = (volatile char *)at;
     *byte = *byte;
@@ -24,7 +25,8 @@ static void copy_pages(uintptr_t start, uintptr_t end) {
 static int copy_code(struct dl_phdr_info *object, size_t size, void *unused) {
   for (int i = 0; i < object->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    if (segment->p_type != PT_LOAD || segment->p_flags != (PF_R | PF_X)) continue;
+    if (segment->p_type != PT_LOAD || segment->p_flags != (PF_R | PF_X))
+      continue;
     const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
     copy_pages(start, start + segment->p_memsz);
   }

@@ -18,11 +18,14 @@ const char *const kg_compiler = __VERSION__;
 int kg_supports(int isa) {
 #if defined(__x86_64__)
   int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (isa == KG_AVX2) return avx2;
+  if (isa == KG_AVX2)
+    return avx2;
 #ifdef KG_WIDE
-  if (isa == KG_AVX512) return avx2;
+  if (isa == KG_AVX512)
+    return avx2;
 #else
-  if (isa == KG_AVX512) return avx2 && __builtin_cpu_supports("avx512f");
+  if (isa == KG_AVX512)
+    return avx2 && __builtin_cpu_supports("avx512f");
 #endif
 #endif
   return isa == KG_PORTABLE;

@@ -28,10 +28,12 @@ KG_FUNC void KG_ISA(fill)(const void *args, int thread, int threads) {
     const uint32_t low = (uint32_t)at;
     if (a.format == KG_FLOAT64) {
       double *out = (double *)a.data + at;
-      for (int i = 0; i < (int)run; i++) out[i] = KG_ISA(random)(key, low + i, 0) * 0x1p-31;
+      for (int i = 0; i < (int)run; i++)
+        out[i] = KG_ISA(random)(key, low + i, 0) * 0x1p-31;
     } else if (a.format == KG_FLOAT32) {
       uint32_t *out = (uint32_t *)a.data + at;
-      for (int i = 0; i < (int)run; i++) out[i] = KG_ISA(bits)(KG_ISA(random)(key, low + i, 8));
+      for (int i = 0; i < (int)run; i++)
+        out[i] = KG_ISA(bits)(KG_ISA(random)(key, low + i, 8));
     } else {
       uint16_t *out = (uint16_t *)a.data + at;
       for (int i = 0; i < (int)run; i++) {
@@ -48,7 +50,8 @@ KG_FUNC void KG_ISA(fill)(const void *args, int thread, int threads) {
 // Points s at this thread's part of the three arrays, and returns a part's length in vectors.
 KG_INLINE int64_t KG_ISA(streams)(const kg_stream_args *a, int thread, int threads, vu32 *s[3]) {
   const int64_t begin = 256 * kg_share(a->n / 256, thread, threads);
-  for (int i = 0; i < 3; i++) s[i] = (vu32 *)(a->data + i * a->n + begin);
+  for (int i = 0; i < 3; i++)
+    s[i] = (vu32 *)(a->data + i * a->n + begin);
   return (256 * kg_share(a->n / 256, thread + 1, threads) - begin) / KG_VECTOR;
 }
 
@@ -57,7 +60,8 @@ KG_FUNC void KG_ISA(read)(const void *args, int thread, int threads) {
   vu32 *s[3];
   vu32 sum = {0};
   const int64_t n = KG_ISA(streams)(args, thread, threads, s);
-  for (int64_t i = 0; i < n; i++) sum ^= s[0][i] ^ s[1][i] ^ s[2][i];
+  for (int64_t i = 0; i < n; i++)
+    sum ^= s[0][i] ^ s[1][i] ^ s[2][i];
   volatile vu32 sink = sum;
   (void)sink;
 }
@@ -66,7 +70,8 @@ KG_FUNC void KG_ISA(read)(const void *args, int thread, int threads) {
 KG_FUNC void KG_ISA(add)(const void *args, int thread, int threads) {
   vu32 *s[3];
   const int64_t n = KG_ISA(streams)(args, thread, threads, s);
-  for (int64_t i = 0; i < n; i++) KG_STREAM(&s[2][i], s[0][i] + s[1][i]);
+  for (int64_t i = 0; i < n; i++)
+    KG_STREAM(&s[2][i], s[0][i] + s[1][i]);
   KG_FENCE();
 }
 
@@ -74,7 +79,8 @@ KG_FUNC void KG_ISA(add)(const void *args, int thread, int threads) {
 KG_FUNC void KG_ISA(update)(const void *args, int thread, int threads) {
   vu32 *s[3];
   const int64_t n = KG_ISA(streams)(args, thread, threads, s);
-  for (int64_t i = 0; i < n; i++) s[2][i] += s[0][i] + s[1][i];
+  for (int64_t i = 0; i < n; i++)
+    s[2][i] += s[0][i] + s[1][i];
 }
 
 // Three reads and three writes in place, as an optimizer's step has them.

@@ -57,7 +57,8 @@ static int64_t now(void) { return kg_nanoseconds(CLOCK_MONOTONIC); }
 static bool is_pinned(const kg_pool *p) { return p->members[0].core >= 0; }
 
 static void pin(int core) {
-  if (core < 0) return;
+  if (core < 0)
+    return;
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET(core, &one);
@@ -67,7 +68,8 @@ static void pin(int core) {
 static void sleep_until_launch(kg_pool *p, unsigned seen) {
   pthread_mutex_lock(&p->mutex);
   atomic_fetch_add(&p->sleepers, 1);
-  while (atomic_load(&p->generation) == seen) pthread_cond_wait(&p->wake, &p->mutex);
+  while (atomic_load(&p->generation) == seen)
+    pthread_cond_wait(&p->wake, &p->mutex);
   atomic_fetch_sub(&p->sleepers, 1);
   pthread_mutex_unlock(&p->mutex);
 }
@@ -79,9 +81,12 @@ static void await_generation(kg_pool *p, unsigned seen) {
   int64_t idle_since = 0;
   for (unsigned step = 1; atomic_load(&p->generation) == seen; step++) {
     kg_pause();
-    if (step % STEPS_PER_READING != 0) continue;
-    if (idle_since == 0 || (is_pinned(p) && atomic_load(&p->launching))) idle_since = now();
-    if (atomic_load(&p->resting) || now() - idle_since > SPIN_NS) sleep_until_launch(p, seen);
+    if (step % STEPS_PER_READING != 0)
+      continue;
+    if (idle_since == 0 || (is_pinned(p) && atomic_load(&p->launching)))
+      idle_since = now();
+    if (atomic_load(&p->resting) || now() - idle_since > SPIN_NS)
+      sleep_until_launch(p, seen);
   }
 }
 
@@ -91,7 +96,8 @@ static void await_members(kg_pool *p) {
   int64_t last_reading = 0;
   for (unsigned step = 1; atomic_load(&p->running) != 0; step++) {
     kg_pause();
-    if (step % STEPS_PER_READING != 0) continue;
+    if (step % STEPS_PER_READING != 0)
+      continue;
     const int64_t reading = now();
     if (began == 0) {
       began = reading;
@@ -100,7 +106,8 @@ static void await_members(kg_pool *p) {
     }
     last_reading = reading;
     // Unpinned, the thread that we wait for may need this core.
-    if (!is_pinned(p) && reading - began > SPIN_NS) sched_yield();
+    if (!is_pinned(p) && reading - began > SPIN_NS)
+      sched_yield();
   }
 }
 
@@ -113,7 +120,8 @@ static void *serve(void *arg) {
   for (unsigned seen = 0;; seen++) {
     atomic_fetch_sub(&p->running, 1);
     await_generation(p, seen);
-    if (p->task == NULL) return NULL;
+    if (p->task == NULL)
+      return NULL;
     p->task(p->args, m->index, p->threads);
   }
 }
@@ -135,15 +143,18 @@ static void publish(kg_pool *p, kg_task task, const void *args) {
 static int start_thread(member *m) {
   atomic_store(&m->pool->running, 1);
   const int failure = pthread_create(&m->thread, NULL, serve, m);
-  if (failure != 0) return failure;
-  while (atomic_load(&m->pool->running) != 0) sched_yield();
+  if (failure != 0)
+    return failure;
+  while (atomic_load(&m->pool->running) != 0)
+    sched_yield();
   return 0;
 }
 
 // The first allowed core whose number is above `core`.
 static int next_core(const kg_pool *p, int core) {
   core++;
-  while (!CPU_ISSET(core, &p->allowed)) core++;
+  while (!CPU_ISSET(core, &p->allowed))
+    core++;
   return core;
 }
 
@@ -151,7 +162,8 @@ kg_pool *kg_pool_start(int threads) {
   const size_t size = sizeof(kg_pool) + threads * sizeof(member);
   kg_pool *p;
   errno = posix_memalign((void **)&p, 128, size);
-  if (errno != 0) return NULL;
+  if (errno != 0)
+    return NULL;
   memset(p, 0, size);
   pthread_mutex_init(&p->mutex, NULL);
   pthread_cond_init(&p->wake, NULL);
@@ -160,7 +172,8 @@ kg_pool *kg_pool_start(int threads) {
   const bool pinned = knows_cores && CPU_COUNT(&p->allowed) == threads;
   int core = -1;
   for (int i = 0; i < threads; i++) {
-    if (pinned) core = next_core(p, core);
+    if (pinned)
+      core = next_core(p, core);
     member *m = &p->members[i];
     *m = (member){.pool = p, .index = i, .core = core, .schedstat = -1};
     if (i > 0) {
@@ -180,7 +193,8 @@ void kg_pool_stop(kg_pool *p) {
   publish(p, NULL, NULL);
   for (int i = 1; i < p->threads; i++) {
     pthread_join(p->members[i].thread, NULL);
-    if (p->members[i].schedstat >= 0) close(p->members[i].schedstat);
+    if (p->members[i].schedstat >= 0)
+      close(p->members[i].schedstat);
   }
   pthread_cond_destroy(&p->wake);
   pthread_mutex_destroy(&p->mutex);
@@ -203,11 +217,13 @@ static void stop_clocks(member *m) { m->lost = kg_time_without_core(m->entered, 
 
 // These two tasks are for the other threads. The first reads its clocks closer to the batch.
 static void start_other_clocks(const void *pool, int thread, int threads) {
-  if (thread > 0) start_clocks(&((kg_pool *)pool)->members[thread]);
+  if (thread > 0)
+    start_clocks(&((kg_pool *)pool)->members[thread]);
 }
 
 static void stop_other_clocks(const void *pool, int thread, int threads) {
-  if (thread > 0) stop_clocks(&((kg_pool *)pool)->members[thread]);
+  if (thread > 0)
+    stop_clocks(&((kg_pool *)pool)->members[thread]);
 }
 
 void kg_pool_enter(kg_pool *p) {
@@ -226,7 +242,8 @@ static int64_t lost_by_others(kg_pool *p) {
   kg_pool_run(p, stop_other_clocks, p);
   int64_t most = 0;
   for (int i = 1; i < p->threads; i++) {
-    if (p->members[i].lost > most) most = p->members[i].lost;
+    if (p->members[i].lost > most)
+      most = p->members[i].lost;
   }
   return most;
 }
@@ -236,7 +253,8 @@ static int64_t used_by_members(kg_pool *p) {
   int64_t used = kg_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - p->members[0].entered.running;
   for (int i = 1; i < p->threads; i++) {
     clockid_t clock;
-    if (pthread_getcpuclockid(p->members[i].thread, &clock) != 0) continue;
+    if (pthread_getcpuclockid(p->members[i].thread, &clock) != 0)
+      continue;
     used += kg_nanoseconds(clock) - p->members[i].entered.running;
   }
   return used;
@@ -248,7 +266,8 @@ int64_t kg_pool_leave(kg_pool *p, int cores) {
   int64_t delay = first->lost;
   // Another thread's loss delays the batch only while the first thread waits for it.
   const int64_t awaited = p->awaited;
-  if (awaited > 0) delay += kg_min(lost_by_others(p), awaited);
+  if (awaited > 0)
+    delay += kg_min(lost_by_others(p), awaited);
 
   // A core that went to another thread of this process is the kernel's own doing.
   // A rank's pool is pinned too, but there the process's other threads are the other ranks.
@@ -256,11 +275,14 @@ int64_t kg_pool_leave(kg_pool *p, int cores) {
   const int64_t by_members = has_every_core && delay > 0 ? used_by_members(p) : -1;
   const int64_t used = kg_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - p->process_time;
   // A thread that the kernel starts inherits the pin, so it takes that core while others are free.
-  if (by_members >= 0 && used > by_members) delay -= kg_min(delay, used - by_members);
+  if (by_members >= 0 && used > by_members)
+    delay -= kg_min(delay, used - by_members);
   // Other processes cannot have delayed the batch by more than the core time that this one left.
   const int64_t left_to_others = cores * (now() - first->entered.wall) - used;
 
-  if (first->schedstat >= 0) close(first->schedstat);
-  if (is_pinned(p)) sched_setaffinity(0, sizeof p->allowed, &p->allowed);
+  if (first->schedstat >= 0)
+    close(first->schedstat);
+  if (is_pinned(p))
+    sched_setaffinity(0, sizeof p->allowed, &p->allowed);
   return left_to_others < 0 ? 0 : kg_min(delay, left_to_others);
 }

@@ -43,13 +43,16 @@ int64_t kg_time_without_core(kg_thread_clocks start, int schedstat) {
   const int64_t elapsed = kg_nanoseconds(CLOCK_MONOTONIC) - start.wall;
   const kg_thread_clocks end = read_usage(schedstat);
   // Sandboxes that lack the statistics also count running time in coarse ticks.
-  if (start.queued < 0 || end.queued < 0) return 0;
+  if (start.queued < 0 || end.queued < 0)
+    return 0;
 
   // This includes what the run queue misses: the time for which a hypervisor took the virtual core.
   const int64_t not_running = elapsed - (end.running - start.running);
-  if (not_running < 0) return 0;
+  if (not_running < 0)
+    return 0;
   // A sleep is the kernel's own doing. If there was one, only the run queue tells what was not.
   const int64_t queued = end.queued - start.queued;
-  if (end.sleeps != start.sleeps && queued < not_running) return queued;
+  if (end.sleeps != start.sleeps && queued < not_running)
+    return queued;
   return not_running;
 }

@@ -17,7 +17,8 @@ typedef struct {
 #define KG_WRAPPER(table, name, parameters, arguments)                       \
   static inline kg_enum kg_##name(const kg_link *l, KG_LIST parameters) {    \
     kg_enum failed = l->context ? l->driver.cuCtxSetCurrent(l->context) : 0; \
-    if (failed) return failed;                                               \
+    if (failed)                                                              \
+      return failed;                                                         \
     return l->table.name arguments;                                          \
   }
 #define KG_DRIVER_WRAPPER(...) KG_WRAPPER(driver, __VA_ARGS__)
@@ -51,7 +52,8 @@ typedef struct {
 
 static inline kg_enum kg_launch(const kg_link *l, kg_launch_args *a, kg_stream stream) {
   void *params[KG_MOST_ARGUMENTS];
-  for (int i = 0; i < KG_MOST_ARGUMENTS; i++) params[i] = &a->arguments[i];
+  for (int i = 0; i < KG_MOST_ARGUMENTS; i++)
+    params[i] = &a->arguments[i];
   return kg_cuLaunchKernel(l, a->function, a->blocks, 1, 1, a->threads, 1, 1, 0, stream, params,
                            NULL);
 }

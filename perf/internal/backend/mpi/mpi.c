@@ -21,11 +21,13 @@ static int source_in(const kg_mpi *m, const kg_status *s) { return s->words[m->m
 #define TRY(call)                  \
   do {                             \
     const int status_ = m->f.call; \
-    if (status_) return status_;   \
+    if (status_)                   \
+      return status_;              \
   } while (0)
 
 int kg_mpi_start(kg_mpi *m, int isa) {
-  if (m->mpich) m->h = mpich_handles;
+  if (m->mpich)
+    m->h = mpich_handles;
   int provided;
   TRY(MPI_Init_thread(NULL, NULL, THREAD_MULTIPLE, &provided));
   m->threads_allowed = provided == THREAD_MULTIPLE;
@@ -59,8 +61,10 @@ int kg_mpi_leave(kg_mpi *m) { return m->f.MPI_Comm_free(&m->h.world); }
 
 // MPI has no float16, so those numbers travel as integers.
 static kg_handle datatype(const kg_mpi *m, const kg_call *c) {
-  if (c->type == KG_FLOAT16) return m->h.uint16;
-  if (c->type == KG_FLOAT32) return m->h.float32;
+  if (c->type == KG_FLOAT16)
+    return m->h.uint16;
+  if (c->type == KG_FLOAT32)
+    return m->h.float32;
   return m->h.float64;
 }
 
@@ -81,10 +85,12 @@ int kg_mpi_do(const kg_mpi *m, const kg_call *c) {
       return m->f.MPI_Reduce_scatter_block(src, dst, n, t, sum, world);
     case KG_BROADCAST:
       TRY(MPI_Bcast(m->rank == c->from ? src : dst, n, t, c->from, world));
-      if (m->rank == c->from) memcpy(dst, src, n * c->size);
+      if (m->rank == c->from)
+        memcpy(dst, src, n * c->size);
       return 0;
     case KG_ALLGATHER:
-      if (src == dst + m->rank * c->count * c->size) src = in_place(m);
+      if (src == dst + m->rank * c->count * c->size)
+        src = in_place(m);
       return m->f.MPI_Allgather(src, n, t, dst, n, t, world);
     case KG_ALLTOALL:
       return m->f.MPI_Alltoall(src, n, t, dst, n, t, world);

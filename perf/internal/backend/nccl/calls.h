@@ -41,9 +41,11 @@ static inline kg_enum kg_send_and_receive(const kg_nccl *n, const kg_call *c, kg
   const uintptr_t at = part * c->count * c->size;
   if (c->src) {
     const kg_enum failed = n->f.ncclSend((void *)(c->src + at), c->count, t, to, n->comm, stream);
-    if (failed) return failed;
+    if (failed)
+      return failed;
   }
-  if (!c->dst) return 0;
+  if (!c->dst)
+    return 0;
   return n->f.ncclRecv((void *)(c->dst + at), c->count, t, from, n->comm, stream);
 }
 
@@ -51,7 +53,8 @@ static inline kg_enum kg_send_and_receive(const kg_nccl *n, const kg_call *c, kg
 // the other.
 static inline kg_enum kg_exchange(const kg_nccl *n, const kg_call *c, kg_enum t, kg_stream stream) {
   kg_enum failed = n->f.ncclGroupStart();
-  if (failed) return failed;
+  if (failed)
+    return failed;
   if (c->kind == KG_ALLTOALL) {
     for (int peer = 0; peer < n->ranks && !failed; peer++) {
       failed = kg_send_and_receive(n, c, t, peer, peer, peer, stream);
@@ -64,8 +67,10 @@ static inline kg_enum kg_exchange(const kg_nccl *n, const kg_call *c, kg_enum t,
 }
 
 static inline kg_enum kg_datatype(const kg_call *c) {
-  if (c->type == KG_FLOAT16) return KG_ncclFloat16;
-  if (c->type == KG_FLOAT32) return KG_ncclFloat32;
+  if (c->type == KG_FLOAT16)
+    return KG_ncclFloat16;
+  if (c->type == KG_FLOAT32)
+    return KG_ncclFloat32;
   return KG_ncclFloat64;
 }
 

@@ -12,8 +12,10 @@ KG_INLINE void KG_ISA(lines)(const kg_move m, int type, bool twice, bool bypass)
     vf32 v[VECTORS];
     KG_UNROLL for (int i = 0; i < VECTORS; i++) {
       v[i] = ((const any *)(m.a + at))[i];
-      if (type == KG_FLOAT32) v[i] += ((const vf32 *)(m.b + at))[i];
-      if (type == KG_FLOAT64) v[i] = (vf32)((vf64)v[i] + ((const vf64 *)(m.b + at))[i]);
+      if (type == KG_FLOAT32)
+        v[i] += ((const vf32 *)(m.b + at))[i];
+      if (type == KG_FLOAT64)
+        v[i] = (vf32)((vf64)v[i] + ((const vf64 *)(m.b + at))[i]);
     }
     KG_UNROLL for (int copy = 0; copy <= twice; copy++) {
       any *to = (any *)((copy ? m.also : m.out) + at);
@@ -74,7 +76,8 @@ KG_FUNC void KG_ISA(whole_lines)(const kg_move m, int type) {
   } else {
     KG_ISA(typed)(m, KG_FLOAT64);
   }
-  if (m.bypass) KG_FENCE();
+  if (m.bypass)
+    KG_FENCE();
 }
 
 KG_FUNC void KG_ISA(move)(const kg_move *move, int type) {
@@ -83,15 +86,18 @@ KG_FUNC void KG_ISA(move)(const kg_move *move, int type) {
   const int64_t end = m.bytes - left;
   m.bytes = end;
   KG_ISA(whole_lines)(m, type);
-  if (left == 0) return;
+  if (left == 0)
+    return;
   // The bytes that do not fill a cache line go through a and b.
   _Alignas(64) char a[64] = {0};
   _Alignas(64) char b[64] = {0};
   memcpy(a, m.a + end, left);
-  if (m.b) memcpy(b, m.b + end, left);
+  if (m.b)
+    memcpy(b, m.b + end, left);
   KG_ISA(whole_lines)((kg_move){.out = a, .a = a, .b = m.b ? b : NULL, .bytes = 64}, type);
   memcpy(m.out + end, a, left);
-  if (m.also) memcpy(m.also + end, a, left);
+  if (m.also)
+    memcpy(m.also + end, a, left);
 }
 
 #undef any

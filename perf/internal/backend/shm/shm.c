@@ -57,7 +57,8 @@ static void barrier(kg_group *g, int rank) {
   atomic_store_explicit(&g->states[rank].barriers, n, memory_order_release);
   for (int other = 0; other < g->plan.ranks; other++) {
     const atomic_llong *theirs = &g->states[other].barriers;
-    for (int64_t i = 0; atomic_load_explicit(theirs, memory_order_acquire) < n; i++) back_off(i);
+    for (int64_t i = 0; atomic_load_explicit(theirs, memory_order_acquire) < n; i++)
+      back_off(i);
   }
 }
 
@@ -71,7 +72,8 @@ static const rank_state *at_rank(const operation *op, int rank) {
 }
 
 static void move(const operation *op, kg_move m) {
-  if (m.bytes > 0) kg_movers[op->group->plan.isa](&m, op->type);
+  if (m.bytes > 0)
+    kg_movers[op->group->plan.isa](&m, op->type);
 }
 
 // Where a rank's segment of an allreduce begins. Segments are whole cache lines.
@@ -99,7 +101,8 @@ static void ring_allreduce(const operation *op) {
         m.b = (step == 1 ? prev->src : prev->dst) + at;
       }
       move(op, m);
-      if (step < steps) barrier(op->group, op->rank);
+      if (step < steps)
+        barrier(op->group, op->rank);
     }
   }
 }
@@ -121,7 +124,8 @@ static void ring_reducescatter(const operation *op) {
           .bypass = op->bypass && last,
       };
       move(op, m);
-      if (op->ranks > 2) barrier(op->group, op->rank);
+      if (op->ranks > 2)
+        barrier(op->group, op->rank);
     }
   }
 }
@@ -142,7 +146,8 @@ static void ring_allgather(const operation *op) {
           .bypass = op->bypass && last,
       };
       move(op, m);
-      if (!last) barrier(op->group, op->rank);
+      if (!last)
+        barrier(op->group, op->rank);
     }
   }
 }
@@ -181,7 +186,8 @@ static int64_t slice(const operation *op, tree t, int64_t k, int64_t *at) {
 static void sum_children(const operation *op, tree t, int position, int64_t k) {
   int64_t at;
   const int64_t bytes = slice(op, t, k, &at);
-  if (bytes <= 0) return;
+  if (bytes <= 0)
+    return;
   const rank_state *me = at_rank(op, op->rank);
   const int64_t slot = k % 2 * op->stride + t.channel * SLICE;
   kg_move m = {.out = position == 0 ? me->dst + at : me->scratch + slot, .a = me->src + at};
@@ -201,7 +207,8 @@ static void sum_children(const operation *op, tree t, int position, int64_t k) {
 static void copy_parent(const operation *op, tree t, int position, int64_t k) {
   int64_t at;
   const int64_t bytes = slice(op, t, k, &at);
-  if (bytes <= 0 || (position == 0 && t.up)) return;
+  if (bytes <= 0 || (position == 0 && t.up))
+    return;
   const int parent = position == 0 ? 0 : (position - 1) / t.arity;
   const rank_state *theirs = at_rank(op, t.root + parent);
   const kg_move m = {
@@ -221,14 +228,18 @@ static void pipeline(const operation *op, tree t) {
   const int64_t steps = (op->bytes - 1) / op->stride + steps_up + steps_down;
   for (int64_t step = 0; step < steps; step++) {
     for (t.channel = 0; t.channel < op->group->plan.channels; t.channel++) {
-      if (t.up && t.down) t.root = t.channel;  // an allreduce spreads the root's work
+      if (t.up && t.down)
+        t.root = t.channel;  // an allreduce spreads the root's work
       const int position = wrap(op, op->rank - t.root);
       const int level = depth(t, position);
       const int parent_level = level > 0 ? level - 1 : 0;
-      if (t.up) sum_children(op, t, position, step - (height - 1 - level));
-      if (t.down) copy_parent(op, t, position, step - steps_up - parent_level);
+      if (t.up)
+        sum_children(op, t, position, step - (height - 1 - level));
+      if (t.down)
+        copy_parent(op, t, position, step - steps_up - parent_level);
     }
-    if (step < steps - 1) barrier(op->group, op->rank);
+    if (step < steps - 1)
+      barrier(op->group, op->rank);
   }
 }
 
@@ -256,7 +267,8 @@ static void exchange(const operation *op, const kg_call *c) {
   rank_state *peer = &op->group->states[c->to];
   me->offer = (const char *)c->src;
   atomic_store(&me->partner, c->to + 1);
-  for (int64_t i = 0; atomic_load(&peer->partner) != op->rank + 1; i++) back_off(i);
+  for (int64_t i = 0; atomic_load(&peer->partner) != op->rank + 1; i++)
+    back_off(i);
   if (c->dst) {
     const kg_move m = {
         .out = (char *)c->dst,
@@ -267,7 +279,8 @@ static void exchange(const operation *op, const kg_call *c) {
     move(op, m);
   }
   atomic_store(&peer->partner, 0);
-  for (int64_t i = 0; atomic_load(&me->partner) != 0; i++) back_off(i);
+  for (int64_t i = 0; atomic_load(&me->partner) != 0; i++)
+    back_off(i);
 }
 
 void kg_group_do(kg_group *g, int rank, const kg_call *c) {
@@ -312,7 +325,8 @@ void kg_group_do(kg_group *g, int rank, const kg_call *c) {
       ring_allgather(&op);
       break;
     case KG_ALLTOALL:
-      for (int i = 0; i < p->ranks; i++) pull(&op, rank + i, rank, wrap(&op, rank + i));
+      for (int i = 0; i < p->ranks; i++)
+        pull(&op, rank + i, rank, wrap(&op, rank + i));
       break;
     case KG_SENDRECV:
       pull(&op, c->from, 0, 0);
@@ -328,7 +342,8 @@ void kg_group_max(kg_group *g, int rank, int64_t *largest, const int64_t *mine, 
   for (int other = 0; other < g->plan.ranks; other++) {
     const int64_t *theirs = (const int64_t *)g->states[other].src;
     for (int64_t i = 0; i < n; i++) {
-      if (theirs[i] > largest[i]) largest[i] = theirs[i];
+      if (theirs[i] > largest[i])
+        largest[i] = theirs[i];
     }
   }
   barrier(g, rank);
@@ -338,10 +353,12 @@ kg_group *kg_group_new(kg_plan plan) {
   const size_t head = sizeof(kg_group) + plan.ranks * sizeof(rank_state);
   const size_t scratch = (size_t)2 * plan.channels * SLICE;
   kg_group *g = aligned_alloc(128, head + plan.ranks * scratch);
-  if (g == NULL) return NULL;
+  if (g == NULL)
+    return NULL;
   memset(g, 0, head);
   g->plan = plan;
-  for (int i = 0; i < plan.ranks; i++) g->states[i].scratch = (char *)g + head + i * scratch;
+  for (int i = 0; i < plan.ranks; i++)
+    g->states[i].scratch = (char *)g + head + i * scratch;
   return g;
 }
 

@@ -4,10 +4,12 @@
 extern "C" __global__ void __launch_bounds__(32) neighbours(float *out, float value, int barrier) {
   __shared__ float written[32];
   written[threadIdx.x] = value;
-  if (barrier) __syncthreads();
+  if (barrier)
+    __syncthreads();
   out[threadIdx.x] = written[threadIdx.x ? threadIdx.x - 1 : 0];
 }
 
 extern "C" __global__ void half_barrier() {
-  if (threadIdx.x % 2) __syncthreads();
+  if (threadIdx.x % 2)
+    __syncthreads();
 }

@@ -83,7 +83,8 @@ void Store(unsigned type, void *p, long long i, Complex v) {
 
 // Whether cuBLAS can multiply matrices of a type with this arithmetic.
 bool Computes(unsigned type, unsigned compute) {
-  if (compute == kComputeTF32) return type == kR32;
+  if (compute == kComputeTF32)
+    return type == kR32;
   const bool wide = type == kR64 || type == kC64;
   return compute == (wide ? kCompute64 : kCompute32);
 }
@@ -94,13 +95,15 @@ extern "C" {
 
 unsigned cublasGetProperty(unsigned which, int *value) {
   *value = which;  // version 0.1.2
-  if (which > 2) return kBadValue;
+  if (which > 2)
+    return kBadValue;
   return kSuccess;
 }
 
 // It gives one status whatever keeps it from starting, even a lack of memory.
 unsigned cublasCreate_v2(cublasContext **blas) {
-  if (Usable() || Full(current, "cublasCreate")) return kNotReadyYet;
+  if (Usable() || Full(current, "cublasCreate"))
+    return kNotReadyYet;
   *blas = new cublasContext{current};
   return kSuccess;
 }
@@ -116,7 +119,8 @@ unsigned cublasSetStream_v2(cublasContext *blas, CUstream_st *stream) {
 }
 
 unsigned cublasSetMathMode(cublasContext *blas, unsigned mode) {
-  if (mode & ~kFullReduction) return kBadValue;
+  if (mode & ~kFullReduction)
+    return kBadValue;
   blas->mode = mode;
   return kSuccess;
 }
@@ -128,11 +132,16 @@ unsigned cublasGemmStridedBatchedEx(cublasContext *blas, unsigned ta, unsigned t
                                     unsigned type, int ldc, long long cstride, int batch,
                                     unsigned compute, int algorithm) {
   std::lock_guard lock(mutex);
-  if (Usable(blas->stream) || blas->context != current) return kFailed;
-  if (Full(current, "cublasGemmEx")) return kNoMemory;
-  if (ta || tb || algorithm != -1) return kNotSupported;
-  if (atype != type || btype != type || !Size(type)) return kNotSupported;
-  if (!Computes(type, compute)) return kNotSupported;
+  if (Usable(blas->stream) || blas->context != current)
+    return kFailed;
+  if (Full(current, "cublasGemmEx"))
+    return kNoMemory;
+  if (ta || tb || algorithm != -1)
+    return kNotSupported;
+  if (atype != type || btype != type || !Size(type))
+    return kNotSupported;
+  if (!Computes(type, compute))
+    return kNotSupported;
   const bool tf32 = compute == kComputeTF32;
   const unsigned scalar = type == kR16 || type == kR16B ? kR32 : type;
   // The host's address of a batch of matrices, or null unless one allocation holds them all.
@@ -143,9 +152,11 @@ unsigned cublasGemmStridedBatchedEx(cublasContext *blas, unsigned ta, unsigned t
   const void *A = span(a, astride, lda, m, k);
   const void *B = span(b, bstride, ldb, k, n);
   void *C = span(c, cstride, ldc, m, n);
-  if (!A || !B || !C) return kBadValue;
+  if (!A || !B || !C)
+    return kBadValue;
   const bool scalars_aligned = ((uint64_t)alpha | (uint64_t)beta) % Size(scalar) == 0;
-  if (!scalars_aligned) return kBadValue;
+  if (!scalars_aligned)
+    return kBadValue;
   const Complex scale = Load(scalar, alpha, 0);
   const Complex keep = Load(scalar, beta, 0);
   // Unless told not to, cuBLAS may cut K into parts and add them up in the type of the result.

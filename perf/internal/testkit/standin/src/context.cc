@@ -39,7 +39,8 @@ std::string Text(const char *key) {
   const std::string all = " " + std::string(settings ? settings : "") + " ";
   const std::string prefix = " " + std::string(key) + "=";
   const size_t at = all.rfind(prefix);
-  if (at == all.npos) return "";
+  if (at == all.npos)
+    return "";
   const size_t from = at + prefix.size();
   return all.substr(from, all.find(' ', from) - from);
 }
@@ -54,14 +55,17 @@ static bool Gone(const CUctx_st *context) {
 }
 
 unsigned Usable() {
-  if (!current || !current->retained) return kInvalidContext;
-  if (!current->sticky && Gone(current)) current->sticky = kUnknown;
+  if (!current || !current->retained)
+    return kInvalidContext;
+  if (!current->sticky && Gone(current))
+    current->sticky = kUnknown;
   return current->sticky;
 }
 
 unsigned Usable(CUstream_st *stream) {
   const unsigned status = Usable();
-  if (status != kSuccess) return status;
+  if (status != kSuccess)
+    return status;
   return streams.count(stream) && stream->context == current ? kSuccess : kInvalidHandle;
 }
 
@@ -75,38 +79,45 @@ void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work) {
 static void Step(CUstream_st *stream) {
   const std::function<unsigned()> work = std::move(stream->queue.front());
   stream->queue.pop_front();
-  if (!stream->context->sticky) stream->context->sticky = work();
+  if (!stream->context->sticky)
+    stream->context->sticky = work();
 }
 
 // The stream runs no further than it has to, which exposes a missing wait.
 static void Reach(const Mark &mark) {
-  while (!mark.done && !mark.stream->queue.empty()) Step(mark.stream);
+  while (!mark.done && !mark.stream->queue.empty())
+    Step(mark.stream);
 }
 
 unsigned Drain(CUstream_st *stream) {
-  while (!stream->queue.empty()) Step(stream);
+  while (!stream->queue.empty())
+    Step(stream);
   return stream->context->sticky;
 }
 
 void DrainAll() {
-  for (CUstream_st *stream : streams) Drain(stream);
+  for (CUstream_st *stream : streams)
+    Drain(stream);
 }
 
 bool Idle(const CUctx_st *context) {
   for (CUstream_st *stream : streams) {
-    if (stream->context == context && !stream->queue.empty()) return false;
+    if (stream->context == context && !stream->queue.empty())
+      return false;
   }
   return true;
 }
 
 static unsigned Known(int device) {
-  if (!initialised) return kNotInitialized;
+  if (!initialised)
+    return kNotInitialized;
   return device >= 0 && device < Number("devices", 1) ? kSuccess : kInvalidDevice;
 }
 
 // CUDA counts the devices from "first" on, as under CUDA_VISIBLE_DEVICES. NVML sees them all.
 static int Physical(int device) {
-  if (Number("backward", 0)) device = Number("devices", 1) - 1 - device;
+  if (Number("backward", 0))
+    device = Number("devices", 1) - 1 - device;
   return device + Number("first", 0);
 }
 
@@ -118,9 +129,11 @@ std::string Fault(const CUctx_st *context, const char *key) {
 
 unsigned Perform(const CUctx_st *context, const std::string &name,
                  const std::function<unsigned()> &work) {
-  while (Fault(context, "hang") == name) sleep(1);
+  while (Fault(context, "hang") == name)
+    sleep(1);
   if (Fault(context, "fault") == name) {
-    if (Text("gone").empty()) return Number("status", kIllegalAddress);
+    if (Text("gone").empty())
+      return Number("status", kIllegalAddress);
     close(creat(Text("gone").c_str(), 0600));
     return Number("status", kLaunchFailed);
   }
@@ -135,7 +148,8 @@ using namespace standin;
 #define DEVICE(device)                         \
   std::lock_guard lock(mutex);                 \
   const unsigned entry_status = Known(device); \
-  if (entry_status != kSuccess) return entry_status
+  if (entry_status != kSuccess)                \
+  return entry_status
 
 extern "C" {
 
@@ -209,7 +223,8 @@ unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
       {75, capability / 10},  // major
       {76, capability % 10},  // minor
   };
-  if (!values.count(which)) return kInvalidValue;
+  if (!values.count(which))
+    return kInvalidValue;
   *value = values.at(which);
   return kSuccess;
 }
@@ -228,7 +243,8 @@ unsigned cuDeviceCanAccessPeer(int *can, int device, int peer) {
 
 unsigned cuDevicePrimaryCtxRetain(CUctx_st **context, int device) {
   DEVICE(device);
-  if (Gone(&contexts[device])) return kUnknown;
+  if (Gone(&contexts[device]))
+    return kUnknown;
   *context = &contexts[device];
   contexts[device].retained++;
   setenv("KERNELGATE_STANDIN_CONTEXT", "1", 1);  // for NVML's list of processes
@@ -239,16 +255,20 @@ unsigned cuDevicePrimaryCtxRetain(CUctx_st **context, int device) {
 unsigned cuDevicePrimaryCtxRelease_v2(int device) {
   DEVICE(device);
   CUctx_st &context = contexts[device];
-  if (context.retained == 0) return kInvalidContext;
+  if (context.retained == 0)
+    return kInvalidContext;
   context.retained--;
-  if (context.retained > 0) return kSuccess;
+  if (context.retained > 0)
+    return kSuccess;
   const bool leaked = context.used > 0 && !context.sticky;
   for (CUstream_st *stream : streams) {
-    if (stream->context == &context) stream->queue.clear();
+    if (stream->context == &context)
+      stream->queue.clear();
   }
   FreeMemory(&context);
   FreeModules(&context);
-  for (CUctx_st &other : contexts) other.peers.erase(&context);
+  for (CUctx_st &other : contexts)
+    other.peers.erase(&context);
   context = {};
   unsetenv("KERNELGATE_STANDIN_CONTEXT");
   return leaked ? kInvalidValue : kSuccess;
@@ -261,19 +281,25 @@ unsigned cuCtxSetCurrent(CUctx_st *context) {
 
 unsigned cuCtxEnablePeerAccess(CUctx_st *peer, unsigned flags) {
   ENTER();
-  if (flags) return kInvalidValue;
-  if (peer == current || !peer->retained) return kInvalidContext;
-  if (!Number("peers", 1)) return kPeerUnsupported;
+  if (flags)
+    return kInvalidValue;
+  if (peer == current || !peer->retained)
+    return kInvalidContext;
+  if (!Number("peers", 1))
+    return kPeerUnsupported;
   const unsigned refusal = Number("reach", 0);
-  if (refusal != kSuccess) return refusal;
-  if (current->peers.count(peer)) return kPeerAlreadyEnabled;
+  if (refusal != kSuccess)
+    return refusal;
+  if (current->peers.count(peer))
+    return kPeerAlreadyEnabled;
   current->peers.insert(peer);
   return kSuccess;
 }
 
 unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
   ENTER();
-  if (flags > 1) return kInvalidValue;
+  if (flags > 1)
+    return kInvalidValue;
   *stream = new CUstream_st{current};
   streams.insert(*stream);
   return kSuccess;
@@ -294,7 +320,8 @@ unsigned cuStreamDestroy_v2(CUstream_st *stream) {
 
 unsigned cuEventCreate(CUevent_st **event, unsigned flags) {
   ENTER();
-  if (flags != 0 && flags != 2) return kInvalidValue;
+  if (flags != 0 && flags != 2)
+    return kInvalidValue;
   *event = new CUevent_st{current, flags == 0};
   events.insert(*event);
   return kSuccess;
@@ -302,7 +329,8 @@ unsigned cuEventCreate(CUevent_st **event, unsigned flags) {
 
 unsigned cuEventRecord(CUevent_st *event, CUstream_st *stream) {
   ENTER(stream);
-  if (!events.count(event) || event->context != stream->context) return kInvalidHandle;
+  if (!events.count(event) || event->context != stream->context)
+    return kInvalidHandle;
   const auto mark = std::make_shared<Mark>(Mark{stream});
   event->mark = mark;
   Enqueue(stream, 0, [=] {
@@ -314,7 +342,8 @@ unsigned cuEventRecord(CUevent_st *event, CUstream_st *stream) {
 
 unsigned cuStreamWaitEvent(CUstream_st *stream, CUevent_st *event, unsigned flags) {
   ENTER(stream);
-  if (flags || !events.count(event) || !event->mark) return kInvalidHandle;
+  if (flags || !events.count(event) || !event->mark)
+    return kInvalidHandle;
   Enqueue(stream, 0, [=, mark = event->mark] {
     Reach(*mark);
     stream->ms = std::max(stream->ms, mark->ms);
@@ -325,7 +354,8 @@ unsigned cuStreamWaitEvent(CUstream_st *stream, CUevent_st *event, unsigned flag
 
 unsigned cuEventSynchronize(CUevent_st *event) {
   ENTER();
-  if (!events.count(event) || !event->mark) return kInvalidHandle;
+  if (!events.count(event) || !event->mark)
+    return kInvalidHandle;
   Reach(*event->mark);
   return event->context->sticky;
 }
@@ -333,8 +363,10 @@ unsigned cuEventSynchronize(CUevent_st *event) {
 unsigned cuEventElapsedTime(float *ms, CUevent_st *start, CUevent_st *stop) {
   ENTER();
   for (CUevent_st *event : {start, stop}) {
-    if (!events.count(event) || !event->timed || !event->mark) return kInvalidHandle;
-    if (!event->mark->done) return kNotReady;
+    if (!events.count(event) || !event->timed || !event->mark)
+      return kInvalidHandle;
+    if (!event->mark->done)
+      return kNotReady;
   }
   *ms = stop->mark->ms - start->mark->ms;
   return kSuccess;
@@ -342,7 +374,8 @@ unsigned cuEventElapsedTime(float *ms, CUevent_st *start, CUevent_st *stop) {
 
 unsigned cuEventDestroy_v2(CUevent_st *event) {
   ENTER();
-  if (!events.count(event)) return kInvalidHandle;
+  if (!events.count(event))
+    return kInvalidHandle;
   events.erase(event);
   delete event;
   return kSuccess;

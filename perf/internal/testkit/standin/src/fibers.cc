@@ -81,15 +81,18 @@ int Count(unsigned from, unsigned to, State state) {
 bool Wake(unsigned threads) {
   bool woke = false;
   for (unsigned warp = 0; warp + 32 <= threads; warp += 32) {
-    if (Count(warp, warp + 32, kAtShuffle) != 32) continue;
+    if (Count(warp, warp + 32, kAtShuffle) != 32)
+      continue;
     for (Fiber *f = fibers + warp; f < fibers + warp + 32; f++) {
       f->taken = fibers[warp + f->source].given;
       f->state = kReady;
     }
     woke = true;
   }
-  if (woke || Count(0, threads, kAtBarrier) != (int)threads) return woke;
-  for (unsigned t = 0; t < threads; t++) fibers[t].state = kReady;
+  if (woke || Count(0, threads, kAtBarrier) != (int)threads)
+    return woke;
+  for (unsigned t = 0; t < threads; t++)
+    fibers[t].state = kReady;
   return true;
 }
 
@@ -102,15 +105,18 @@ bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thr
   body = &thread;
   for (unsigned b = 0; b < blocks; b++) {
     blockIdx = {reverse ? blocks - 1 - b : b, 0, 0};
-    for (unsigned t = 0; t < threads; t++) fibers[t].state = kReady;
+    for (unsigned t = 0; t < threads; t++)
+      fibers[t].state = kReady;
     do {
       for (unsigned i = 0; i < threads; i++) {
         const unsigned t = reverse ? threads - 1 - i : i;
-        if (fibers[t].state == kReady) Resume(t);
+        if (fibers[t].state == kReady)
+          Resume(t);
       }
     } while (Wake(threads));
     if (Count(0, threads, kDone) != (int)threads) {
-      for (Fiber &f : fibers) f.stack.reset();
+      for (Fiber &f : fibers)
+        f.stack.reset();
       return false;
     }
   }

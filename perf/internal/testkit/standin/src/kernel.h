@@ -43,7 +43,8 @@ T Argument(void *param, bool *valid) {
   T value;
   std::memcpy(&value, param, sizeof value);
   if constexpr (std::is_pointer_v<T>) {
-    if (value == nullptr) return value;
+    if (value == nullptr)
+      return value;
     value = (T)Translate((uint64_t)value, 0);
     *valid &= value != nullptr;
   }
@@ -54,7 +55,8 @@ template <class... Ts, size_t... I>
 std::function<void()> Bind(void (*kernel)(Ts...), void **params, std::index_sequence<I...>) {
   bool valid = true;
   std::tuple<Ts...> arguments{Argument<Ts>(params[I], &valid)...};
-  if (!valid) return {};
+  if (!valid)
+    return {};
   return [=] { std::apply(kernel, arguments); };
 }
 

@@ -64,7 +64,8 @@ unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, un
                             void **values) {
   ENTER();
   const char *version = std::strstr((const char *)image, "\n.version ");
-  if (version && std::atof(version + 10) > Number("isa", 9)) return kPtxTooNew;
+  if (version && std::atof(version + 10) > Number("isa", 9))
+    return kPtxTooNew;
   if (!version || !std::strstr(version, "\n.target sm_")) {
     // The options are a buffer for the error log, and its size.
     if (n == 2 && options[0] == 5 && options[1] == 6) {
@@ -78,10 +79,13 @@ unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, un
 
 unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char *name) {
   ENTER();
-  if (module->context != current) return kInvalidHandle;
+  if (module->context != current)
+    return kInvalidHandle;
   const size_t at = module->ptx.find(".entry " + std::string(name) + "(");
-  if (at == std::string::npos || !Kernels().count(name)) return kNotFound;
-  if (Declared(module->ptx, at) != Kernels()[name].sizes) return kInvalidPtx;
+  if (at == std::string::npos || !Kernels().count(name))
+    return kNotFound;
+  if (Declared(module->ptx, at) != Kernels()[name].sizes)
+    return kInvalidPtx;
   *function = &module->functions.emplace_back(Kernels()[name]);
   (*function)->context = current;
   (*function)->most_threads = MostThreads(module->ptx, at);
@@ -97,7 +101,8 @@ unsigned cuFuncGetAttribute(int *value, unsigned which, CUfunc_st *f) {
 
 unsigned cuModuleUnload(CUmod_st *module) {
   ENTER();
-  if (!Idle(current)) return kInvalidValue;
+  if (!Idle(current))
+    return kInvalidValue;
   const size_t before = modules.size();
   modules.remove_if([=](const CUmod_st &m) { return &m == module && m.context == current; });
   return modules.size() < before ? kSuccess : kInvalidValue;
@@ -108,14 +113,19 @@ unsigned cuLaunchKernel(CUfunc_st *f, unsigned gx, unsigned gy, unsigned gz, uns
                         unsigned by, unsigned bz, unsigned shared, CUstream_st *stream,
                         void **params, void **extra) {
   ENTER(stream);
-  if (f->context != current) return kInvalidHandle;
-  if (gx < 1 || gx > 0x7fffffff || bx < 1 || bx > f->most_threads) return kInvalidValue;
-  if (gy != 1 || gz != 1 || by != 1 || bz != 1 || shared || extra) return kInvalidValue;
-  if (Full(current, f->name)) return kOutOfMemory;
+  if (f->context != current)
+    return kInvalidHandle;
+  if (gx < 1 || gx > 0x7fffffff || bx < 1 || bx > f->most_threads)
+    return kInvalidValue;
+  if (gy != 1 || gz != 1 || by != 1 || bz != 1 || shared || extra)
+    return kInvalidValue;
+  if (Full(current, f->name))
+    return kOutOfMemory;
   const std::function<void()> thread = f->binder(params);
   const std::string name = f->name;
   Enqueue(stream, 0.05 + 0.002 * gx * bx, [=]() -> unsigned {
-    if (!thread) return kIllegalAddress;
+    if (!thread)
+      return kIllegalAddress;
     return Perform(stream->context, name,
                    [&] { return RunGrid(gx, bx, thread) ? kSuccess : kLaunchFailed; });
   });

@@ -25,7 +25,8 @@ Blocks device_blocks, pinned_blocks;
 
 const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
   auto it = blocks.upper_bound(address);
-  if (it == blocks.begin()) return nullptr;
+  if (it == blocks.begin())
+    return nullptr;
   --it;
   const size_t offset = address - it->first;
   const size_t size = it->second.size;
@@ -36,7 +37,8 @@ const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
 // in every format.
 void *Fresh(size_t bytes) {
   void *p;
-  if (posix_memalign(&p, 256, bytes) != 0) return nullptr;
+  if (posix_memalign(&p, 256, bytes) != 0)
+    return nullptr;
   return std::memset(p, 0xff, bytes);
 }
 
@@ -47,9 +49,11 @@ void *Mapped(int file, size_t bytes) {
 
 void *FreshShared(Block *block) {
   block->file = memfd_create("standin", MFD_CLOEXEC);
-  if (ftruncate(block->file, block->size) != 0) return nullptr;
+  if (ftruncate(block->file, block->size) != 0)
+    return nullptr;
   void *p = Mapped(block->file, block->size);
-  if (!p) return nullptr;
+  if (!p)
+    return nullptr;
   return std::memset(p, 0xff, block->size);
 }
 
@@ -72,7 +76,8 @@ void *Owned(CUctx_st *context, uint64_t address, size_t bytes) {
 double Cost(size_t bytes) { return 0.05 + bytes * 1e-6; }
 
 unsigned Copy(CUstream_st *stream, void *dst, const void *src, size_t bytes) {
-  if (!dst || !src || Overlap(dst, bytes, src, bytes)) return kInvalidValue;
+  if (!dst || !src || Overlap(dst, bytes, src, bytes))
+    return kInvalidValue;
   Enqueue(stream, Cost(bytes), [=] {
     std::memcpy(dst, src, bytes);
     return kSuccess;
@@ -116,12 +121,15 @@ unsigned cuMemGetInfo_v2(size_t *available, size_t *total) {
 
 unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
   ENTER();
-  if (bytes == 0) return kInvalidValue;
+  if (bytes == 0)
+    return kInvalidValue;
   const double room = Number("memory", 1 << 30) - Number("taken", 0) - current->used;
-  if (bytes > room) return kOutOfMemory;
+  if (bytes > room)
+    return kOutOfMemory;
   Block block = {bytes, current};
   void *p = Number("ipc", 0) ? FreshShared(&block) : Fresh(bytes);
-  if (!p) return kOutOfMemory;
+  if (!p)
+    return kOutOfMemory;
   *address = (uint64_t)p + kTag;
   device_blocks[*address] = block;
   current->used += bytes;
@@ -130,8 +138,10 @@ unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
 
 unsigned cuMemFree_v2(Address address) {
   ENTER();
-  if (!device_blocks.count(address) || !Translate(address, 0)) return kInvalidValue;
-  if (device_blocks[address].imported || !Idle(current)) return kInvalidValue;
+  if (!device_blocks.count(address) || !Translate(address, 0))
+    return kInvalidValue;
+  if (device_blocks[address].imported || !Idle(current))
+    return kInvalidValue;
   current->used -= device_blocks[address].size;
   Free(device_blocks.find(address));
   return kSuccess;
@@ -139,7 +149,8 @@ unsigned cuMemFree_v2(Address address) {
 
 unsigned cuIpcGetMemHandle(Exported *handle, Address address) {
   ENTER();
-  if (!device_blocks.count(address)) return kInvalidValue;
+  if (!device_blocks.count(address))
+    return kInvalidValue;
   const Block &block = device_blocks[address];
   *handle = {getpid(), block.file, block.size};
   return block.file < 0 ? kUnsupported : kSuccess;
@@ -147,15 +158,19 @@ unsigned cuIpcGetMemHandle(Exported *handle, Address address) {
 
 unsigned cuIpcOpenMemHandle_v2(Address *address, Exported handle, unsigned flags) {
   ENTER();
-  if (flags != 1 || handle.process == getpid()) return kInvalidValue;
-  if (!Number("peers", 1)) return kPeerUnsupported;
+  if (flags != 1 || handle.process == getpid())
+    return kInvalidValue;
+  if (!Number("peers", 1))
+    return kPeerUnsupported;
   const unsigned refusal = Number("reach", 0);
-  if (refusal != kSuccess) return refusal;
+  if (refusal != kSuccess)
+    return refusal;
   const std::string path =
       "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
   const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
   void *p = Mapped(file, handle.size);
-  if (!p) return kInvalidHandle;
+  if (!p)
+    return kInvalidHandle;
   *address = (uint64_t)p + kTag;
   device_blocks[*address] = {handle.size, current, file, true};
   return kSuccess;
@@ -163,25 +178,31 @@ unsigned cuIpcOpenMemHandle_v2(Address *address, Exported handle, unsigned flags
 
 unsigned cuIpcCloseMemHandle(Address address) {
   ENTER();
-  if (!device_blocks.count(address) || !device_blocks[address].imported) return kInvalidValue;
-  if (!Idle(current)) return kInvalidValue;
+  if (!device_blocks.count(address) || !device_blocks[address].imported)
+    return kInvalidValue;
+  if (!Idle(current))
+    return kInvalidValue;
   Free(device_blocks.find(address));
   return kSuccess;
 }
 
 unsigned cuMemAllocHost_v2(void **host, size_t bytes) {
   ENTER();
-  if (bytes == 0) return kInvalidValue;
-  if (Full(current, "cuMemAllocHost")) return kOutOfMemory;
+  if (bytes == 0)
+    return kInvalidValue;
+  if (Full(current, "cuMemAllocHost"))
+    return kOutOfMemory;
   *host = Fresh(bytes);
-  if (!*host) return kOutOfMemory;
+  if (!*host)
+    return kOutOfMemory;
   pinned_blocks[(uint64_t)*host] = {bytes, current};
   return kSuccess;
 }
 
 unsigned cuMemFreeHost(void *host) {
   ENTER();
-  if (!Idle(current) || !pinned_blocks.count((uint64_t)host)) return kInvalidValue;
+  if (!Idle(current) || !pinned_blocks.count((uint64_t)host))
+    return kInvalidValue;
   pinned_blocks.erase((uint64_t)host);
   std::free(host);
   return kSuccess;
@@ -207,7 +228,8 @@ unsigned cuMemcpyPeerAsync(Address dst, CUctx_st *to, Address src, CUctx_st *fro
                            CUstream_st *stream) {
   ENTER(stream);
   // Without access the driver would go through the host, and not say so.
-  if (!from->peers.count(to)) return kInvalidValue;
+  if (!from->peers.count(to))
+    return kInvalidValue;
   return Copy(stream, Owned(to, dst, bytes), Owned(from, src, bytes), bytes);
 }
 

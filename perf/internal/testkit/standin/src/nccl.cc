@@ -35,9 +35,12 @@ enum : unsigned { kCudaError = 1, kBadArgument = 4, kBadUsage = 5, kInProgress =
 enum : unsigned { kSum = 0, kHalf = 6, kFloat = 7, kDouble = 8 };
 
 size_t Size(unsigned type) {
-  if (type == kHalf) return 2;
-  if (type == kFloat) return 4;
-  if (type == kDouble) return 8;
+  if (type == kHalf)
+    return 2;
+  if (type == kFloat)
+    return 4;
+  if (type == kDouble)
+    return 8;
   return 0;
 }
 
@@ -57,9 +60,12 @@ void Put(ncclComm *c, int to, const void *data, size_t bytes) {
   c->sent[to]++;
   const std::string part = path + ".part";
   std::FILE *file = std::fopen(part.c_str(), "wb");
-  if (!file) std::abort();
-  if (std::fwrite(data, 1, bytes, file) != bytes) std::abort();
-  if (std::fclose(file) != 0) std::abort();
+  if (!file)
+    std::abort();
+  if (std::fwrite(data, 1, bytes, file) != bytes)
+    std::abort();
+  if (std::fclose(file) != 0)
+    std::abort();
   std::rename(part.c_str(), path.c_str());
 }
 
@@ -72,15 +78,18 @@ void Take(ncclComm *c, int from, void *data, size_t bytes) {
     usleep(50);
     file = std::fopen(path.c_str(), "rb");
   }
-  if (std::fread(data, 1, bytes, file) != bytes) std::abort();
-  if (std::fgetc(file) != EOF) std::abort();
+  if (std::fread(data, 1, bytes, file) != bytes)
+    std::abort();
+  if (std::fgetc(file) != EOF)
+    std::abort();
   std::fclose(file);
   std::remove(path.c_str());
 }
 
 // A send may not end before its receive has begun.
 void AwaitTaken(ncclComm *c, int to) {
-  while (access(Path(c, c->rank, to, c->sent[to] - 1).c_str(), F_OK) == 0) usleep(50);
+  while (access(Path(c, c->rank, to, c->sent[to] - 1).c_str(), F_OK) == 0)
+    usleep(50);
 }
 
 void Add(unsigned type, char *sum, const char *term, size_t n) {
@@ -122,9 +131,12 @@ bool Possible(const ncclComm *c, const std::string &function) {
 unsigned Queue(const std::string &function, ncclComm *c, CUstream_st *stream, size_t bytes,
                bool valid, std::function<void()> work) {
   std::lock_guard lock(mutex);
-  if (Usable(stream) || stream->context != c->context) return kCudaError;
-  if (!valid || bytes == 0) return kBadArgument;
-  if (Full(c->context, function)) return kCudaError;
+  if (Usable(stream) || stream->context != c->context)
+    return kCudaError;
+  if (!valid || bytes == 0)
+    return kBadArgument;
+  if (Full(c->context, function))
+    return kCudaError;
   const auto succeed = [=] {
     work();
     return kSuccess;
@@ -137,14 +149,16 @@ unsigned Queue(const std::string &function, ncclComm *c, CUstream_st *stream, si
 unsigned Collective(const char *function, ncclComm *c, CUstream_st *stream, const void *src,
                     int src_parts, void *dst, int dst_parts, size_t part, bool valid,
                     std::function<void(const char *, char *)> work) {
-  if (!Possible(c, function)) return kBadUsage;
+  if (!Possible(c, function))
+    return kBadUsage;
   const char *in = (const char *)Translate((uint64_t)src, src_parts * part);
   char *out = (char *)Translate((uint64_t)dst, dst_parts * part);
   // In place, the smaller buffer is this rank's part of the larger.
   const size_t in_offset = src_parts > 1 ? c->rank * part : 0;
   const size_t out_offset = dst_parts > 1 ? c->rank * part : 0;
   const bool in_place = in + in_offset == out + out_offset;
-  if (!in_place && Overlap(in, src_parts * part, out, dst_parts * part)) valid = false;
+  if (!in_place && Overlap(in, src_parts * part, out, dst_parts * part))
+    valid = false;
   return Queue(function, c, stream, std::max(src_parts, dst_parts) * part, valid && in && out,
                [=] { work(in, out); });
 }
@@ -164,13 +178,17 @@ thread_local int depth;
 
 // Stricter than NCCL, where a transfer outside a group only may deadlock.
 unsigned Group(Transfer t) {
-  if (depth == 0) return kBadUsage;
+  if (depth == 0)
+    return kBadUsage;
   t.data = Translate((uint64_t)t.data, t.bytes);
-  if (!t.data || !IsRank(t.comm, t.peer)) return kBadArgument;
+  if (!t.data || !IsRank(t.comm, t.peer))
+    return kBadArgument;
   for (const Transfer &other : grouped) {
-    if (other.stream != t.stream || other.comm != t.comm) return kBadUsage;  // not modelled
+    if (other.stream != t.stream || other.comm != t.comm)
+      return kBadUsage;  // not modelled
     const bool both_only_read = t.sends && other.sends;
-    if (!both_only_read && Overlap(t.data, t.bytes, other.data, other.bytes)) return kBadArgument;
+    if (!both_only_read && Overlap(t.data, t.bytes, other.data, other.bytes))
+      return kBadArgument;
   }
   grouped.push_back(t);
   return kSuccess;
@@ -186,8 +204,10 @@ unsigned ncclGetVersion(int *version) {
 }
 
 const char *ncclGetErrorString(unsigned status) {
-  if (status == kBadUsage) return "invalid usage";
-  if (status == kCudaError) return "unhandled cuda error";
+  if (status == kBadUsage)
+    return "invalid usage";
+  if (status == kCudaError)
+    return "unhandled cuda error";
   return "the stand-in refused";
 }
 
@@ -203,8 +223,10 @@ unsigned ncclGetUniqueId(ncclUniqueId *id) {
 }
 
 unsigned ncclCommInitRank(ncclComm **comm, int ranks, ncclUniqueId id, int rank) {
-  if (Usable()) return kCudaError;
-  if (rank < 0 || rank >= ranks || id.prefix[0] != '/') return kBadArgument;
+  if (Usable())
+    return kCudaError;
+  if (rank < 0 || rank >= ranks || id.prefix[0] != '/')
+    return kBadArgument;
   const std::string most = Variable("NCCL_MAX_NCHANNELS");
   ncclComm c;
   c.prefix = id.prefix;
@@ -219,14 +241,16 @@ unsigned ncclCommInitRank(ncclComm **comm, int ranks, ncclUniqueId id, int rank)
   // As in NCCL, no two ranks may have the same GPU of the same host.
   size_t place = std::hash<std::string>()(Variable("NCCL_HOSTID")) + Physical(current);
   std::set<size_t> places;
-  for (int to = 0; to < ranks; to++) Put(&c, to, &place, sizeof place);
+  for (int to = 0; to < ranks; to++)
+    Put(&c, to, &place, sizeof place);
   for (int from = 0; from < ranks; from++) {
     Take(&c, from, &place, sizeof place);
     places.insert(place);
   }
   const std::set<std::string> algorithms = {
       "", "tree", "ring", "collnetdirect", "collnetchain", "nvls", "nvlstree", "pat"};
-  if ((int)places.size() < ranks || !algorithms.count(c.algorithm)) return kBadUsage;
+  if ((int)places.size() < ranks || !algorithms.count(c.algorithm))
+    return kBadUsage;
   *comm = new ncclComm(c);
   return Variable("NCCL_COMM_BLOCKING") == "0" ? kInProgress : kSuccess;
 }
@@ -239,12 +263,16 @@ unsigned ncclCommGetAsyncError(ncclComm *, unsigned *status) {
 // As in NCCL, it waits for the other ranks.
 unsigned ncclCommDestroy(ncclComm *c) {
   std::lock_guard lock(mutex);
-  if (!c) return kSuccess;
+  if (!c)
+    return kSuccess;
   DrainAll();
-  if (!c->context->retained || c->context->sticky) return kCudaError;
+  if (!c->context->retained || c->context->sticky)
+    return kCudaError;
   char leaving = 0;
-  for (int to = 0; to < c->ranks; to++) Put(c, to, &leaving, 1);
-  for (int from = 0; from < c->ranks; from++) Take(c, from, &leaving, 1);
+  for (int to = 0; to < c->ranks; to++)
+    Put(c, to, &leaving, 1);
+  for (int from = 0; from < c->ranks; from++)
+    Take(c, from, &leaving, 1);
   delete c;
   return kSuccess;
 }
@@ -253,7 +281,8 @@ unsigned ncclAllReduce(const void *src, void *dst, size_t n, unsigned type, unsi
                        ncclComm *c, CUstream_st *stream) {
   const size_t part = n * Size(type);
   return Collective(__func__, c, stream, src, 1, dst, 1, part, op == kSum, [=](auto in, auto out) {
-    for (int to = 0; to < c->ranks; to++) Put(c, to, in, part);
+    for (int to = 0; to < c->ranks; to++)
+      Put(c, to, in, part);
     TakeSum(c, type, out, n);
   });
 }
@@ -264,7 +293,8 @@ unsigned ncclReduce(const void *src, void *dst, size_t n, unsigned type, unsigne
   return Collective(__func__, c, stream, src, 1, dst, 1, part, op == kSum && IsRank(c, root),
                     [=](auto in, auto out) {
                       Put(c, root, in, part);
-                      if (c->rank == root) TakeSum(c, type, out, n);
+                      if (c->rank == root)
+                        TakeSum(c, type, out, n);
                     });
 }
 
@@ -273,7 +303,8 @@ unsigned ncclReduceScatter(const void *src, void *dst, size_t n, unsigned type, 
   const size_t part = n * Size(type);
   return Collective(__func__, c, stream, src, c->ranks, dst, 1, part, op == kSum,
                     [=](auto in, auto out) {
-                      for (int to = 0; to < c->ranks; to++) Put(c, to, in + to * part, part);
+                      for (int to = 0; to < c->ranks; to++)
+                        Put(c, to, in + to * part, part);
                       TakeSum(c, type, out, n);
                     });
 }
@@ -284,7 +315,8 @@ unsigned ncclBroadcast(const void *src, void *dst, size_t n, unsigned type, int 
   return Collective(__func__, c, stream, src, 1, dst, 1, part, IsRank(c, root),
                     [=](auto in, auto out) {
                       if (c->rank == root) {
-                        for (int to = 0; to < c->ranks; to++) Put(c, to, in, part);
+                        for (int to = 0; to < c->ranks; to++)
+                          Put(c, to, in, part);
                       }
                       Take(c, root, out, part);
                     });
@@ -294,8 +326,10 @@ unsigned ncclAllGather(const void *src, void *dst, size_t n, unsigned type, nccl
                        CUstream_st *stream) {
   const size_t part = n * Size(type);
   return Collective(__func__, c, stream, src, 1, dst, c->ranks, part, true, [=](auto in, auto out) {
-    for (int to = 0; to < c->ranks; to++) Put(c, to, in, part);
-    for (int from = 0; from < c->ranks; from++) Take(c, from, out + from * part, part);
+    for (int to = 0; to < c->ranks; to++)
+      Put(c, to, in, part);
+    for (int from = 0; from < c->ranks; from++)
+      Take(c, from, out + from * part, part);
   });
 }
 
@@ -314,19 +348,24 @@ unsigned ncclRecv(void *dst, size_t n, unsigned type, int from, ncclComm *c, CUs
 }
 
 unsigned ncclGroupEnd() {
-  if (depth == 0) return kBadUsage;
+  if (depth == 0)
+    return kBadUsage;
   depth--;
-  if (depth > 0 || grouped.empty()) return kSuccess;
+  if (depth > 0 || grouped.empty())
+    return kSuccess;
   const std::vector<Transfer> all = std::exchange(grouped, {});
   return Queue("ncclSend", all[0].comm, all[0].stream, all[0].bytes * all.size() / 2, true, [=] {
     for (const Transfer &t : all) {
-      if (t.sends) Put(t.comm, t.peer, t.data, t.bytes);
+      if (t.sends)
+        Put(t.comm, t.peer, t.data, t.bytes);
     }
     for (const Transfer &t : all) {
-      if (!t.sends) Take(t.comm, t.peer, t.data, t.bytes);
+      if (!t.sends)
+        Take(t.comm, t.peer, t.data, t.bytes);
     }
     for (const Transfer &t : all) {
-      if (t.sends) AwaitTaken(t.comm, t.peer);
+      if (t.sends)
+        AwaitTaken(t.comm, t.peer);
     }
   });
 }

@@ -58,12 +58,14 @@ static int is_instance(nvmlDevice_t d) { return d - handles >= 8; }
 // The last value of a setting in KERNELGATE_STANDIN.
 static const char *text(const char *key) {
   const char *all = getenv("KERNELGATE_STANDIN");
-  if (all == NULL) return NULL;
+  if (all == NULL)
+    return NULL;
   const size_t n = strlen(key);
   const char *found = NULL;
   for (const char *at = strstr(all, key); at != NULL; at = strstr(at + n, key)) {
     const bool starts_word = at == all || at[-1] == ' ';
-    if (starts_word && at[n] == '=') found = at + n + 1;
+    if (starts_word && at[n] == '=')
+      found = at + n + 1;
   }
   return found;
 }
@@ -80,7 +82,8 @@ static double card_setting(nvmlDevice_t d, const char *key, double otherwise) {
 // The status of a reading.
 static unsigned refusal(nvmlDevice_t d) {
   char gone[4096] = "";
-  if (text("gone") && setting("only", card(d)) == card(d)) sscanf(text("gone"), "%4095s", gone);
+  if (text("gone") && setting("only", card(d)) == card(d))
+    sscanf(text("gone"), "%4095s", gone);
   return access(gone, F_OK) == 0 ? LOST : card_setting(d, "refuse", 0);
 }
 
@@ -91,23 +94,28 @@ static double seconds(void) {
 }
 
 // Ends a function that reads something which only a whole card has.
-#define RETURN_READING(out, value)        \
-  if (is_instance(d)) return UNSUPPORTED; \
-  if (refusal(d)) return refusal(d);      \
-  *(out) = (value);                       \
+#define RETURN_READING(out, value) \
+  if (is_instance(d))              \
+    return UNSUPPORTED;            \
+  if (refusal(d))                  \
+    return refusal(d);             \
+  *(out) = (value);                \
   return OK
 
 static int started;
 
 unsigned nvmlInit_v2(void) {
   const unsigned status = setting("nvml", 0);
-  if (status == OK) started = 1;
+  if (status == OK)
+    started = 1;
   return status;
 }
 
 const char *nvmlErrorString(unsigned status) {
-  if (status == UNSUPPORTED) return "Not Supported";
-  if (status == FORBIDDEN) return "Insufficient Permissions";
+  if (status == UNSUPPORTED)
+    return "Not Supported";
+  if (status == FORBIDDEN)
+    return "Insufficient Permissions";
   return "the stand-in refused";
 }
 
@@ -124,8 +132,10 @@ unsigned nvmlDeviceGetCount_v2(unsigned *count) {
 
 unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *d) {
   unsigned count;
-  if (nvmlDeviceGetCount_v2(&count)) return NOT_STARTED;
-  if (index >= count) return INVALID;
+  if (nvmlDeviceGetCount_v2(&count))
+    return NOT_STARTED;
+  if (index >= count)
+    return INVALID;
   *d = &handles[index % 8];
   return refusal(*d) == LOST ? LOST : OK;
 }
@@ -133,9 +143,12 @@ unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *d) {
 unsigned nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *d) {
   const int instance = strncmp(uuid, "MIG-", 4) == 0;
   unsigned byte;
-  if (!started) return NOT_STARTED;
-  if (strlen(uuid) != 40 || instance != setting("mig", 0)) return NOT_FOUND;
-  if (sscanf(uuid + 4, "%2x", &byte) != 1) return NOT_FOUND;
+  if (!started)
+    return NOT_STARTED;
+  if (strlen(uuid) != 40 || instance != setting("mig", 0))
+    return NOT_FOUND;
+  if (sscanf(uuid + 4, "%2x", &byte) != 1)
+    return NOT_FOUND;
   *d = &handles[8 * instance + byte % 8];
   return OK;
 }
@@ -149,7 +162,8 @@ unsigned nvmlDeviceGetUUID(nvmlDevice_t d, char *uuid, unsigned size) {
   snprintf(uuid, size, "GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
   int digits = 0;
   for (int i = 0; uuid[i]; i++) {
-    if (uuid[i] != 'x') continue;
+    if (uuid[i] != 'x')
+      continue;
     uuid[i] = digits % 2 ? '0' + card(d) : 'a';
     digits++;
   }
@@ -176,8 +190,10 @@ unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned
 
 unsigned nvmlDeviceGetClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
   unsigned clock = 0;
-  if (which == SM) clock = card_setting(d, "clock", 2000);
-  if (which == MEMORY) clock = 2600;
+  if (which == SM)
+    clock = card_setting(d, "clock", 2000);
+  if (which == MEMORY)
+    clock = 2600;
   RETURN_READING(mhz, clock);
 }
 
@@ -207,7 +223,8 @@ unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) {
 }
 
 unsigned nvmlDeviceGetUtilizationRates(nvmlDevice_t d, nvmlUtilization_t *u) {
-  if (setting("mig", 0)) return UNSUPPORTED;
+  if (setting("mig", 0))
+    return UNSUPPORTED;
   RETURN_READING(u,
                  ((nvmlUtilization_t){card_setting(d, "busy", 0), card_setting(d, "busy", 0) / 2}));
 }
@@ -224,7 +241,8 @@ unsigned nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t d, unsigned long
 unsigned nvmlDeviceGetTotalEccErrors(nvmlDevice_t d, unsigned kind, unsigned counter,
                                      unsigned long long *n) {
   static unsigned long long counts[2] = {7, 0};
-  if (!card_setting(d, "ecc", 1)) return UNSUPPORTED;
+  if (!card_setting(d, "ecc", 1))
+    return UNSUPPORTED;
   counts[kind % 2] += card_setting(d, "errors", 0);
   RETURN_READING(n, counts[kind % 2]);
 }
@@ -232,7 +250,8 @@ unsigned nvmlDeviceGetTotalEccErrors(nvmlDevice_t d, unsigned kind, unsigned cou
 // The stand-in for the driver sets this variable while the process has a context.
 unsigned nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t d, unsigned *n,
                                                  nvmlProcessInfo_t *list) {
-  if (setting("mig", 0) && !is_instance(d)) return FORBIDDEN;
+  if (setting("mig", 0) && !is_instance(d))
+    return FORBIDDEN;
   const unsigned room = *n;
   *n = card_setting(d, "others", 0) + (getenv("KERNELGATE_STANDIN_CONTEXT") != NULL);
   return *n > room ? TOO_SMALL : refusal(d);
@@ -249,7 +268,8 @@ unsigned nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t d, unsigned long lo
 }
 
 unsigned nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t d, nvmlMemory_v2_t *m) {
-  if (m->version != (sizeof *m | 2 << 24)) return WRONG_VERSION;
+  if (m->version != (sizeof *m | 2 << 24))
+    return WRONG_VERSION;
   RETURN_READING(&m->used, 1000 << 20);
 }
 

@@ -100,4 +100,5 @@ bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thr
 #define ENTER(...)                                            \
   std::lock_guard lock(standin::mutex);                       \
   const unsigned entry_status = standin::Usable(__VA_ARGS__); \
-  if (entry_status != kSuccess) return entry_status
+  if (entry_status != kSuccess)                               \
+  return entry_status
