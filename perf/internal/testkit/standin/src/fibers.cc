@@ -24,8 +24,27 @@ namespace {
 constexpr size_t kStack = 64 << 10;
 enum State { kReady, kAtBarrier, kAtShuffle, kStuck, kDone };
 
+// Where a fiber, or the scheduler, goes on when it is resumed.
+using Continuation = void *[5];
+
+// A fiber starts by setcontext. All later switches use the compiler's setjmp and longjmp, because
+// swapcontext makes a system call each time, and a block with shuffles switches thousands of times.
+#define SWITCHES_STACKS __attribute__((noinline, no_sanitize_address))
+
+SWITCHES_STACKS void Jump(Continuation to) { __builtin_longjmp(to, 1); }
+
+SWITCHES_STACKS void Switch(Continuation from, Continuation to) {
+  if (__builtin_setjmp(from) == 0)
+    Jump(to);
+}
+
+SWITCHES_STACKS void Start(Continuation from, const ucontext_t *context) {
+  if (__builtin_setjmp(from) == 0)
+    setcontext(context);
+}
+
 struct Fiber {
-  ucontext_t context;
+  Continuation continuation;
   std::unique_ptr<char[]> stack;
   State state;
   // In a shuffle, a thread gives one value and takes that of the lane `source`.
@@ -35,7 +54,7 @@ struct Fiber {
 };
 
 Fiber fibers[1024];
-ucontext_t scheduler;
+Continuation scheduler;
 const void *scheduler_stack;
 size_t scheduler_size;
 const std::function<void()> *body;
@@ -45,7 +64,7 @@ void Yield(State state) {
   self.state = state;
   void *frames = nullptr;
   __sanitizer_start_switch_fiber(&frames, scheduler_stack, scheduler_size);
-  swapcontext(&self.context, &scheduler);
+  Switch(self.continuation, scheduler);
   __sanitizer_finish_switch_fiber(frames, &scheduler_stack, &scheduler_size);
 }
 
@@ -60,16 +79,22 @@ void Serve() {
 
 void Resume(unsigned thread) {
   Fiber &f = fibers[thread];
-  if (!f.stack) {
+  const bool is_new = !f.stack;
+  ucontext_t context;
+  if (is_new) {
     f.stack.reset(new char[kStack]);
-    getcontext(&f.context);
-    f.context.uc_stack = {f.stack.get(), 0, kStack};
-    makecontext(&f.context, Serve, 0);
+    getcontext(&context);
+    context.uc_link = nullptr;
+    context.uc_stack = {f.stack.get(), 0, kStack};
+    makecontext(&context, Serve, 0);
   }
   threadIdx = {thread, 0, 0};
   void *frames = nullptr;
   __sanitizer_start_switch_fiber(&frames, f.stack.get(), kStack);
-  swapcontext(&scheduler, &f.context);
+  if (is_new)
+    Start(scheduler, &context);
+  else
+    Switch(scheduler, f.continuation);
   __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
 }
 
