@@ -4,10 +4,14 @@ package manual
 
 import "regexp"
 
-// The small cases that stand for a suite. The first whose pattern a command matches
-// counts, and shell.sh has the one for the rest. Our own kernels run once, on the
-// CPU, because the stand-in is slow at them.
+// narrowings keep the manual's commands quick, by having them measure one small case in
+// place of a suite. A command gets the settings of the first pattern that it matches, or
+// else the case that shell.sh sets. Our own kernels run for one round on the CPU, because
+// the stand-in driver is slow at them.
 var narrowings = []struct{ pattern, settings string }{
+	{`\./sum|--backend cpu --bench|^kernelgate list`, "KERNELGATE_CASE="},
+	{`^kernelgate (record|check) \.$`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE="},
+	{`--bench GEMM before.txt`, "KERNELGATE_CASE="},
 	{`--bench Training`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE= rounds=1"},
 	{`--case`, "KERNELGATE_BACKEND=cpu rounds=1"},
 	{`GEMM/native`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE=GEMM/impl=native/dtype=float32/m=8/n=8/k=8/batch=1 rounds=1"},
@@ -16,8 +20,8 @@ var narrowings = []struct{ pattern, settings string }{
 	{`[Cc]ollective`, "KERNELGATE_CASE=Collective/op=allreduce/bytes=1024/ranks=2/nodes=1"},
 }
 
-// narrow returns the settings that keep a command's work small.
-func narrow(command string) string {
+// narrowingFor returns a line of script that keeps a command's work small, or nothing.
+func narrowingFor(command string) string {
 	for _, n := range narrowings {
 		if regexp.MustCompile(n.pattern).MatchString(command) {
 			return "export " + n.settings + "\n"
@@ -28,18 +32,33 @@ func narrow(command string) string {
 
 // An exception says how a command differs from one that runs as it stands and exits with 0.
 type exception struct {
-	before string   // a script that does what the prose assumes
-	swap   []string // pairs of what the page says and what runs instead
-	code   int
-	prints string // a pattern for what the prose promises
+	before string   // a script to run first, which sets up what the prose assumes
+	swap   []string // pairs of a text in the command and the text that replaces it
+	code   int      // the expected exit code
+	prints string   // a pattern that the output must match, for what the prose promises
 }
 
 const (
-	before   = "kernelgate upgrade before --force"
-	upgraded = "[[ -d kernelgate-upgrade ]] || { " + before + " && kernelgate upgrade after; }"
+	// These scripts do the stages of a driver upgrade, unless the page has begun one.
+	firstStage = "[[ -d kernelgate-upgrade ]] || kernelgate upgrade before"
+	bothStages = "[[ -d kernelgate-upgrade ]] || { kernelgate upgrade before && kernelgate upgrade after; }"
 )
 
+// exceptions are by the command as a page has it, without its comment.
 var exceptions = map[string]exception{
+	// The tutorial runs on a real clock. Its slowdown is too large for noise to hide, and
+	// its last check gets a margin too wide for noise to reach.
+	"kernelgate check ./sum --report report.html": {code: 1},
+	"go test -run '^$' -bench . ./sum":            {swap: []string{"go test", "KERNELGATE_MARGIN=400% go test"}},
+
+	"kernelgate record .":                     {before: `cp "$CHECKOUT"/ci/example/{scale.*,bench_test.go} .`},
+	"kernelgate compare before.txt after.txt": {code: 1},
+	`kernelgate run --backend cuda --device all > results/"$(hostname)".txt`: {
+		before: "rm -r baselines/stand-in*",
+		swap:   []string{"kernelgate", "KERNELGATE_STANDIN='devices=4 slow=1.25 only=2' kernelgate"},
+	},
+	"kernelgate fleet results --expect nodes.txt": {code: 1},
+
 	"make gate": {before: "mv baselines kept", prints: `(?s)recording a first one.*\nPASS  1 case`},
 	"go test -run '^$' -bench . ./kernels/...": {prints: `PASS  1 case: 1 same`},
 	"go test -c ./kernels/collective && mpirun -np 2 ./collective.test -test.run '^$' -test.bench .": {
@@ -56,13 +75,13 @@ var exceptions = map[string]exception{
 		swap: []string{"/opt/cuda-12.8/lib64", `"$KERNELGATE_LIBRARY_PATH"`, "/opt/cuda-13.0/lib64", `"$KERNELGATE_LIBRARY_PATH"`},
 	},
 
-	"kernelgate upgrade after":                                                      {before: "[[ -d kernelgate-upgrade ]] || " + before, prints: `(?m)^GO `},
+	"kernelgate upgrade after":                                                      {before: firstStage, prints: `(?m)^GO `},
 	"kernelgate upgrade after | tee ticket.txt":                                     {prints: `(?m)^GO `},
-	"kernelgate upgrade compare kernelgate-upgrade/before kernelgate-upgrade/after": {before: upgraded, prints: `^GO `},
+	"kernelgate upgrade compare kernelgate-upgrade/before kernelgate-upgrade/after": {before: bothStages, prints: `^GO `},
 
 	"kernelgate plan --devices 64 --profile full.txt --profile all_reduce.log --format html > plan.html": {before: "kernelgate convert sendrecv.log >>full.txt"},
 
-	// A CPU's verdict beside Frontier depends on the CPU, so the table stands for the run.
+	// A real run's verdict would depend on the CPU, so the table is compared with itself.
 	"kernelgate compare --any-hardware baselines/published/usqcd.csv dslash.txt --bench Dslash": {
 		before: "kernelgate convert baselines/published/usqcd.csv >dslash.txt", prints: `^PASS  20 cases`,
 	},
@@ -88,7 +107,7 @@ const (
 	bySlurm  = "it needs Slurm; make slurm runs the script"
 )
 
-// notRun has the reason for each command that is only parsed.
+// notRun has the commands that are only parsed, each with the reason.
 var notRun = map[string]string{
 	"make dist": byDist,
 	"make dist TARGETS='linux/amd64 darwin/arm64'":                           byDist,
@@ -114,19 +133,26 @@ var notRun = map[string]string{
 	"mpirun -np 16 kernelgate check --case Training/dp=2/hp=4/pp=2/microbatches=8/layers=64/width=8192/batch=8192/ranks=16/nodes=2":                            "it needs 16 GPUs on two nodes",
 }
 
-// printedBy has a script for output that its page shows without the command, by its opening.
+// The rest of this file is about blocks of output, which it names by their first three words.
+
+// printedBy has the script that prints a block, if the page does not show the command.
 var printedBy = map[string]struct {
-	script       string
-	code         int
-	otherFigures bool // the stand-in's differ, so only the words must agree
+	script string
+	code   int
 }{
-	"with a lower": {code: 1, otherFigures: true, script: `KERNELGATE_STANDIN='slow=1250 clock=1410 events=4 others=1' kernelgate check | sed 's/; attempts.*//'`},
+	"with a lower": {code: 1, script: `KERNELGATE_STANDIN='slow=1250 clock=1410 events=4 others=1' kernelgate check | sed 's/; attempts.*//'`},
 	"Prediction: the training": {code: 1, script: `sed '/allreduce/s/ 1024 ns/ 1536 ns/' step.txt >slower.txt
 		kernelgate compare step.txt slower.txt --step dp=2/hp=1/pp=1/microbatches=1/layers=2/width=12/batch=12`},
 }
 
-// drawings are the openings of the blocks that are not output.
+// approximate are the blocks whose figures differ from run to run, or from machine to machine.
+var approximate = []string{
+	"with a lower",
+}
+
+// drawings are the blocks that are not output, but diagrams or formulas.
 var drawings = []string{"perf/ the harness:", "Wilson D ψ(x)", "m = 0.9"}
 
-// checkedInCI are those of output that takes two builds. ci/example_test.go checks its words.
+// checkedInCI are the blocks that would take two builds of the command to print.
+// ci/example_test.go checks their words.
 var checkedInCI = []string{"REGRESSION 27 cases:"}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages := manual(t)
+	pages := readManual(t)
 	anchors := map[string][]string{}
 	for _, p := range pages {
 		anchors[p.name] = p.anchors
@@ -37,8 +37,9 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestTheREADMELinksToEveryPage(t *testing.T) {
-	pages := manual(t)
-	readme := pages[slices.IndexFunc(pages, func(p page) bool { return p.name == "README.md" })]
+	pages := readManual(t)
+	i := slices.IndexFunc(pages, func(p page) bool { return p.name == "README.md" })
+	readme := pages[i]
 	for _, p := range pages {
 		if path.Dir(p.name) == "docs" {
 			assert.Contains(t, readme.links, p.name)

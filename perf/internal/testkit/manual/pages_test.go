@@ -21,15 +21,19 @@ const root = "../../../.."
 type page struct {
 	name    string // a file's path in the repository
 	blocks  []block
-	spans   []string // of code, within the prose
-	links   []string
-	anchors []string
+	spans   []string // the pieces of code within the prose
+	links   []string // and images
+	anchors []string // of the headings
 }
 
-type block struct{ language, text string }
+// A block is a code block. Its language is empty if it is not marked.
+type block struct {
+	language string
+	text     string
+}
 
-// manual reads every page that is a file.
-func manual(t *testing.T) []page {
+// readManual reads every page that is a file.
+func readManual(t *testing.T) []page {
 	docs, err := filepath.Glob(root + "/docs/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, docs)
@@ -44,8 +48,10 @@ func manual(t *testing.T) []page {
 
 func parse(name string, source []byte) page {
 	p := page{name: name}
-	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it returns our errors
+	parser := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	document := parser.Parse(text.NewReader(source))
+	// Walk fails only if the function does.
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -57,6 +63,8 @@ func parse(name string, source []byte) page {
 		case *ast.CodeSpan:
 			p.spans = append(p.spans, words(n, source))
 		case *ast.Link:
+			p.links = append(p.links, string(n.Destination))
+		case *ast.Image:
 			p.links = append(p.links, string(n.Destination))
 		case *ast.Heading:
 			p.anchors = append(p.anchors, anchor(words(n, source)))
@@ -79,18 +87,23 @@ func words(node ast.Node, source []byte) (all string) {
 
 var punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 
-// anchor is GitHub's for a heading.
+// anchor is the name by which a link on GitHub refers to a heading.
 func anchor(heading string) string {
-	return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+	plain := punctuation.ReplaceAllString(strings.ToLower(heading), "")
+	return strings.ReplaceAll(plain, " ", "-")
 }
 
-var continuation, comment = regexp.MustCompile(`\s*\\\n\s*`), regexp.MustCompile(`(^|\s)#.*`)
+var (
+	continuation = regexp.MustCompile(`\s*\\\n\s*`)
+	comment      = regexp.MustCompile(`(^|\s)#.*`)
+)
 
-// commands returns each on one line, without its comment.
+// commands returns the block's shell commands, each on one line and without its comment.
 func (b block) commands() (all []string) {
 	for line := range strings.Lines(continuation.ReplaceAllString(b.text, " ")) {
-		if line = strings.TrimSpace(comment.ReplaceAllString(line, "")); line != "" {
-			all = append(all, line)
+		command := strings.TrimSpace(comment.ReplaceAllString(line, ""))
+		if command != "" {
+			all = append(all, command)
 		}
 	}
 	return all

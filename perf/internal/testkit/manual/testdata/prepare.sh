@@ -30,6 +30,28 @@ for round in {1..7}; do
   echo "BenchmarkCollective/op=sendrecv/bytes=1024/ranks=2/nodes=1 $round 2048 ns/op"
 done >step.txt
 
+# samples NAME NANOSECONDS STEP prints ten made-up samples, which are STEP apart.
+samples() {
+  for i in {0..9}; do
+    echo "Benchmark$1 100 $(($2 + i * $3)) ns/op"
+  done
+}
+
+# One case that gets slower, one that is noisy, and one that stays the same.
+gemm=GEMM/impl=native/dtype=complex128/m=16/n=8/k=16/batch=4096
+{
+  printf 'backend: cpu\ndevice: made-up\nsampling: fresh-processes\n'
+  samples $gemm 1000000 2000
+  samples Bandwidth/op=copy/bytes=786432 5000 120
+  samples Bandwidth/op=dot/bytes=786432 4000 10
+} >before.txt
+{
+  head -n 3 before.txt
+  samples $gemm 1121000 2000
+  samples Bandwidth/op=copy/bytes=786432 5100 120
+  samples Bandwidth/op=dot/bytes=786432 4005 10
+} >after.txt
+
 # Other tools' files.
 cp all_reduce.log before.log
 cp all_reduce.log after.log
