@@ -90,7 +90,7 @@ func commandsAndOpenings(pages []page) []string {
 
 // exceptionKeys lists the commands and openings that exceptions_test.go refers to.
 func exceptionKeys() []string {
-	keys := slices.Concat(approximate, drawings, checkedInCI)
+	keys := slices.Concat(approximate, formulas, checkedInCI)
 	keys = slices.AppendSeq(keys, maps.Keys(exceptions))
 	keys = slices.AppendSeq(keys, maps.Keys(notRun))
 	return slices.AppendSeq(keys, maps.Keys(printedBy))
@@ -115,7 +115,7 @@ func follow(t *testing.T, s shell, p page) {
 			if match := pathComment.FindStringSubmatch(b.text); match != nil {
 				s.save(t, match[1], b.text)
 			}
-		case "json", "yaml":
+		case "json", "yaml", "mermaid":
 		default:
 			t.Errorf("a block is marked %s; commands are marked sh, and their output text", b.language)
 		}

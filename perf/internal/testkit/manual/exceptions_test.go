@@ -51,7 +51,9 @@ var exceptions = map[string]exception{
 	"kernelgate check ./sum --report report.html": {code: 1},
 	"go test -run '^$' -bench . ./sum":            {swap: []string{"go test", "KERNELGATE_MARGIN=400% go test"}},
 
-	"kernelgate record .":                     {before: `cp "$CHECKOUT"/ci/example/{scale.*,bench_test.go} .`},
+	// Without a precision the example needs no ceilings, which take long to measure.
+	"kernelgate record .": {before: `cp "$CHECKOUT"/ci/example/{scale.*,bench_test.go} . && sed -i 's/, Precision: device.Float32//' scale.go`},
+
 	"kernelgate compare before.txt after.txt": {code: 1},
 	`kernelgate run --backend cuda --device all > results/"$(hostname)".txt`: {
 		before: "rm -r baselines/stand-in*",
@@ -148,10 +150,17 @@ var printedBy = map[string]struct {
 // approximate are the blocks whose figures differ from run to run, or from machine to machine.
 var approximate = []string{
 	"with a lower",
+	"building ./sum measuring",
+	"REGRESSION 1 case:",
+	"PASS 1 case:",
+	"PASS 2 cases:",
+	"backend cpu class",
+	"pkg: github.com/kernelgate/kernelgate/kernels/bandwidth backend:",
+	"BenchmarkCollective/op=allreduce/bytes=1048576/ranks=2/nodes=1 4809 34948.7",
 }
 
-// drawings are the blocks that are not output, but diagrams or formulas.
-var drawings = []string{"perf/ the harness:", "Wilson D ψ(x)", "m = 0.9"}
+// formulas are the blocks that are not output, but formulas.
+var formulas = []string{"Wilson D ψ(x)", "m = 0.9"}
 
 // checkedInCI are the blocks that would take two builds of the command to print.
 // ci/example_test.go checks their words.

@@ -20,7 +20,7 @@ func opening(text string) string {
 // checkOutput looks for each line that a page shows in what its commands printed.
 func checkOutput(t *testing.T, s shell, shown, printed string) {
 	key := opening(shown)
-	if slices.Contains(drawings, key) || slices.Contains(checkedInCI, key) {
+	if slices.Contains(formulas, key) || slices.Contains(checkedInCI, key) {
 		return
 	}
 	if source, ok := printedBy[key]; ok {
@@ -51,18 +51,20 @@ func sameWords(shown, printed string) bool {
 var (
 	// figure is a word that starts with a number, or a commit's hash.
 	figure = regexp.MustCompile(`^[-+(]?\d|^[0-9a-f]{7,}\b`)
-	// machineLine is a line that describes the machine, with its label as the submatch.
-	machineLine = regexp.MustCompile(`^\s*(Measured:|Against:|cpu:|device:|goarch:)`)
+	// machineLine is a line that names the machine. Its submatch is the part before the name.
+	machineLine = regexp.MustCompile(`^\s*(Measured:|Against:|device:? |measuring .* on )`)
+	// remark is a tag such as [in-cache], or what follows the counts in a headline.
+	remark = regexp.MustCompile(`\[.*|;.*`)
 )
 
 // similarWords is for output that differs from run to run. The printed line must have the
-// shown words in the same order. It may have other figures and further words.
+// shown words in the same order. It may have other figures, other remarks and further words.
 func similarWords(shown, printed string) bool {
 	if match := machineLine.FindStringSubmatch(shown); match != nil {
 		shown = match[1]
 	}
-	wanted := strings.Fields(shown)
-	for _, word := range strings.Fields(printed) {
+	wanted := strings.Fields(remark.ReplaceAllString(shown, ""))
+	for _, word := range strings.Fields(remark.ReplaceAllString(printed, "")) {
 		if len(wanted) == 0 {
 			break
 		}
