@@ -9,9 +9,11 @@ import "regexp"
 // else the case that shell.sh sets. Our own kernels run for one round on the CPU, because
 // the stand-in driver is slow at them.
 var narrowings = []struct{ pattern, settings string }{
-	{`\./sum|--backend cpu --bench|^kernelgate list`, "KERNELGATE_CASE="},
+	// These commands are small as they stand, and their pages show what they print.
+	{`\./sum`, "KERNELGATE_CASE= KERNELGATE_BASELINES="},
+	{`--backend cpu --bench|--bench GEMM before.txt`, "KERNELGATE_CASE="},
 	{`^kernelgate (record|check) \.$`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE="},
-	{`--bench GEMM before.txt`, "KERNELGATE_CASE="},
+
 	{`--bench Training`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE= rounds=1"},
 	{`--case`, "KERNELGATE_BACKEND=cpu rounds=1"},
 	{`GEMM/native`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE=GEMM/impl=native/dtype=float32/m=8/n=8/k=8/batch=1 rounds=1"},
@@ -90,6 +92,7 @@ var exceptions = map[string]exception{
 
 	// These would take long as they stand.
 	"model=layers=8/width=256/batch=256":                       {swap: []string{"256", "4"}},
+	"kernelgate run --suite full --bench Training":             {swap: []string{"Training", "Training --model layers=2/width=8/batch=4"}},
 	"kernelgate calibrate":                                     {swap: []string{"calibrate", "calibrate --runs 1 --slowdowns 50%"}},
 	"kernelgate calibrate --gate check --runs 20":              {swap: []string{"20", "1 --slowdowns 50%"}},
 	"kernelgate calibrate --gate check --runs 20 --bench GEMM": {swap: []string{"20", "1 --slowdowns 50%"}},
@@ -99,7 +102,7 @@ var exceptions = map[string]exception{
 	},
 	"kernelgate tune --measure --bench 'Collective/allreduce////(ring|tree)'":               {swap: []string{"--measure", "--measure --sizes 1024 --channels 2"}},
 	"kernelgate record --case Dslash/op=dwf4/dtype=float32/L=24x24x24x48/Ls=16":             {swap: []string{"24x24x24x48", "4x4x4x8"}},
-	"kernelgate run --suite full --bench Training --model layers=12/width=1024/batch=512":   {swap: []string{"1024", "32", "512", "2"}},
+	"kernelgate run --suite full --bench Training --model layers=12/width=1024/batch=512":   {swap: []string{"layers=12", "layers=2", "1024", "32", "512", "2"}},
 	"KERNELGATE_SUITE=full go test -run '^$' -bench 'GEMM/native' -count 10 ./kernels/gemm": {swap: []string{"native", "cublas"}, prints: `PASS  1 case`},
 }
 
@@ -142,7 +145,8 @@ var printedBy = map[string]struct {
 	script string
 	code   int
 }{
-	"with a lower": {code: 1, script: `KERNELGATE_STANDIN='slow=1250 clock=1410 events=4 others=1' kernelgate check | sed 's/; attempts.*//'`},
+	"with a lower": {code: 1, script: `kernelgate record --from old.txt
+		KERNELGATE_STANDIN='slow=1250 clock=1410 events=4 others=1' kernelgate check | sed 's/; attempts.*//'`},
 	"Prediction: the training": {code: 1, script: `sed '/allreduce/s/ 1024 ns/ 1536 ns/' step.txt >slower.txt
 		kernelgate compare step.txt slower.txt --step dp=2/hp=1/pp=1/microbatches=1/layers=2/width=12/batch=12`},
 }
@@ -154,6 +158,8 @@ var approximate = []string{
 	"REGRESSION 1 case:",
 	"PASS 1 case:",
 	"PASS 2 cases:",
+	"GO driver 0.12080",
+	"REGRESSION results of",
 	"backend cpu class",
 	"pkg: github.com/kernelgate/kernelgate/kernels/bandwidth backend:",
 	"BenchmarkCollective/op=allreduce/bytes=1048576/ranks=2/nodes=1 4809 34948.7",

@@ -32,6 +32,8 @@ func checkOutput(t *testing.T, s shell, shown, printed string) {
 	if slices.Contains(approximate, key) {
 		matches = similarWords
 	}
+	// The scratch folder's module stands for the clone in which the reader works.
+	printed = strings.ReplaceAll(printed, "example.com/user", "github.com/kernelgate/kernelgate")
 	printedLines := strings.Split(printed, "\n")
 	var absent []string
 	for line := range strings.Lines(shown) {
@@ -50,7 +52,7 @@ func sameWords(shown, printed string) bool {
 
 var (
 	// figure is a word that starts with a number, or a commit's hash.
-	figure = regexp.MustCompile(`^[-+(]?\d|^[0-9a-f]{7,}\b`)
+	figure = regexp.MustCompile(`^[-+(]?(\d|[0-9a-f]{7,}\b)`)
 	// machineLine is a line that names the machine. Its submatch is the part before the name.
 	machineLine = regexp.MustCompile(`^\s*(Measured:|Against:|device:? |measuring .* on )`)
 	// remark is a tag such as [in-cache], or what follows the counts in a headline.
