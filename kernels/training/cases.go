@@ -1,6 +1,6 @@
 // Package training measures a training step of a multi-layer perceptron, with its
 // batch (dp), its layers' width (hp) and its depth (pp) split over ranks.
-// docs/training.md defines the cases.
+// docs/workloads.md defines the cases.
 package training
 
 import (

@@ -1,6 +1,6 @@
 // Package mlp describes the training step of a multi-layer perceptron on a grid of
 // ranks. BenchmarkTraining runs it, and kernelgate plan simulates it.
-// docs/training.md defines it.
+// docs/workloads.md defines it.
 package mlp
 
 import (

@@ -1,5 +1,5 @@
 // Package formats reads other tools' result files as cases with our names and units, and
-// writes some of those formats. It knows a file by its content. docs/importing.md has the
+// writes some of those formats. It knows a file by its content. docs/formats.md has the
 // mapping.
 //
 // To add a format, give it a Kind and an entry in the registry, both in registry.go. Put the

@@ -1,5 +1,5 @@
 // Package tuner turns measurements of collectives into rules for an NCCL tuner plugin,
-// and judges existing rules against new measurements. docs/tuning.md describes both.
+// and judges existing rules against new measurements. docs/clusters.md describes both.
 //
 // A conf is a file of rules. A rule (rule.go) gives the calls of one scope (scope.go) and one range
 // of sizes a choice: an algorithm, a protocol and a number of channels. The first rule that
