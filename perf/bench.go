@@ -124,31 +124,32 @@ func bench(b *testing.B, family string) (ran bool, err error) {
 		return false, err
 	}
 
-	checked, err := job.OpenAndCheck(b.Context(), o, job.CheckPlan{
+	check := job.Check{Plan: job.CheckPlan{
 		Rounds:         linesWanted(),
 		Advice:         "run it again while the machine is quieter, or with a larger KERNELGATE_BUDGET; or widen KERNELGATE_BOUND; or record again",
 		MeasureAnyway:  true,
 		IgnoreBaseline: !gated,
-	})
-	defer checked.Close()
-	if checked.Job != nil {
-		testRun.backend = checked.Job.Runner().Target.Backend
+	}}
+	defer check.Close()
+	err = check.Run(b.Context(), o)
+	if check.Job != nil {
+		testRun.backend = check.Job.Runner().Target.Backend
 	}
-	if checked.Samples != nil {
-		ran = replay(b, checked.Job, checked.Samples)
+	if check.Samples != nil {
+		ran = replay(b, check.Job, check.Samples)
 	}
 	switch {
 	case err != nil:
 		return ran, err
-	case checked.Verdict != nil:
-		return ran, conclude(checked.Verdict)
-	case checked.Samples == nil: // no case of this family is selected
+	case check.Verdict != nil:
+		return ran, conclude(check.Verdict)
+	case check.Samples == nil: // no case of this family is selected
 		return false, nil
 	case !gated:
 		testLog().Printf("nothing was gated, as %s is off", gateVariable)
 		return ran, nil
 	}
-	return ran, conclude(noBaselineVerdict(checked.Job, family))
+	return ran, conclude(noBaselineVerdict(check.Job, family))
 }
 
 func noBaselineVerdict(j *job.Job, family string) *gate.Report {

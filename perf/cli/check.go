@@ -48,18 +48,19 @@ func (a *app) check() *cobra.Command {
 			return err
 		}
 
-		checked, err := job.OpenAndCheck(ctx, o, steps)
-		defer checked.Close()
-		if checked.InitFailed {
+		check := job.Check{Plan: steps}
+		defer check.Close()
+		err := check.Run(ctx, o)
+		if check.InitFailed {
 			a.code = exitFailed
 		}
-		if verdict := checked.Verdict; verdict != nil {
-			verdict.Impact = impact.Predict(a.input(), verdict, checked.Job.Baseline().Cases, o.Policy.Rules)
+		if verdict := check.Verdict; verdict != nil {
+			verdict.Impact = impact.Predict(a.input(), verdict, check.Job.Baseline().Cases, o.Policy.Rules)
 			o.NoteEdits(verdict)
 			suggestRepeats(verdict, cmd, packages)
 			err = reports.write(report.Of(verdict), verdict.ExitCode())
 		}
-		saveErr := output.SaveSamples(*save, checked.Samples, a.log)
+		saveErr := output.SaveSamples(*save, check.Samples, a.log)
 		return o.NameBaseIn(errors.Join(err, saveErr))
 	}
 	return cmd

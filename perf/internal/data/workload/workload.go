@@ -22,7 +22,7 @@ func Parse(text string) (Workload, error) {
 	var stepFields []string
 	for _, field := range strings.FieldsFunc(text, func(r rune) bool { return r == '/' || r == ',' }) {
 		key, value, _ := strings.Cut(strings.TrimSpace(field), "=")
-		isOption, err := w.Options.set(key, value)
+		isOption, err := w.set(key, value)
 		if err != nil {
 			return w, err
 		}

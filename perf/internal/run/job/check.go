@@ -24,8 +24,11 @@ type CheckPlan struct {
 	IgnoreBaseline bool
 }
 
-// Checked is as much of a check as was done. A field is nil if its step was not reached.
-type Checked struct {
+// A Check is the whole of one check, for the command and for go test alike.
+type Check struct {
+	Plan CheckPlan
+
+	// Run sets these. One stays nil if its step was not reached.
 	Job     *Job
 	Samples *result.Set
 	Verdict *gate.Report
@@ -36,61 +39,58 @@ type Checked struct {
 }
 
 // Close releases the devices.
-func (c *Checked) Close() {
+func (c *Check) Close() {
 	if c.release != nil {
 		c.release()
 	}
 }
 
-// OpenAndCheck is the whole of a check, for the command and for go test alike. It opens the
-// device, locks it, refuses one that the baseline cannot judge, measures, and judges.
-//
-// The result is never nil, even with an error. The caller reports it, and then closes it.
-func OpenAndCheck(ctx context.Context, o Options, plan CheckPlan) (*Checked, error) {
-	c := &Checked{}
+// Run opens the device, locks it, refuses one that the baseline cannot judge, measures, and judges.
+// After an error, too, the caller reports as much as was done, and then calls Close.
+func (c *Check) Run(ctx context.Context, o Options) error {
 	open := OpenWithBaseline
-	if plan.IgnoreBaseline {
+	if c.Plan.IgnoreBaseline {
 		open = Open
 	}
 	j, err := open(ctx, o)
 	if err != nil {
-		return c, err
+		return err
 	}
 	c.Job = j
 	if j.Empty() && o.OnePackage { // the pattern may be meant for another package
-		return c, nil
+		return nil
 	}
 	c.release, err = j.Lock(ctx)
 	if err != nil {
-		return c, err
+		return err
 	}
 
 	c.Verdict = j.FallbackRefusal(ctx)
 	if c.Verdict != nil {
-		return c, nil
+		return nil
 	}
-	if plan.Init {
+	if c.Plan.Init {
 		recorded, err := j.recordIfAbsent(ctx)
 		c.InitFailed = HasFailure(recorded)
 		if err != nil {
-			return c, err
+			return err
 		}
 	}
-	if plan.MeasureAnyway && !j.HasBaseline() {
-		c.Samples, err = j.Run(ctx, plan.Rounds, nil)
-		return c, err
+	if c.Plan.MeasureAnyway && !j.HasBaseline() {
+		c.Samples, err = j.Run(ctx, c.Plan.Rounds, nil)
+		return err
 	}
 	c.Verdict = j.Refusal()
 	if c.Verdict != nil {
-		return c, nil
+		return nil
 	}
 
-	c.Verdict, c.Samples, err = j.checkWithTurns(ctx, plan.Rounds)
+	c.Verdict, c.Samples, err = j.checkWithTurns(ctx, c.Plan.Rounds)
 	if err != nil {
-		return c, err
+		return err
 	}
-	c.Verdict.Advise(plan.Advice)
-	return c, nil
+	c.Verdict.Advise(c.Plan.Advice)
+	return nil
 }
 
 // recordIfAbsent records a baseline unless there is one, and returns what it measured.

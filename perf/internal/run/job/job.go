@@ -2,7 +2,7 @@
 // rounds of samples, and check or record them.
 //
 // Settings come from flags and variables. Options add the programs that have the cases.
-// A Job is those cases on one device. OpenAndCheck goes the whole way from Options to a
+// A Job is those cases on one device. Check.Run goes the whole way from Options to a
 // verdict, and is the place to start reading.
 package job
 

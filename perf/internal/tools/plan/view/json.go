@@ -41,9 +41,10 @@ type (
 )
 
 func (v view) writeJSON(w io.Writer) error {
+	model := v.Model
 	out := jsonPlan{
 		Schema:    1,
-		Model:     v.Model.String(),
+		Model:     model.String(),
 		Devices:   v.Devices,
 		Profile:   v.Profile.Name,
 		Impl:      v.Profile.Impl,
