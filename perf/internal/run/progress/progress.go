@@ -1,5 +1,5 @@
-// Package progress tells a person what a run is doing: a bar on a terminal, and
-// plain lines anywhere else.
+// Package progress tells a person what a run is doing. On a terminal, one line of progress
+// is rewritten in place. Anywhere else, a new line is added now and then.
 package progress
 
 import (
@@ -9,14 +9,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/kernelgate/kernelgate/perf/internal/text/escape"
 )
 
-// lineInterval is how often a log that is not a terminal gets a line of progress.
-const lineInterval = 10 * time.Second
+// How often progress is shown, at most.
+const (
+	terminalInterval = 200 * time.Millisecond
+	lineInterval     = 10 * time.Second
+)
+
+// eraseLine takes a terminal's cursor to the start of its line, and empties the line.
+const eraseLine = "\r\x1b[K"
 
 // A Log serves one goroutine. It ignores write errors, because a run can go on without showing its progress.
 type Log struct {
@@ -26,26 +31,27 @@ type Log struct {
 	now      func() time.Time
 
 	// These describe the current stage.
-	bar         *progressbar.ProgressBar // nil unless w is a terminal
 	done, steps int
 	began       time.Time
-	lastLine    time.Time // when progress was last logged as a line
+	lastShown   time.Time
+	onScreen    bool // the terminal's last line is the line of progress
 }
 
 // New returns a Log that starts each line with indent.
 func New(w io.Writer, indent string) *Log {
-	return &Log{w: w, indent: indent, terminal: canDrawBar(w), now: time.Now}
+	return &Log{w: w, indent: indent, terminal: isTerminal(w), now: time.Now}
 }
 
-func canDrawBar(w io.Writer) bool {
+func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// Clear makes room on the terminal for other output. The next Step redraws the bar.
+// Clear makes room on the terminal for other output. A later Step shows the progress again.
 func (l *Log) Clear() {
-	if l.bar != nil {
-		_ = l.bar.Clear()
+	if l.onScreen {
+		_, _ = io.WriteString(l.w, eraseLine)
+		l.onScreen = false
 	}
 }
 
@@ -65,21 +71,10 @@ func (l *Log) Begin(steps int, format string, args ...any) {
 	l.done = 0
 	l.steps = steps
 	l.began = l.now()
-	l.lastLine = l.began
-	if l.terminal {
-		l.bar = progressbar.NewOptions(steps,
-			progressbar.OptionSetWriter(l.w),
-			progressbar.OptionSetWidth(30),
-			progressbar.OptionSetPredictTime(false),
-			progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionThrottle(200*time.Millisecond),
-			progressbar.OptionShowDescriptionAtLineEnd(),
-			progressbar.OptionClearOnFinish(),
-		)
-	}
+	l.lastShown = l.began
 }
 
-// Step counts n steps as done. The bar is drawn only here, between cases, so
+// Step counts n steps as done. Progress is shown only here, between cases, so
 // that it takes no time from a measurement.
 func (l *Log) Step(n int) {
 	l.done += n
@@ -89,19 +84,19 @@ func (l *Log) Step(n int) {
 	now := l.now()
 	perStep := now.Sub(l.began) / time.Duration(l.done)
 	left := (perStep * time.Duration(l.steps-l.done)).Round(time.Second)
-	if l.bar != nil {
-		l.bar.Describe(fmt.Sprintf("about %v left", left))
-		_ = l.bar.Set(l.done)
-	} else if now.Sub(l.lastLine) >= lineInterval {
-		l.lastLine = now
-		l.Printf("%d%% done, about %v left", 100*l.done/l.steps, left)
+	status := fmt.Sprintf("%d%% done, about %v left", 100*l.done/l.steps, left)
+
+	waited := now.Sub(l.lastShown)
+	switch {
+	case l.terminal && waited >= terminalInterval:
+		_, _ = io.WriteString(l.w, eraseLine+l.indent+status)
+		l.onScreen = true
+		l.lastShown = now
+	case waited >= lineInterval:
+		l.Printf("%s", status)
+		l.lastShown = now
 	}
 }
 
-// End removes the bar.
-func (l *Log) End() {
-	if l.bar != nil {
-		_ = l.bar.Finish()
-		l.bar = nil
-	}
-}
+// End ends the stage.
+func (l *Log) End() { l.Clear() }

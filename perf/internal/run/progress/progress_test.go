@@ -27,6 +27,6 @@ func TestALogGetsAFewPlainLines(t *testing.T) {
 	assert.Equal(t, "  measuring 2 cases\n  40% done, about 18s left\n  80% done, about 6s left\n", stage(false))
 }
 
-func TestATerminalGetsABarThatIsRemoved(t *testing.T) {
-	assert.Regexp(t, `^  measuring 2 cases\n.*\r.*about 27s left.*\r +\r$`, stage(true))
+func TestATerminalGetsOneLineThatIsErased(t *testing.T) {
+	assert.Regexp(t, `^  measuring 2 cases\n\r\x1b\[K  10% done, about 27s left\r.*90% done, about 3s left\r\x1b\[K$`, stage(true))
 }
