@@ -4,7 +4,7 @@
 #
 #     eval "$(ci/install-tools.sh)"
 #
-# It needs micromamba, and Debian's apt for MPI, likwid-bench, Chromium, zip and the arm64 compiler and emulator.
+# It needs micromamba, and Debian's apt for MPI, likwid-bench, Chromium, zip, ccache and the arm64 compiler and emulator.
 set -euo pipefail
 
 tools=${KERNELGATE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/kernelgate/tools}
@@ -33,12 +33,12 @@ conda nccl --no-deps nccl=2.30.7.1
 conda lint golangci-lint=2.12.2 clang-format=22.1.6 actionlint=1.7.12 shellcheck=0.11.0
 conda peers 'libopenblas=0.3.34=pthreads*' libxsmm=1.17 # 2.0 is built for a newer glibc than Debian 12's
 
-if ! hash aarch64-linux-gnu-gcc qemu-aarch64 mpirun.openmpi mpirun.mpich mpicc.openmpi likwid-bench chromium zip unzip 2>/dev/null; then
+if ! hash aarch64-linux-gnu-gcc qemu-aarch64 mpirun.openmpi mpirun.mpich mpicc.openmpi likwid-bench chromium zip unzip ccache 2>/dev/null; then
   sudo=()
   [[ $EUID == 0 ]] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user openmpi-bin libopenmpi-dev mpich likwid chromium zip unzip >&2
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user openmpi-bin libopenmpi-dev mpich likwid chromium zip unzip ccache >&2
 fi
 
 printf 'export KERNELGATE_TOOLS=%q\n' "$tools"

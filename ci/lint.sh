@@ -13,8 +13,7 @@ workspace=$(mktemp -d)
 trap 'rm -rf "$workspace"' EXIT
 export GOWORK=$workspace/go.work
 go work init "$PWD" "$PWD/ci/example"
-go vet ./... ./ci/example/...
-golangci-lint run ./... ./ci/example/... # it runs gofmt too
+golangci-lint run ./... ./ci/example/... # it runs go vet and gofmt too
 
 sources '*.c' '*.h' '*.cc' '*.cu' | xargs -0 clang-format --dry-run -Werror
 sources '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck

@@ -5,7 +5,7 @@
 #
 # Linux's are built with cgo, and measure; the others only read results.
 # CC_FOR_linux_ARCH names a C compiler, CGO_CFLAGS_FOR_linux_ARCH gives it flags,
-# and BUILDFLAGS takes the place of -trimpath.
+# BUILDFLAGS takes the place of -trimpath, and FLAG_WITHOUT_CGO is one more flag for the other systems.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 umask 022
@@ -44,12 +44,13 @@ need() {
 
 # build TARGET FILE
 build() {
-  local settings=(CGO_ENABLED=0) cflags=CGO_CFLAGS_FOR_${1/\//_}
+  local settings=(CGO_ENABLED=0) cflags=CGO_CFLAGS_FOR_${1/\//_} more=(${FLAG_WITHOUT_CGO:+"$FLAG_WITHOUT_CGO"})
   if [[ $1 == linux/* ]]; then
     settings=(CGO_ENABLED=1 "CC=$(compiler "$1")" "CGO_CFLAGS=${!cflags:-$(go env CGO_CFLAGS)}")
+    more=()
   fi
   env GOOS="${1%/*}" GOARCH="${1#*/}" "${settings[@]}" \
-    go build -buildvcs=auto -ldflags=-s "${flags[@]}" -o "$2" ./ci/kernelgate
+    go build -buildvcs=auto -ldflags=-s "${flags[@]}" "${more[@]}" -o "$2" ./ci/kernelgate
 }
 
 [[ $host == linux/* ]] || fail "it runs on Linux; here, use go build ./ci/kernelgate"

@@ -4,7 +4,7 @@ package dslash
 
 /*
 #cgo CFLAGS: -O3 -I${SRCDIR}/../../perf/cpu
-#cgo asan CFLAGS: -O1
+#cgo asan CFLAGS: -Og
 #cgo kernelgate_wide CFLAGS: -DKG_WIDE -w
 #include "dslash.h"
 */

@@ -72,7 +72,9 @@ func TestARegressionUnderALauncherFailsTheJob(t *testing.T) {
 
 		// As if another build had recorded it. This one could not be slower than itself.
 		environment := filepath.Join(c.folder, "baselines/local/environment.csv")
-		recorded := regexp.MustCompile(`,[0-9a-f]{16},`).ReplaceAllString(c.read("baselines/local/environment.csv"), ",0123456789abcdef,")
+		recorded := c.read("baselines/local/environment.csv")
+		binary := regexp.MustCompile(`,[0-9a-f]{16},`).FindString(recorded) // its column is before those of libraries
+		recorded = strings.ReplaceAll(recorded, binary, ",0123456789abcdef,")
 		require.NoError(c, os.WriteFile(environment, []byte(recorded), 0o600))
 		code, stdout, _ = c.run("FAKE=6=slow@1 check --bench Fake/n=6")
 		assert.Contains(c, stdout, "the ranks of a launcher hold one program each")

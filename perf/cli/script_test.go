@@ -61,13 +61,14 @@ func TestScripts(t *testing.T) {
 	driver := standin.Folder(t)
 	here, err := os.Getwd()
 	require.NoError(t, err)
-	goSettings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	goVariables := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_CFLAGS"}
+	goSettings, err := exec.Command("go", append([]string{"env"}, goVariables...)...).Output()
 	require.NoError(t, err)
 	testscript.Run(t, testscript.Params{
 		Files: scriptFiles(t), RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			e.Vars = append(e.Vars, environment(driver, e.WorkDir)...)
-			for i, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
+			for i, name := range goVariables {
 				e.Setenv(name, strings.Split(string(goSettings), "\n")[i])
 			}
 			e.Setenv("GOFLAGS", e.Getenv("GOFLAGS")+" -ldflags=-s") // without symbols, linking is quicker
