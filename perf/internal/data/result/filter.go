@@ -36,6 +36,9 @@ var (
 	packageEnd  = regexp.MustCompile(`^(ok  |FAIL)\t(\S+)`)
 	resultTail  = regexp.MustCompile(`(^\s*|Benchmark\S*\s+)\d+\s+[-+.\deE]+\s+ns/op|\d+\t\s*[.\d]+ ns/op`)
 	resultStart = regexp.MustCompile(`^\S+\s+\d+\s+[-+.\deE]+\s+\S`)
+	wholeResult = regexp.MustCompile(`^\S+\s+\d+(\s+([-+]?[.\d][-+.\deE]*|NaN|[-+]Inf)\s+\S+)+\s*$`)
+	cutResult   = regexp.MustCompile(`^Benchmark\S+\s+\d+(\s+[-+.\deE]+\s+\S+)*(\s+[-+.\deE]+)?\s*$`)
+	proseStart  = regexp.MustCompile(`^Benchmark(s|ed|er|ing)\pP*\s`)
 	configLine  = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(\s|$)`)
 	unitLine    = regexp.MustCompile(`^Unit\s+\S+\s+\S+=`)
 )
@@ -45,12 +48,21 @@ const (
 	messageIndent = "    " // go test puts it before what a benchmark logs
 )
 
-// isResult reports whether a line starts with a benchmark's name. As in go test,
-// "Benchmarking" is none.
+// isResult reports whether a line starts with a benchmark's name. go test writes no name
+// that goes on in lower case, but other programs do. Prose starts so too, so such a line has
+// to be a whole result.
 func isResult(line []byte) bool {
 	rest, ok := bytes.CutPrefix(line, []byte("Benchmark"))
-	first, _ := utf8.DecodeRune(rest)
-	return ok && !unicode.IsLower(first)
+	if !ok {
+		return false
+	}
+	if first, _ := utf8.DecodeRune(rest); !unicode.IsLower(first) {
+		return true
+	}
+	if proseStart.Match(line) && !bytes.Contains(line, []byte(Time)) {
+		return false
+	}
+	return wholeResult.Match(line)
 }
 
 // matchOutcome returns outcomeLine's submatches, or nil.
@@ -108,6 +120,8 @@ func (f *lineFilter) handle(line []byte) error {
 		}
 	case isResult(line):
 		return f.passResult(line)
+	case !f.lines.Ended && cutResult.Match(line) && !proseStart.Match(line):
+		return errors.New("the file is cut off in a result line")
 	case bytes.Contains(line, []byte("ns/op")) && resultTail.Match(line):
 		return errors.New("broken result line: other output has split it or come before it")
 	case isCrash(line):
