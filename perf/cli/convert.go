@@ -15,15 +15,7 @@ func (a *app) convert() *cobra.Command {
 		Short: "Print a result file in another format",
 		Long: `Print a result file in another format. FILE is known by its content, and may be a class's folder, or - for standard input.
 
-  Reads                                            Writes, with --to
-  Go benchmark text, go test -json                 bench
-  Grid's Benchmark_usqcd.csv                       usqcd
-  logs of nccl-tests and rccl-tests
-  the NCCL tuner's measurements                    tuner
-  the table of Adam's schedules                    adam
-  DistIR's grid search                             grid
-  a telemetry summary, nvidia-smi --format=csv     telemetry
-
+` + formatsTable() + `
 The exit code is 1 if the file has a case that failed, and 3 if its run did not finish.`,
 		Example: "  kernelgate convert all_reduce.log --collective allreduce\n" +
 			"  kernelgate convert full.txt --to usqcd > Benchmark_usqcd.csv\n" +
@@ -68,4 +60,15 @@ The exit code is 1 if the file has a case that failed, and 3 if its run did not 
 		return err
 	}
 	return cmd
+}
+
+// formatsTable lists the formats that convert reads, and the names of those that it writes.
+func formatsTable() string {
+	const row = "  %-48s %s"
+	lines := []string{fmt.Sprintf(row, "Reads", "Writes, with --to")}
+	for _, format := range formats.Descriptions() {
+		line := fmt.Sprintf(row, format.Title, format.To)
+		lines = append(lines, strings.TrimRight(line, " "))
+	}
+	return strings.Join(lines, "\n") + "\n"
 }

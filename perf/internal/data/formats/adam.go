@@ -11,6 +11,19 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
+// Adam is the published table of Adam's schedules.
+const Adam Kind = "adam"
+
+var adamEntry = format{
+	kind:      Adam,
+	title:     "the table of Adam's schedules",
+	isHeader:  adamFormat.Matcher().Match,
+	resembles: keyMatches(`allreduceadam|fusedadam`),
+	read:      readAdam,
+	write:     writeAdam,
+	caveat:    "the Adam table has bus bandwidth, of 64 ranks unless --world says otherwise; times are worked out from it",
+}
+
 // The Adam table has a row for each number of float32 parameters, and a column for each
 // schedule of the optimizer's step. A cell is bus bandwidth in GiB/s. The table does not say
 // how many ranks there were; it was published for 64.

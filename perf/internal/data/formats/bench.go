@@ -9,6 +9,28 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
+// Bench is Go benchmark text.
+const Bench Kind = "bench"
+
+var benchEntry = format{
+	kind:      Bench,
+	title:     "Go benchmark text",
+	isOwnLine: result.StartsResults,
+	resembles: resemblesBench,
+	read:      readBench,
+	write:     writeBench,
+}
+
+// Events is the output of go test -json.
+const Events Kind = "go-test-json"
+
+var eventsEntry = format{
+	kind:      Events,
+	title:     "go test -json",
+	isOwnLine: result.IsEvent,
+	read:      readBench,
+}
+
 func resemblesBench(line, _ string) bool {
 	return strings.Contains(line, "ns/op") || strings.HasPrefix(line, "Benchmark") || strings.HasPrefix(line, `{"Time":`)
 }

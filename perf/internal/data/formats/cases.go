@@ -3,11 +3,13 @@ package formats
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
@@ -67,6 +69,16 @@ func fromDigits(digits string) int64 {
 // matches that of no run of ours.
 func configOf(kind Kind) result.Config {
 	return result.Config{result.ImportedFrom: string(kind), result.Device: result.Unknown}
+}
+
+var amdDevice = regexp.MustCompile(`AMD|Instinct|Radeon|Vega|gfx\d`)
+
+// backendOfGPU tells a GPU's backend from its name.
+func backendOfGPU(name string) string {
+	if amdDevice.MatchString(name) {
+		return result.ROCm
+	}
+	return device.CUDA
 }
 
 func value(v float64, unit string) result.Value { return result.Value{Value: v, Unit: unit} }

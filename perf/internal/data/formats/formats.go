@@ -2,10 +2,10 @@
 // writes some of those formats. It knows a file by its content. docs/formats.md has the
 // mapping.
 //
-// To add a format, give it a Kind and an entry in the registry, both in registry.go. Put the
-// functions that the entry names in a file of their own; grid.go is the shortest example.
-// The commands that read results then take the format, and convert --to offers it if the
-// entry has a write function.
+// To add a format, write a file with its Kind, its entry and the functions that the entry
+// names, and list the entry in registry.go. grid.go is the shortest example of a table, and
+// pytest.go of JSON. The commands that read results then take the format, and convert --to
+// offers it if the entry has a write function.
 package formats
 
 import (
@@ -39,6 +39,8 @@ type File struct {
 	set          *result.Set
 	// failedOn has the configuration of a log's failed cases, which may have no sample to hold it.
 	failedOn map[result.ID]result.Config
+	// namesakes counts the benchmarks that came after the first of each name.
+	namesakes map[result.ID]int
 }
 
 // FromSet makes a File of results that came from elsewhere, such as a baseline.
@@ -58,15 +60,20 @@ func Read(r io.Reader, name string, o Options) (*File, error) {
 
 // ReadAs takes the kind and the reader that Recognise returned.
 func ReadAs(kind Kind, r io.Reader, name string, o Options) (*File, error) {
-	read := formatOf(kind).read
+	entry := formatOf(kind)
+	read := entry.read
+	if entry.readJSON != nil {
+		read = readDocuments
+	}
 	if read == nil {
 		return nil, fmt.Errorf("%s: %w", name, errUnknown)
 	}
 	f := &File{
-		Kind:     kind,
-		Name:     name,
-		set:      &result.Set{Better: map[string]string{}},
-		failedOn: map[result.ID]result.Config{},
+		Kind:      kind,
+		Name:      name,
+		set:       &result.Set{Better: map[string]string{}},
+		failedOn:  map[result.ID]result.Config{},
+		namesakes: map[result.ID]int{},
 	}
 	if err := read(f, r, o); err != nil {
 		return nil, err
@@ -75,6 +82,12 @@ func ReadAs(kind Kind, r io.Reader, name string, o Options) (*File, error) {
 		return nil, fmt.Errorf("%s: %w but for its header", name, result.ErrEmpty)
 	}
 	return f, nil
+}
+
+func (f *File) errorAt(line int, err error) error { return fmt.Errorf("%s:%d: %w", f.Name, line, err) }
+
+func (f *File) warnAt(line int, warning string) {
+	f.Warnings = append(f.Warnings, fmt.Sprintf("%s:%d: %s", f.Name, line, warning))
 }
 
 // Set returns the file's rows as cases.

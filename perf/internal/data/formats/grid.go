@@ -10,6 +10,19 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
+// Grid is the table of DistIR's grid search.
+const Grid Kind = "grid"
+
+var gridEntry = format{
+	kind:      Grid,
+	title:     "DistIR's grid search",
+	isHeader:  gridFormat.Matcher().Match,
+	resembles: keyMatches(`[dhp]pdegree`),
+	read:      readGrid,
+	write:     writeGrid,
+	caveat:    "the grid search was taken to be of DistIR's published model, " + gridModel,
+}
+
 // DistIR's grid search has a row for each way to parallelise a training step, with its
 // samples a second. The table does not name its model; it was published for this one.
 const (

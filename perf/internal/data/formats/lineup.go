@@ -45,7 +45,7 @@ func hasImports(set *result.Set) bool { return len(set.Settings(result.ImportedF
 // HasNoBuiltinCase reports whether a case is a log's row that did not fail, and that no run
 // of ours has: one that is in place, or of size 0.
 func HasNoBuiltinCase(c *result.Case) bool {
-	if !c.Imported() || c.Failure != "" {
+	if !c.Imported() || c.Failure != "" || IsToolPkg(c.Pkg) {
 		return false
 	}
 	name := casename.Name(c.Name)

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
-	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
@@ -50,12 +48,6 @@ func (f *File) addTests(tests []*ncclTest, o Options) error {
 		}
 	}
 	return nil
-}
-
-func (f *File) errorAt(line int, err error) error { return fmt.Errorf("%s:%d: %w", f.Name, line, err) }
-
-func (f *File) warnAt(line int, warning string) {
-	f.Warnings = append(f.Warnings, fmt.Sprintf("%s:%d: %s", f.Name, line, warning))
 }
 
 // unnamedCollective is the collective of a test that does not name its own. index counts
@@ -123,8 +115,6 @@ func (t *ncclTest) world(given comm.World) (ranks int, name string) {
 	return ranks, name
 }
 
-var amdDevice = regexp.MustCompile(`AMD|Instinct|Radeon|Vega|gfx\d`)
-
 // configuration is what the log says of the test's hardware and of NCCL's settings.
 func (t *ncclTest) configuration() result.Config {
 	var hosts, devices []string
@@ -136,10 +126,7 @@ func (t *ncclTest) configuration() result.Config {
 	maps.Copy(config, t.config)
 	config[result.Host] = joinDistinct(hosts, "+")
 	config[result.Device] = cmp.Or(joinDistinct(devices, " and "), result.Unknown)
-	config[result.Backend] = device.CUDA
-	if amdDevice.MatchString(config[result.Device]) {
-		config[result.Backend] = result.ROCm
-	}
+	config[result.Backend] = cmp.Or(config[result.Backend], backendOfGPU(config[result.Device]))
 	if least := config["nccl-min-nchannels"]; least == config["nccl-max-nchannels"] {
 		config[channelsKey] = least
 	}
@@ -188,7 +175,7 @@ func (f *File) addRows(t *ncclTest, ranks int, world string) error {
 		}
 		id := idOf("Collective/op=%s/bytes=%d/%s%s", t.collective, row.bytes, world, t.extraFields(row, oneType))
 		for i, m := range row.timings {
-			if i == 1 || t.config[onlyInPlaceKey] != "" {
+			if i == 1 || row.inPlace || t.config[onlyInPlaceKey] != "" {
 				id.Name += inPlace
 			}
 			c := f.set.Case(id)
@@ -196,8 +183,8 @@ func (f *File) addRows(t *ncclTest, ranks int, world string) error {
 				c.Failure = fmt.Sprintf("line %d: %s", row.line, fault)
 				f.failedOn[id] = config
 			}
-			// A row may take no time if it has no bytes or one rank, or in its second timing.
-			mustTakeTime := row.bytes > 0 && ranks != 1 && i == 0
+			// A row may take no time if it has no bytes or one rank, or in place.
+			mustTakeTime := row.bytes > 0 && ranks != 1 && i == 0 && !row.inPlace
 			switch {
 			case m.us > 0:
 				sample := result.Sample{Iterations: t.iterations, Values: m.values(row.bytes, ranks), Config: config}

@@ -11,6 +11,17 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
+// NCCLTests is a log of nccl-tests or rccl-tests.
+const NCCLTests Kind = "nccl-tests"
+
+var ncclLogEntry = format{
+	kind:      NCCLTests,
+	title:     "logs of nccl-tests and rccl-tests",
+	isOwnLine: startsNCCLLog,
+	resembles: resemblesNCCLLog,
+	read:      readNCCLLog,
+}
+
 // A log of nccl-tests or rccl-tests is read in two steps. This file splits it into tests,
 // with the help of nccl_row.go for their tables and nccl_messages.go for what NCCL itself
 // prints. Then nccl_cases.go makes cases of the tests.

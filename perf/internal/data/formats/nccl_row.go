@@ -64,6 +64,7 @@ type logRow struct {
 	dtype, redop, root string
 	timings            []timing
 	choice             choice
+	inPlace            bool // its only timing is; for the files that have a row for each timing
 }
 
 // A choice is how NCCL ran a row. Its fields are empty unless the table prints them.

@@ -39,6 +39,9 @@ func Recognise(r io.Reader, name string) (kind Kind, whole io.Reader, err error)
 		}
 	})
 	whole = io.MultiReader(&head, r)
+	if kind == "" && wrongFile == nil && guessed == "" && head.Len() < maxSearched {
+		wrongFile = explainBrokenJSON(head.Bytes(), name)
+	}
 	switch {
 	case kind != "" || err != nil:
 		return kind, whole, err
@@ -48,8 +51,8 @@ func Recognise(r io.Reader, name string) (kind Kind, whole io.Reader, err error)
 	return "", whole, fmt.Errorf("%s: %w", name, errUnknown)
 }
 
-// Identify reads up to the first line that only one format has, within 256 MiB.
-// Without one it returns "".
+// Identify reads up to the first line that only one format has, or that completes the
+// signature of a JSON format, within 256 MiB. Without one it returns "".
 func Identify(r io.Reader, name string) (Kind, error) {
 	return identify(r, name, func(*result.Lines, string) {})
 }
@@ -59,8 +62,14 @@ func Identify(r io.Reader, name string) (Kind, error) {
 func identify(r io.Reader, name string, undecided func(lines *result.Lines, key string)) (Kind, error) {
 	lines := result.NewLines(r, name)
 	searched := 0
+	keys := keySet{}
 	for searched < maxSearched && lines.Next() {
 		searched += len(lines.Text) + 1
+		if grew := keys.addFrom(lines.Text); grew {
+			if kind := keys.kind(); kind != "" {
+				return kind, nil
+			}
+		}
 		for _, f := range registry {
 			if f.isOwnLine != nil && f.isOwnLine(lines.Text) {
 				return f.kind, nil

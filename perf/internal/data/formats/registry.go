@@ -4,32 +4,22 @@ import (
 	"io"
 	"regexp"
 	"slices"
-
-	"github.com/kernelgate/kernelgate/perf/internal/data/ncclsweep"
-	"github.com/kernelgate/kernelgate/perf/internal/data/result"
-	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 )
 
 // A Kind is a format, by the name that convert --to and result.ImportedFrom have for it.
 type Kind string
 
-// The kinds.
-const (
-	Bench     Kind = "bench"
-	Events    Kind = "go-test-json"
-	USQCD     Kind = "usqcd"
-	NCCLTests Kind = "nccl-tests"
-	Tuner     Kind = "tuner"
-	Adam      Kind = "adam"
-	Grid      Kind = "grid"
-	Telemetry Kind = "telemetry"
-	SMI       Kind = "nvidia-smi"
-)
-
-// A format says how to recognise, read and write one kind of file. It needs kind, read, and
-// either isOwnLine or isHeader. The other fields are optional.
+// A format says how to recognise, read and write one kind of file. It needs kind and title.
+// A JSON format also needs signatures and readJSON. Any other needs read, and either isOwnLine
+// or isHeader. The other fields are optional.
 type format struct {
-	kind Kind
+	kind  Kind
+	title string // for convert --help
+
+	// signatures are sets of JSON keys. Only this format's documents have all keys of a set.
+	signatures [][]string
+	// readJSON adds the cases of a file's documents to f.set.
+	readJSON func(f *File, documents []document, o Options) error
 
 	// isOwnLine reports whether a line can only be from this format. It is for formats that
 	// are not tables.
@@ -48,75 +38,31 @@ type format struct {
 
 	// caveat is a note for every comparison that has cases from this format.
 	caveat string
+	// kindIsPkg says that the cases are a tool's own, and have kind as their pkg line.
+	kindIsPkg bool
 }
 
-// registry lists every format. Where a line fits several, the first one wins, and isOwnLine
-// is asked of all before isHeader is asked of any.
+// registry lists every format. Where a line fits several, the first one wins. All
+// signatures are tried first, then every isOwnLine, and then every isHeader.
 var registry = []format{
-	{
-		kind:      Telemetry,
-		isHeader:  telemetry.SummaryFormat.Matcher().Match,
-		resembles: keyMatches(`(utilpct|powerw|clockmhz)(mean|p95|max)`),
-		read:      readTelemetry,
-		write:     writeTelemetry,
-		caveat:    telemetryCaveat,
-	},
-	{
-		kind:      Tuner,
-		isHeader:  ncclsweep.Format.Matcher().Match,
-		resembles: keyMatches(`pipeopsregbuff|collectivesizebytes|algorithmprotocol`),
-		read:      readTuner,
-		write:     writeTuner,
-	},
-	{
-		kind:      Grid,
-		isHeader:  gridFormat.Matcher().Match,
-		resembles: keyMatches(`[dhp]pdegree`),
-		read:      readGrid,
-		write:     writeGrid,
-		caveat:    "the grid search was taken to be of DistIR's published model, " + gridModel,
-	},
-	{
-		kind:      Adam,
-		isHeader:  adamFormat.Matcher().Match,
-		resembles: keyMatches(`allreduceadam|fusedadam`),
-		read:      readAdam,
-		write:     writeAdam,
-		caveat:    "the Adam table has bus bandwidth, of 64 ranks unless --world says otherwise; times are worked out from it",
-	},
-	{
-		kind:      USQCD,
-		isHeader:  usqcdFormat.Matcher().Match,
-		resembles: keyMatches(`gbspernode|gfsperrank`),
-		read:      readUSQCD,
-		write:     writeUSQCD,
-		caveat:    "Grid's rates are a node's, but for GEMM, which is one rank's and its BLAS library's; times are worked out from them",
-	},
-	{
-		kind:      SMI,
-		isHeader:  telemetry.LogFormat.Matcher().Match,
-		resembles: keyMatches(`utilizationgpu|powerdraw`),
-		read:      readSMI,
-		caveat:    telemetryCaveat,
-	},
-	{
-		kind:      Bench,
-		isOwnLine: result.StartsResults,
-		resembles: resemblesBench,
-		read:      readBench,
-		write:     writeBench,
-	},
-	{
-		kind:      Events,
-		isOwnLine: result.IsEvent,
-		read:      readBench,
-	},
-	{
-		kind:      NCCLTests,
-		isOwnLine: startsNCCLLog,
-		resembles: resemblesNCCLLog,
-		read:      readNCCLLog,
-	},
+	benchEntry,
+	eventsEntry,
+	googleBenchmarkEntry,
+	nvbenchEntry,
+	pytestEntry,
+	hyperfineEntry,
+	nvbandwidthTextEntry,
+	nvbandwidthJSONEntry,
+	ncclLogEntry,
+	ncclJSONEntry,
+	rcclJSONEntry,
+	rcclCSVEntry,
+	telemetryEntry,
+	tunerEntry,
+	gridEntry,
+	adamEntry,
+	usqcdEntry,
+	smiEntry,
 }
 
 // formatOf returns the zero format for an unknown kind.
@@ -147,3 +93,24 @@ func writableKinds() []string {
 	}
 	return kinds
 }
+
+// A Description presents a format to users.
+type Description struct {
+	Title string
+	To    Kind // its name for convert --to; empty if it cannot be written
+}
+
+// Descriptions lists every format that Read takes.
+func Descriptions() []Description {
+	all := make([]Description, len(registry))
+	for i, f := range registry {
+		all[i].Title = f.title
+		if f.write != nil {
+			all[i].To = f.kind
+		}
+	}
+	return all
+}
+
+// IsToolPkg reports whether a pkg line names another tool, such as hyperfine, and no Go package.
+func IsToolPkg(pkg string) bool { return formatOf(Kind(pkg)).kindIsPkg }

@@ -10,6 +10,31 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 )
 
+// Telemetry is the summary of GPUs' readings that watch writes.
+const Telemetry Kind = "telemetry"
+
+var telemetryEntry = format{
+	kind:      Telemetry,
+	title:     "a telemetry summary",
+	isHeader:  telemetry.SummaryFormat.Matcher().Match,
+	resembles: keyMatches(`(utilpct|powerw|clockmhz)(mean|p95|max)`),
+	read:      readTelemetry,
+	write:     writeTelemetry,
+	caveat:    telemetryCaveat,
+}
+
+// SMI is a log of nvidia-smi --format=csv.
+const SMI Kind = "nvidia-smi"
+
+var smiEntry = format{
+	kind:      SMI,
+	title:     "nvidia-smi --format=csv",
+	isHeader:  telemetry.LogFormat.Matcher().Match,
+	resembles: keyMatches(`utilizationgpu|powerdraw`),
+	read:      readSMI,
+	caveat:    telemetryCaveat,
+}
+
 const telemetryCaveat = "telemetry is never gated; kernelgate fleet judges it"
 
 func readTelemetry(f *File, r io.Reader, o Options) (err error) {

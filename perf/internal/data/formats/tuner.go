@@ -15,6 +15,18 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
+// Tuner is the table of measurements for NCCL's tuner.
+const Tuner Kind = "tuner"
+
+var tunerEntry = format{
+	kind:      Tuner,
+	title:     "the NCCL tuner's measurements",
+	isHeader:  ncclsweep.Format.Matcher().Match,
+	resembles: keyMatches(`pipeopsregbuff|collectivesizebytes|algorithmprotocol`),
+	read:      readTuner,
+	write:     writeTuner,
+}
+
 // The tuner's table is read and written by package ncclsweep. This file turns its rows
 // into cases, and cases into its rows.
 

@@ -9,6 +9,19 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 )
 
+// USQCD is Grid's Benchmark_usqcd.csv.
+const USQCD Kind = "usqcd"
+
+var usqcdEntry = format{
+	kind:      USQCD,
+	title:     "Grid's Benchmark_usqcd.csv",
+	isHeader:  usqcdFormat.Matcher().Match,
+	resembles: keyMatches(`gbspernode|gfsperrank`),
+	read:      readUSQCD,
+	write:     writeUSQCD,
+	caveat:    "Grid's rates are a node's, but for GEMM, which is one rank's and its BLAS library's; times are worked out from them",
+}
+
 // Benchmark_usqcd.csv is written by Grid, the library for lattice QCD. (The kind named Grid
 // is something else: DistIR's grid search.) These are its sections, as in usqcdFormat.
 const (

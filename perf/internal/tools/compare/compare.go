@@ -55,8 +55,11 @@ func Files(in input.Reader, oldPath, newPath string, s job.Settings) (*gate.Repo
 	return verdict, before.Cases, nil
 }
 
-// measureAgain returns the command that repeats a case.
+// measureAgain returns the command that repeats a case, or "" if only another tool can.
 func measureAgain(c gate.Case) string {
+	if formats.IsToolPkg(c.Pkg) {
+		return ""
+	}
 	info, ok := debug.ReadBuildInfo()
 	builtIn := ok && strings.HasPrefix(c.Pkg+"/", info.Main.Path+"/")
 	return rerun.Measurement(c, builtIn)
