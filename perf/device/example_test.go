@@ -51,3 +51,31 @@ func ExampleBuffer_Slice() {
 	fmt.Printf("%d bytes at %#x\n", second.Size, second.Addr)
 	// Output: 1024 bytes at 0x1400
 }
+
+func ExampleValues() {
+	fmt.Printf("%+.6f\n", device.Values[float32](3, 1))
+	// Output: [+0.409095 -0.434537 +0.550618]
+}
+
+// An element may differ from the reference by a share of its size, plus a fixed amount.
+func ExampleCompare() {
+	want := []float32{100, 0}
+	fmt.Println(device.Compare([]float32{100.05, 1e-7}, want, 1e-3, 1e-6))
+	fmt.Println(device.Compare([]float32{100.05, 1e-5}, want, 1e-3, 1e-6))
+	// Output:
+	// <nil>
+	// element 1 is 1e-05, not 0; 1 of 2 are outside the tolerance
+}
+
+// An array needs no check of its own, since whatever uses it returns its error.
+func ExampleArray() {
+	var d device.Device // the harness passes this to a case's Setup
+
+	counts := device.NewArray(d, []int32{1, 2, 3})
+
+	// Here the kernel runs with counts as an argument, and doubles every element.
+
+	if err := counts.Check([]int32{2, 4, 6}, 0, 0); err != nil {
+		log.Fatal(err)
+	}
+}

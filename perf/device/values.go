@@ -45,6 +45,16 @@ func Value(t Type, seed uint32, i int64) float64 {
 	return float64((int32(x)>>unused|1)<<unused) * 0x1p-31
 }
 
+// Values returns n random numbers on the host. Element i is Value(Float32, seed, i), which
+// both types hold exactly.
+func Values[T ~float32 | ~float64](n int64, seed uint32) []T {
+	values := make([]T, n)
+	for i := range n {
+		values[i] = T(Value(Float32, seed, i))
+	}
+	return values
+}
+
 // Random allocates n elements and fills them with Value(t, seed, i).
 func Random(d Device, t Type, n int64, seed uint32) (Buffer, error) {
 	if n > math.MaxInt64/t.Size() {
