@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"unsafe"
 
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -61,6 +62,59 @@ func ExampleBLAS() {
 
 	const n = 1024
 	launch, err := blas.Prepare(cuda.GEMM{Type: device.Float32, M: n, N: n, K: n, Batch: 1, A: a, B: b, C: c})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := launch(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// This launches a kernel from a fatbin, on a grid of two dimensions and with 96 KiB of shared memory:
+//
+//	blur<<<dim3(width / 32, height / 8), dim3(32, 8), 96 << 10>>>(out, in, width)
+func ExampleLaunch() {
+	var gpu cuda.Device // the device that the harness passes to Setup, on a machine with a GPU
+	var fatbin string   // the output of nvcc -fatbin, from go:embed
+
+	const width, height = 4096, 2048
+	in := device.NewArray(gpu, device.Values[float32](width*height, 1))
+	out := device.NewArray(gpu, make([]float32, width*height))
+	launch, err := gpu.PrepareLaunch(cuda.Launch{
+		Module:      fatbin,
+		Name:        "blur",
+		Grid:        cuda.Dim3{width / 32, height / 8},
+		Block:       cuda.Dim3{32, 8},
+		SharedBytes: 96 << 10,
+		Args:        []any{out, in, int32(width)},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := launch(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// This calls a team's own code, which sorts with CUB. ci/example/softmax in kernelgate's
+// repository is a complete package with a host function.
+func ExampleHostFunc() {
+	var gpu cuda.Device // the device that the harness passes to Setup, on a machine with a GPU
+	// These stand for C functions, called through cgo, that return a cudaError_t.
+	var makeWorkspace, sortKeys func(stream unsafe.Pointer) int
+
+	checked := func(f func(unsafe.Pointer) int) cuda.HostFunc {
+		return func(stream unsafe.Pointer) error {
+			if status := f(stream); status != 0 {
+				return fmt.Errorf("CUDA error %d", status)
+			}
+			return nil
+		}
+	}
+	if err := gpu.RunHost(checked(makeWorkspace)); err != nil {
+		log.Fatal(err)
+	}
+	launch, err := gpu.PrepareHost(checked(sortKeys))
 	if err != nil {
 		log.Fatal(err)
 	}

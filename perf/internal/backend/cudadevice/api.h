@@ -10,6 +10,7 @@ typedef struct CUstream_st *kg_stream;
 typedef struct CUevent_st *kg_event;
 typedef struct CUmod_st *kg_module;
 typedef struct CUfunc_st *kg_function;
+typedef struct CUgraph_st *kg_graph;
 typedef struct CUuuid_st *kg_uuid;  // 16 bytes
 typedef struct cublasContext *kg_blas;
 #ifndef CU_IPC_HANDLE_SIZE  // or cuda.h has defined it
@@ -38,6 +39,7 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(cuDevicePrimaryCtxRetain, (kg_context *context, int device), (context, device))                \
   X(cuDevicePrimaryCtxRelease_v2, (int device), (device))                                          \
   X(cuCtxSetCurrent, (kg_context context), (context))                                              \
+  X(cuCtxGetCurrent, (kg_context *context), (context))                                             \
   X(cuCtxEnablePeerAccess, (kg_context peer, unsigned flags), (peer, flags))                       \
   X(cuMemGetInfo_v2, (size_t *available, size_t *total), (available, total))                       \
   X(cuMemAlloc_v2, (kg_address *address, size_t bytes), (address, bytes))                          \
@@ -60,6 +62,9 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(cuStreamCreate, (kg_stream *stream, unsigned flags), (stream, flags))                          \
   X(cuStreamSynchronize, (kg_stream stream), (stream))                                             \
   X(cuStreamDestroy_v2, (kg_stream stream), (stream))                                              \
+  X(cuStreamBeginCapture_v2, (kg_stream stream, kg_enum mode), (stream, mode))                     \
+  X(cuStreamEndCapture, (kg_stream stream, kg_graph *graph), (stream, graph))                      \
+  X(cuGraphDestroy, (kg_graph graph), (graph))                                                     \
   X(cuEventCreate, (kg_event *event, unsigned flags), (event, flags))                              \
   X(cuEventRecord, (kg_event event, kg_stream stream), (event, stream))                            \
   X(cuEventSynchronize, (kg_event event), (event))                                                 \
@@ -70,10 +75,19 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(cuModuleGetFunction, (kg_function *function, kg_module module, const char *name),              \
     (function, module, name))                                                                      \
   X(cuFuncGetAttribute, (int *value, kg_enum which, kg_function f), (value, which, f))             \
+  X(cuFuncSetAttribute, (kg_function f, kg_enum which, int value), (f, which, value))              \
   X(cuModuleUnload, (kg_module module), (module))                                                  \
   X(cuLaunchKernel, (kg_function f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,            \
                      unsigned by, unsigned bz, unsigned shared, kg_stream stream, void **params,   \
                      void **extra), (f, gx, gy, gz, bx, by, bz, shared, stream, params, extra))
+
+// These have no parameters, so calls.h wraps them by hand.
+#define KG_BARE_FUNCTIONS(X) X(cuCtxSynchronize, (void), ())
+
+// Drivers have these since CUDA 12.4.
+#define KG_RECENT_FUNCTIONS(X)                                                                     \
+  X(cuFuncGetParamInfo, (kg_function f, size_t index, size_t *offset, size_t *size),               \
+    (f, index, offset, size))
 
 #define KG_BLAS_FUNCTIONS(X)                                                                       \
   X(cublasGetProperty, (kg_enum which, int *value), (which, value))                                \
@@ -96,64 +110,74 @@ typedef unsigned kg_enum;  // any enumeration without negative values
      ldc, cstride, batch, compute, algorithm))
 
 // A row is X(the vendor's name, value). Ours is the same name after KG_.
-#define KG_CONSTANTS(X)                                   \
-  X(CUDA_ERROR_INVALID_VALUE, 1)                          \
-  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                          \
-  X(CUDA_ERROR_STUB_LIBRARY, 34)                          \
-  X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                    \
-  X(CUDA_ERROR_NO_DEVICE, 100)                            \
-  X(CUDA_ERROR_INVALID_DEVICE, 101)                       \
-  X(CUDA_ERROR_INVALID_CONTEXT, 201)                      \
-  X(CUDA_ERROR_MAP_FAILED, 205)                           \
-  X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                    \
-  X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)              \
-  X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                 \
-  X(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221)               \
-  X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)              \
-  X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)             \
-  X(CUDA_ERROR_CONTAINED, 226)                            \
-  X(CUDA_ERROR_INVALID_HANDLE, 400)                       \
-  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                      \
-  X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                       \
-  X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)          \
-  X(CUDA_ERROR_TOO_MANY_PEERS, 711)                       \
-  X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                   \
-  X(CUDA_ERROR_LAUNCH_FAILED, 719)                        \
-  X(CUDA_ERROR_NOT_SUPPORTED, 801)                        \
-  X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                     \
-  X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)               \
-  X(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)       \
-  X(CUDA_ERROR_UNKNOWN, 999)                              \
-  X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                \
-  X(CU_EVENT_DISABLE_TIMING, 2)                           \
-  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)         \
-  X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                \
-  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
-  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)     \
-  X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                        \
-  X(CU_STREAM_NON_BLOCKING, 1)                            \
-  X(CU_JIT_ERROR_LOG_BUFFER, 5)                           \
-  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                \
-  X(MAJOR_VERSION, 0)                                     \
-  X(MINOR_VERSION, 1)                                     \
-  X(PATCH_LEVEL, 2)                                       \
-  X(CUDA_R_32F, 0)                                        \
-  X(CUDA_R_64F, 1)                                        \
-  X(CUDA_R_16F, 2)                                        \
-  X(CUDA_C_32F, 4)                                        \
-  X(CUDA_C_64F, 5)                                        \
-  X(CUDA_R_16BF, 14)                                      \
-  X(CUBLAS_STATUS_NOT_INITIALIZED, 1)                     \
-  X(CUBLAS_STATUS_ALLOC_FAILED, 3)                        \
-  X(CUBLAS_STATUS_INVALID_VALUE, 7)                       \
-  X(CUBLAS_STATUS_ARCH_MISMATCH, 8)                       \
-  X(CUBLAS_STATUS_EXECUTION_FAILED, 13)                   \
-  X(CUBLAS_STATUS_NOT_SUPPORTED, 15)                      \
-  X(CUBLAS_OP_N, 0)                                       \
-  X(CUBLAS_COMPUTE_32F, 68)                               \
-  X(CUBLAS_COMPUTE_64F, 70)                               \
-  X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                     \
-  X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16) \
+#define KG_CONSTANTS(X)                                        \
+  X(CUDA_ERROR_INVALID_VALUE, 1)                               \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
+  X(CUDA_ERROR_STUB_LIBRARY, 34)                               \
+  X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                         \
+  X(CUDA_ERROR_NO_DEVICE, 100)                                 \
+  X(CUDA_ERROR_INVALID_DEVICE, 101)                            \
+  X(CUDA_ERROR_INVALID_IMAGE, 200)                             \
+  X(CUDA_ERROR_INVALID_CONTEXT, 201)                           \
+  X(CUDA_ERROR_MAP_FAILED, 205)                                \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                         \
+  X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                         \
+  X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)                   \
+  X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                      \
+  X(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221)                    \
+  X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                   \
+  X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)                  \
+  X(CUDA_ERROR_CONTAINED, 226)                                 \
+  X(CUDA_ERROR_INVALID_HANDLE, 400)                            \
+  X(CUDA_ERROR_NOT_FOUND, 500)                                 \
+  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
+  X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                            \
+  X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)               \
+  X(CUDA_ERROR_TOO_MANY_PEERS, 711)                            \
+  X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                        \
+  X(CUDA_ERROR_LAUNCH_FAILED, 719)                             \
+  X(CUDA_ERROR_NOT_SUPPORTED, 801)                             \
+  X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                          \
+  X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                    \
+  X(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)            \
+  X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)                \
+  X(CUDA_ERROR_UNKNOWN, 999)                                   \
+  X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                     \
+  X(CU_EVENT_DISABLE_TIMING, 2)                                \
+  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
+  X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                     \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+  X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
+  X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
+  X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                             \
+  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
+  X(CU_STREAM_DEFAULT, 0)                                      \
+  X(CU_STREAM_NON_BLOCKING, 1)                                 \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
+  X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
+  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
+  X(MAJOR_VERSION, 0)                                          \
+  X(MINOR_VERSION, 1)                                          \
+  X(PATCH_LEVEL, 2)                                            \
+  X(CUDA_R_32F, 0)                                             \
+  X(CUDA_R_64F, 1)                                             \
+  X(CUDA_R_16F, 2)                                             \
+  X(CUDA_C_32F, 4)                                             \
+  X(CUDA_C_64F, 5)                                             \
+  X(CUDA_R_16BF, 14)                                           \
+  X(CUBLAS_STATUS_NOT_INITIALIZED, 1)                          \
+  X(CUBLAS_STATUS_ALLOC_FAILED, 3)                             \
+  X(CUBLAS_STATUS_INVALID_VALUE, 7)                            \
+  X(CUBLAS_STATUS_ARCH_MISMATCH, 8)                            \
+  X(CUBLAS_STATUS_EXECUTION_FAILED, 13)                        \
+  X(CUBLAS_STATUS_NOT_SUPPORTED, 15)                           \
+  X(CUBLAS_OP_N, 0)                                            \
+  X(CUBLAS_COMPUTE_32F, 68)                                    \
+  X(CUBLAS_COMPUTE_64F, 70)                                    \
+  X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                          \
+  X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)      \
   X(CUBLAS_GEMM_DEFAULT, -1)
 // clang-format on
 
@@ -163,7 +187,11 @@ enum { KG_CONSTANTS(KG_CONSTANT) };
 #define KG_POINTER(name, parameters, arguments) kg_enum(*name) parameters;
 typedef struct {
   KG_DRIVER_FUNCTIONS(KG_POINTER)
+  KG_BARE_FUNCTIONS(KG_POINTER)
 } kg_driver_table;
+typedef struct {
+  KG_RECENT_FUNCTIONS(KG_POINTER)
+} kg_recent_table;
 typedef struct {
   KG_BLAS_FUNCTIONS(KG_POINTER)
 } kg_blas_table;

@@ -8,6 +8,7 @@
 // The libraries, and the context of one device. Before there is a context it is NULL.
 typedef struct {
   kg_driver_table driver;
+  kg_recent_table recent;  // NULLs with an older driver
   kg_blas_table blas;
   kg_context context;
 } kg_link;
@@ -22,30 +23,47 @@ typedef struct {
     return l->table.name arguments;                                          \
   }
 #define KG_DRIVER_WRAPPER(...) KG_WRAPPER(driver, __VA_ARGS__)
+#define KG_RECENT_WRAPPER(...) KG_WRAPPER(recent, __VA_ARGS__)
 #define KG_BLAS_WRAPPER(...) KG_WRAPPER(blas, __VA_ARGS__)
 KG_DRIVER_FUNCTIONS(KG_DRIVER_WRAPPER)
+KG_RECENT_FUNCTIONS(KG_RECENT_WRAPPER)
 KG_BLAS_FUNCTIONS(KG_BLAS_WRAPPER)
 
 #define KG_NAME(name, parameters, arguments) #name " "
-#define KG_DRIVER_NAMES KG_DRIVER_FUNCTIONS(KG_NAME)
+#define KG_DRIVER_NAMES KG_DRIVER_FUNCTIONS(KG_NAME) KG_BARE_FUNCTIONS(KG_NAME)
+#define KG_RECENT_NAMES KG_RECENT_FUNCTIONS(KG_NAME)
 #define KG_BLAS_NAMES KG_BLAS_FUNCTIONS(KG_NAME)
+
+static inline kg_enum kg_cuCtxSynchronize(const kg_link *l) {
+  kg_enum failed = l->driver.cuCtxSetCurrent(l->context);
+  if (failed)
+    return failed;
+  return l->driver.cuCtxSynchronize();
+}
+
+// Whether the device's context is still this thread's current one.
+static inline int kg_is_current(const kg_link *l) {
+  kg_context current = NULL;
+  return l->driver.cuCtxGetCurrent(&current) == 0 && current == l->context;
+}
 
 static inline kg_enum kg_device_uuid(const kg_link *l, unsigned char uuid[16], int device) {
   return kg_cuDeviceGetUuid_v2(l, (kg_uuid)uuid, device);
 }
 
-static inline kg_enum kg_load(const kg_link *l, kg_module *module, const char *ptx, char *log,
+static inline kg_enum kg_load(const kg_link *l, kg_module *module, const char *image, char *log,
                               size_t size) {
   kg_enum options[] = {KG_CU_JIT_ERROR_LOG_BUFFER, KG_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, (void *)size};
-  return kg_cuModuleLoadDataEx(l, module, ptx, 2, options, values);
+  return kg_cuModuleLoadDataEx(l, module, image, 2, options, values);
 }
 
 #define KG_MOST_ARGUMENTS 32
 typedef struct {
   kg_function function;
-  unsigned blocks;
-  unsigned threads;
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned shared;  // bytes of dynamic shared memory
   // The host is little-endian, so a narrower argument lies at the start of its slot.
   uint64_t arguments[KG_MOST_ARGUMENTS];
 } kg_launch_args;
@@ -54,8 +72,8 @@ static inline kg_enum kg_launch(const kg_link *l, kg_launch_args *a, kg_stream s
   void *params[KG_MOST_ARGUMENTS];
   for (int i = 0; i < KG_MOST_ARGUMENTS; i++)
     params[i] = &a->arguments[i];
-  return kg_cuLaunchKernel(l, a->function, a->blocks, 1, 1, a->threads, 1, 1, 0, stream, params,
-                           NULL);
+  return kg_cuLaunchKernel(l, a->function, a->grid[0], a->grid[1], a->grid[2], a->block[0],
+                           a->block[1], a->block[2], a->shared, stream, params, NULL);
 }
 
 typedef struct {

@@ -3,13 +3,15 @@
 package cudadevice
 
 // #include "calls.h"
+// #include "runtime.h"
 import "C"
 
 import (
 	"cmp"
+	"time"
+
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
-	"time"
 )
 
 // Device is one GPU. It implements cuda.Device and sample.Device.
@@ -20,17 +22,19 @@ type Device struct {
 
 	stream      C.kg_stream
 	start, stop C.kg_event         // recorded on either side of a timed batch
-	modules     map[string]*module // by PTX text
+	modules     map[string]*module // by their contents
 
 	// These belong to the current case. Release empties them.
 	frees       []func() error
 	allocations map[device.Buffer]bool
 	registers   map[string]int // by kernel name
+	calledHost  bool           // so work may be on streams that d does not know
 
 	// These are nil until a case needs them.
-	peer *Device
-	blas *blas
-	side *sideStream
+	peer    *Device
+	blas    *blas
+	side    *sideStream
+	runtime C.kg_runtime
 }
 
 // Open makes the primary context on a GPU. selector is its index, the start of
@@ -82,6 +86,10 @@ func (d *Device) Wait() error {
 	return d.check("wait for the GPU", C.kg_cuStreamSynchronize(&d.link, d.stream))
 }
 
+func (d *Device) waitForAllStreams() error {
+	return d.check("wait for the GPU", C.kg_cuCtxSynchronize(&d.link))
+}
+
 // Time implements sample.Device, with an event on each side of the batch.
 func (d *Device) Time(n int, launch func() error) (sample.Timing, error) {
 	if err := d.check("start the clock", C.kg_cuEventRecord(&d.link, d.start, d.stream)); err != nil {
@@ -89,6 +97,12 @@ func (d *Device) Time(n int, launch func() error) (sample.Timing, error) {
 	}
 	for range n {
 		if err := launch(); err != nil {
+			return sample.Timing{}, err
+		}
+	}
+	// The clock must not stop before work that a host function has left on another stream.
+	if d.calledHost {
+		if err := d.waitForAllStreams(); err != nil {
 			return sample.Timing{}, err
 		}
 	}

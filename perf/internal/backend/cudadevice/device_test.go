@@ -23,7 +23,9 @@ import (
 //go:embed testdata/faults.ptx
 var faults string
 
-func use(t *testing.T, settings string) { standin.Use(t, settings, "testdata/faults.cu") }
+func use(t *testing.T, settings string) {
+	standin.Use(t, settings, "testdata/faults.cu", "testdata/everyday.cu")
+}
 
 func standIn(t *testing.T, settings string) *Device {
 	use(t, settings)

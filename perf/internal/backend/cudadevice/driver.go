@@ -49,5 +49,10 @@ func loadDriver() (*driver, error) {
 		return nil, err
 	}
 	d.version = fmt.Sprintf("%d.%d", version/1000, version%1000/10)
+	if version >= 12040 {
+		if err := dl.Bind(library, &d.link.recent, C.KG_RECENT_NAMES); err != nil {
+			return nil, err
+		}
+	}
 	return d, nil
 }

@@ -36,6 +36,8 @@ var remedies = map[C.kg_enum]string{
 	C.KG_CUDA_ERROR_DEVICE_UNAVAILABLE:             "the GPU has failed, or its compute mode admits no further process: see nvidia-smi",
 	C.KG_CUDA_ERROR_JIT_COMPILER_NOT_FOUND:         "install the driver's libnvidia-ptxjitcompiler, or mount it in the container",
 	C.KG_CUDA_ERROR_JIT_COMPILATION_DISABLED:       "the kernels are PTX: unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT",
+	C.KG_CUDA_ERROR_NO_BINARY_FOR_GPU:              "it was compiled for other GPUs: add this one's architecture to nvcc's -arch or -gencode",
+	C.KG_CUDA_ERROR_INVALID_IMAGE:                  "it is damaged, or from a toolkit that is newer than the driver",
 	C.KG_CUDA_ERROR_SYSTEM_NOT_READY:               "with NVSwitch, start the nvidia-fabricmanager of the driver's version",
 	C.KG_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:         "libcuda and the kernel's module differ in version: reboot after an upgrade",
 	C.KG_CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE: "reboot after an upgrade, or take cuda-compat out of the loader's path",

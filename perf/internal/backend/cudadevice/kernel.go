@@ -9,43 +9,60 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"strings"
-	"unsafe"
 
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/builtin"
-	"github.com/kernelgate/kernelgate/perf/internal/backend/ptx"
 )
 
-// A module is a PTX text that the driver has compiled.
-type module struct {
-	handle  C.kg_module
-	entries map[string]ptx.Entry
+// Prepare implements cuda.Device.
+func (d *Device) Prepare(c cuda.Call) (launch func() error, err error) {
+	return d.prepareCall(c, d.stream)
 }
 
-// Prepare implements cuda.Device.
-func (d *Device) Prepare(c cuda.Call) (launch func() error, err error) { return d.prepare(c, d.stream) }
-
-func (d *Device) prepare(c cuda.Call, stream C.kg_stream) (launch func() error, err error) {
-	m, err := d.load(c.PTX)
+func (d *Device) prepareCall(c cuda.Call, stream C.kg_stream) (launch func() error, err error) {
+	f, err := d.function(c.PTX, c.Name)
 	if err != nil {
 		return nil, err
 	}
-	entry, ok := m.entries[c.Name]
-	if !ok {
-		return nil, fmt.Errorf("prepare %s: the PTX has no such kernel; regenerate it", c.Name)
+	if c.Threads == 0 && f.entry != nil {
+		c.Threads = f.entry.MaxThreads
 	}
-	if c.Threads == 0 {
-		c.Threads = entry.MaxThreads
+	l := cuda.Launch{
+		Module: c.PTX,
+		Name:   c.Name,
+		Grid:   cuda.Dim3{c.Blocks},
+		Block:  cuda.Dim3{int64(c.Threads)},
+		Args:   c.Args,
 	}
-	if err := checkCall(c, entry); err != nil {
-		return nil, fmt.Errorf("prepare %s: %w", c.Name, err)
+	return d.prepare(f, l, stream)
+}
+
+// PrepareLaunch implements cuda.Device.
+func (d *Device) PrepareLaunch(l cuda.Launch) (launch func() error, err error) {
+	f, err := d.function(l.Module, l.Name)
+	if err != nil {
+		return nil, err
+	}
+	return d.prepare(f, l, d.stream)
+}
+
+func (d *Device) prepare(f function, l cuda.Launch, stream C.kg_stream) (launch func() error, err error) {
+	l, err = d.complete(f, l)
+	if err != nil {
+		return nil, fmt.Errorf("prepare %s: %w", l.Name, err)
+	}
+	if l.Module != builtin.PTX {
+		d.registers[l.Name] = f.registers
 	}
 
-	args := &C.kg_launch_args{blocks: C.uint(c.Blocks), threads: C.uint(c.Threads)}
+	args := &C.kg_launch_args{function: f.handle, shared: C.uint(l.SharedBytes)}
+	for axis := range 3 {
+		args.grid[axis] = C.uint(l.Grid[axis])
+		args.block[axis] = C.uint(l.Block[axis])
+	}
 	var varying []int // the arguments that are read again at each launch
-	for i, arg := range c.Args {
+	for i, arg := range l.Args {
 		bits, _ := encode(arg)
 		args.arguments[i] = C.uint64_t(bits)
 		if _, isPointer := arg.(*float32); isPointer {
@@ -53,25 +70,10 @@ func (d *Device) prepare(c cuda.Call, stream C.kg_stream) (launch func() error, 
 		}
 	}
 
-	name := C.CString(c.Name)
-	defer C.free(unsafe.Pointer(name))
-	status := C.kg_cuModuleGetFunction(&d.link, &args.function, m.handle, name)
-	if err := d.check("load "+c.Name, status); err != nil {
-		return nil, err
-	}
-	var registers C.int
-	status = C.kg_cuFuncGetAttribute(&d.link, &registers, C.KG_CU_FUNC_ATTRIBUTE_NUM_REGS, args.function)
-	if err := d.check("load "+c.Name, status); err != nil {
-		return nil, err
-	}
-	if c.PTX != builtin.PTX {
-		d.registers[c.Name] = int(registers)
-	}
-
-	operation := "launch " + c.Name
+	operation := "launch " + l.Name
 	launch = func() error {
 		for _, i := range varying {
-			bits, _ := encode(c.Args[i])
+			bits, _ := encode(l.Args[i])
 			args.arguments[i] = C.uint64_t(bits)
 		}
 		return d.check(operation, C.kg_launch(&d.link, args, stream))
@@ -79,70 +81,85 @@ func (d *Device) prepare(c cuda.Call, stream C.kg_stream) (launch func() error, 
 	return launch, nil
 }
 
-// checkCall compares a call with the kernel's declaration, which the driver does not do.
-func checkCall(c cuda.Call, entry ptx.Entry) error {
-	switch {
-	case len(c.Args) != len(entry.Params) || len(c.Args) > C.KG_MOST_ARGUMENTS:
-		return fmt.Errorf("%d arguments for %d parameters (at most %d)", len(c.Args), len(entry.Params), C.KG_MOST_ARGUMENTS)
-	case c.Blocks < 1 || c.Blocks > math.MaxInt32:
-		return fmt.Errorf("%d blocks; a grid has 1 to %d", c.Blocks, math.MaxInt32)
-	case c.Threads < 1 || c.Threads > entry.MaxThreads:
-		return fmt.Errorf("%d threads; its blocks have 1 to %d", c.Threads, entry.MaxThreads)
+// complete fills in what a launch leaves out, checks it, and lets the kernel have its shared memory.
+func (d *Device) complete(f function, l cuda.Launch) (_ cuda.Launch, err error) {
+	l.Grid = withOnes(l.Grid)
+	l.Block = withOnes(l.Block)
+	l.Args, err = withBuffers(l.Args)
+	if err != nil {
+		return l, err
 	}
-	for i, arg := range c.Args {
-		if _, kind := encode(arg); kind != entry.Params[i] {
-			return fmt.Errorf("argument %d is a %T, and the kernel takes .%s", i+1, arg, entry.Params[i])
+	if err := d.checkArguments(f, l.Args); err != nil {
+		return l, err
+	}
+	if err := checkShape(l.Grid, l.Block, int64(f.maxThreads)); err != nil {
+		return l, err
+	}
+	return l, d.allowShared(f, l.SharedBytes)
+}
+
+// withOnes replaces a y or z of 0 by 1.
+func withOnes(size cuda.Dim3) cuda.Dim3 {
+	for axis := 1; axis < 3; axis++ {
+		if size[axis] == 0 {
+			size[axis] = 1
 		}
+	}
+	return size
+}
+
+// CUDA's limits, which are the same on every GPU that the backend supports.
+var (
+	largestGrid  = cuda.Dim3{math.MaxInt32, 65535, 65535}
+	largestBlock = cuda.Dim3{1024, 1024, 64}
+)
+
+func checkShape(grid, block cuda.Dim3, maxThreads int64) error {
+	for axis, name := range "xyz" {
+		if grid[axis] < 1 || grid[axis] > largestGrid[axis] {
+			return fmt.Errorf("%d blocks along %c; a grid has 1 to %d", grid[axis], name, largestGrid[axis])
+		}
+		if block[axis] < 1 || block[axis] > largestBlock[axis] {
+			return fmt.Errorf("%d threads along %c; a block has 1 to %d", block[axis], name, largestBlock[axis])
+		}
+	}
+	threads := block[0] * block[1] * block[2]
+	if threads > maxThreads {
+		return fmt.Errorf("%d threads; its blocks have 1 to %d", threads, maxThreads)
 	}
 	return nil
 }
 
+// allowShared lets a kernel have so many bytes of dynamic shared memory. Without that, its
+// static and dynamic shared memory together are limited to 48 KiB. The limit is never
+// lowered, because another launch of the same kernel may need more.
+func (d *Device) allowShared(f function, bytes int64) error {
+	if bytes < 0 {
+		return fmt.Errorf("%d bytes of shared memory: the size is out of range", bytes)
+	}
+	if bytes == 0 {
+		return nil
+	}
+	var allowed, static, most C.int
+	status := firstFailure(
+		C.kg_cuFuncGetAttribute(&d.link, &allowed, C.KG_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, f.handle),
+		C.kg_cuFuncGetAttribute(&d.link, &static, C.KG_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, f.handle),
+		C.kg_cuDeviceGetAttribute(&d.link, &most, C.KG_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, d.card.handle),
+	)
+	if err := d.check("read the limits of shared memory", status); err != nil {
+		return err
+	}
+	if bytes <= int64(allowed) {
+		return nil
+	}
+	if bytes > int64(most-static) {
+		return fmt.Errorf("%w: a block needs %d bytes of dynamic and %d of static shared memory, and this GPU allows %d in all",
+			device.ErrUnsupported, bytes, static, most)
+	}
+	status = C.kg_cuFuncSetAttribute(&d.link, f.handle, C.KG_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(bytes))
+	return d.check("raise the limit of shared memory", status)
+}
+
 // Registers tells, for each kernel that has been prepared since the last Release, how many
-// registers the driver's compiler gave one thread.
+// registers its compiler gave one thread.
 func (d *Device) Registers() map[string]int { return maps.Clone(d.registers) }
-
-// encode returns an argument's bits and its type as PTX spells it.
-func encode(arg any) (uint64, string) {
-	switch v := arg.(type) {
-	case device.Buffer:
-		return uint64(v.Addr), "u64"
-	case int64:
-		return uint64(v), "u64"
-	case int32:
-		return uint64(uint32(v)), "u32"
-	case uint32:
-		return uint64(v), "u32"
-	case float32:
-		return uint64(math.Float32bits(v)), "f32"
-	case *float32:
-		return uint64(math.Float32bits(*v)), "f32"
-	case float64:
-		return math.Float64bits(v), "f64"
-	}
-	return 0, ""
-}
-
-// load has the driver compile a PTX text, unless it has done so before.
-func (d *Device) load(text string) (*module, error) {
-	if m := d.modules[text]; m != nil {
-		return m, nil
-	}
-	parsed, err := ptx.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	image := C.CString(text)
-	defer C.free(unsafe.Pointer(image))
-	var handle C.kg_module
-	var log [4096]C.char
-	status := C.kg_load(&d.link, &handle, image, &log[0], C.size_t(len(log)-1))
-	if status == C.KG_CUDA_ERROR_UNSUPPORTED_PTX_VERSION {
-		return nil, fmt.Errorf("load PTX: its ISA %s is too new for this driver, which supports CUDA %s; upgrade the driver",
-			parsed.Version, d.version)
-	}
-	if err := d.check("load PTX", status); err != nil {
-		return nil, fmt.Errorf("%w %s", err, strings.TrimSpace(C.GoString(&log[0])))
-	}
-	d.modules[text] = &module{handle: handle, entries: parsed.Entries}
-	return d.modules[text], nil
-}

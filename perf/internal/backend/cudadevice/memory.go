@@ -92,6 +92,9 @@ func (d *Device) Release() error {
 		status := C.kg_cuStreamSynchronize(&d.link, d.side.stream)
 		errs = append(errs, d.check("wait for the GPU", status))
 	}
+	if d.calledHost {
+		errs = append(errs, d.waitForAllStreams())
+	}
 	if d.peer != nil {
 		errs = append(errs, d.peer.Release())
 	}
@@ -107,4 +110,5 @@ func (d *Device) resetCase() {
 	d.frees = nil
 	d.allocations = map[device.Buffer]bool{}
 	d.registers = map[string]int{}
+	d.calledHost = false
 }

@@ -42,7 +42,7 @@ func (d *Device) PrepareBeside(c cuda.Call) (fork, join func() error, err error)
 		}
 		d.side = &side
 	}
-	launch, err := d.prepare(c, d.side.stream)
+	launch, err := d.prepareCall(c, d.side.stream)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -75,6 +75,10 @@ func (p Package) pathsInFlags() []string {
 	return paths
 }
 
+// WithIncluded returns, by path, the contents of a file and of all that it includes from its
+// own folder or by a relative path.
+func WithIncluded(path string) map[string][]byte { return readIncluded([]string{path}, nil) }
+
 // readIncluded returns, by path, the contents of the files and of all that they include. It
 // searches for an included file beside the one that includes it, and in folders.
 func readIncluded(files, folders []string) map[string][]byte {

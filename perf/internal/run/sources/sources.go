@@ -78,7 +78,7 @@ func CheckPTX(packages []Package) error {
 }
 
 // Extensions are those of the files that a build reads.
-var Extensions = []string{".go", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", ".cu", ".cuh", ".ptx"}
+var Extensions = []string{".go", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", ".cu", ".cuh", ".ptx", ".cubin", ".fatbin"}
 
 // IsSource reports whether a build may read a file of that name.
 func IsSource(path string) bool {

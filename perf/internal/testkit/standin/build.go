@@ -12,11 +12,10 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend/builtin"
-	"github.com/kernelgate/kernelgate/perf/internal/backend/ptx"
 )
 
 //go:embed src
-var sources embed.FS
+var embedded embed.FS
 
 // A tree is a set of source files: their texts by their names.
 type tree map[string]string
@@ -28,7 +27,12 @@ func build(kernels []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	modules := tree{"kernel.h": driver["kernel.h"], "nvml.c": driver["nvml.c"]}
+	modules := tree{}
+	for name, text := range driver {
+		if strings.HasSuffix(name, ".h") {
+			modules[name] = text
+		}
+	}
 	for _, kernel := range kernels {
 		if err := modules.addFile(kernel); err != nil {
 			return "", err
@@ -38,75 +42,69 @@ func build(kernels []string) (string, error) {
 	// The alignment check stands for the GPU's fault on a misaligned access. The leak
 	// checker of gcc 12 crashes on thread-local storage that is allocated lazily.
 	compiler := slices.Concat([]string{
-		"g++", "-std=c++17", "-O1", "-g1", "-fPIC", "-fno-gnu-unique", "-fno-strict-aliasing",
+		"g++", "-std=c++17", "-O1", "-g1", "-fPIC", "-fno-gnu-unique", "-fno-strict-aliasing", "-I.",
 		"-ftls-model=initial-exec", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
 	}, sanitizer)
 	compile := slices.Concat(compiler, []string{"-c"}, driver.units())
-	objects, err := driver.make(compile)
+	const (
+		compileNVML = "gcc -shared -fPIC -Wl,-Bsymbolic nvml.c -o "
+		// A library asks for the runtime, and for the version of each symbol, by this soname.
+		compileRuntime = "gcc -shared -fPIC -Wl,-Bsymbolic,--default-symver,-soname,%s -o %[1]s cudart.c -ldl"
+	)
+	commands := [][]string{
+		compile,
+		strings.Fields(compileNVML + "libnvidia-ml.so.1"),
+		strings.Fields("mkdir old"),
+		strings.Fields(compileNVML + "old/libnvidia-ml.so.1 -DOLD"),
+	}
+	for _, name := range runtimes {
+		commands = append(commands, strings.Fields(fmt.Sprintf(compileRuntime, name)))
+	}
+	common, err := driver.make(commands...)
 	if err != nil {
 		return "", err
 	}
 
 	link := slices.Concat(compiler, []string{"-shared", "-Wl,-Bsymbolic", "-o", "libcuda.so.1"}, modules.units())
 	for _, unit := range driver.units() {
-		link = append(link, filepath.Join(objects, strings.TrimSuffix(unit, ".cc")+".o"))
+		link = append(link, filepath.Join(common, strings.TrimSuffix(unit, ".cc")+".o"))
 	}
-	const compileNVML = "gcc -shared -fPIC -Wl,-Bsymbolic nvml.c -o "
+	copyCommon := []string{"cp", "-R"}
+	for _, name := range slices.Concat(runtimes, []string{"libnvidia-ml.so.1", "old"}) {
+		copyCommon = append(copyCommon, filepath.Join(common, name))
+	}
 	return modules.make(
 		link,
 		strings.Fields("ln -s libcuda.so.1 libcublas.so.12"),
 		strings.Fields("ln -s libcuda.so.1 libnccl.so.2"),
-		strings.Fields(compileNVML+"libnvidia-ml.so.1"),
-		strings.Fields("mkdir old"),
-		strings.Fields(compileNVML+"old/libnvidia-ml.so.1 -DOLD"),
+		append(copyCommon, "."),
 	)
 }
 
+// runtimes are the names under which the stand-in for the CUDA runtime is built.
+var runtimes = []string{"libcudart.so.12", "libcudart.so.13"}
+
 // driverSources are the files in src, and the backend's own kernels.
 func driverSources() (tree, error) {
-	entries, err := sources.ReadDir("src")
+	entries, err := embedded.ReadDir("src")
 	if err != nil {
 		return nil, err
 	}
 	driver := tree{}
 	for _, entry := range entries {
-		text, err := sources.ReadFile("src/" + entry.Name())
+		text, err := embedded.ReadFile("src/" + entry.Name())
 		if err != nil {
 			return nil, err
 		}
 		driver[entry.Name()] = string(text)
 	}
-	err = driver.addModule("builtin.cu", builtin.Source, builtin.PTX)
-	return driver, err
-}
-
-// addFile is addModule for a .cu file with its .ptx beside it.
-func (t tree) addFile(path string) error {
-	source, err := os.ReadFile(path)
+	kernels, err := kernelsInPTX(builtin.PTX)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	assembly, err := os.ReadFile(strings.TrimSuffix(path, ".cu") + ".ptx")
-	if err != nil {
-		return err
-	}
-	return t.addModule(filepath.Base(path), string(source), string(assembly))
-}
-
-// addModule adds a CUDA source, and a C++ file that includes it and registers its kernels
-// with the driver.
-func (t tree) addModule(name, source, assembly string) error {
-	module, err := ptx.Parse(assembly)
-	if err != nil {
-		return err
-	}
-	unit := fmt.Sprintf("#include \"kernel.h\"\n#include %q\n", name)
-	for _, kernel := range slices.Sorted(maps.Keys(module.Entries)) {
-		unit += fmt.Sprintf("static bool has_%s = standin::Register(%[1]q, %[1]s);\n", kernel)
-	}
-	t[name] = source
-	t[name+".cc"] = unit
-	return nil
+	driver["builtin.cu"] = builtin.Source
+	driver.addUnit("builtin.cu", kernels)
+	return driver, nil
 }
 
 // units lists the C++ files to compile, in order of their names.
@@ -141,7 +139,11 @@ func (t tree) make(commands ...[]string) (string, error) {
 	}
 	defer os.RemoveAll(work)
 	for name, text := range t {
-		if err := os.WriteFile(filepath.Join(work, name), []byte(text), 0o644); err != nil {
+		path := filepath.Join(work, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			return "", err
 		}
 	}

@@ -1,6 +1,6 @@
 // Package standin lets tests run the CUDA backend without a GPU. It builds a strict imitation
-// of libcuda, cuBLAS, NCCL and NVML from the sources in src. That runs .cu files on the host,
-// and its times mean nothing.
+// of libcuda, the CUDA runtime, cuBLAS, NCCL and NVML from the sources in src. That runs .cu
+// files on the host, and its times mean nothing.
 //
 // KERNELGATE_STANDIN holds its settings, as key=value separated by spaces:
 //
@@ -19,6 +19,7 @@
 //	backward=1    CUDA counts the devices in the opposite order to NVML
 //	mig=1         each device is a MIG instance
 //	registers=N   the registers that the driver's compiler gives every kernel
+//	shared=BYTES  the static shared memory that it reports for every kernel
 //	reverse=1     threads run last to first, which exposes a missing barrier
 //	slow=FACTOR   scales the clock
 //	print=1       cuInit writes to standard output
@@ -47,15 +48,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend/ptx"
 )
 
 // Use makes the stand-in the driver of this test and of the processes that it
-// starts. Each of kernels is a .cu file with its .ptx beside it. Without g++ or
-// those files the test is skipped.
+// starts. Each of kernels is a CUDA source, which may have its .ptx beside it. Without
+// g++ or those files the test is skipped.
 func Use(t *testing.T, settings string, kernels ...string) {
 	t.Helper()
 	t.Setenv("KERNELGATE_LIBRARY_PATH", Folder(t, kernels...))
@@ -71,7 +71,10 @@ func Folder(t *testing.T, kernels ...string) string {
 			t.Skipf("the stand-in driver needs the source tree: %v", err)
 		}
 		// The stand-in runs the source, and a GPU the PTX.
-		path, _ := filepath.Abs(strings.TrimSuffix(kernel, ".cu") + ".ptx") // the working directory exists
+		path, _ := filepath.Abs(ptxBeside(kernel)) // the working directory exists
+		if _, err := os.Stat(path); os.IsNotExist(err) {
+			continue // the kernel is in a cubin, a fatbin or a library
+		}
 		if err := ptx.CheckStamp(path); err != nil {
 			t.Fatal(err)
 		}

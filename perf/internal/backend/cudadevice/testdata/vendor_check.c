@@ -17,6 +17,8 @@ extern __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime;
                  "prototype of " #name);                                                 \
   _Static_assert(sizeof(#name) == sizeof(SPELLING(name)), "legacy name " #name);
 KG_DRIVER_FUNCTIONS(FUNCTION)
+KG_BARE_FUNCTIONS(FUNCTION)
+KG_RECENT_FUNCTIONS(FUNCTION)
 KG_BLAS_FUNCTIONS(FUNCTION)
 
 #define CONSTANT(name, value) _Static_assert(name == value, "value of " #name);

@@ -20,6 +20,7 @@ struct CUevent_st {
   bool timed;
   std::shared_ptr<Mark> mark;
 };
+struct CUgraph_st {};
 struct CUuuid_st {
   char bytes[16];
 };
@@ -62,11 +63,45 @@ unsigned Usable() {
   return current->sticky;
 }
 
-unsigned Usable(CUstream_st *stream) {
+static CUstream_st *NewStream(bool blocking) {
+  CUstream_st *stream = new CUstream_st{current, {}, current->ms, blocking};
+  streams.insert(stream);
+  return stream;
+}
+
+// Invalidates the context's captures, or those of its blocking streams. Returns whether it has any.
+static bool BreakCaptures(bool only_blocking) {
+  bool found = false;
+  for (CUstream_st *stream : streams) {
+    if (stream->context == current && stream->capture && (stream->blocking || !only_blocking)) {
+      stream->capture = CUstream_st::kInvalidated;
+      found = true;
+    }
+  }
+  return found;
+}
+
+static bool Owns(CUstream_st *stream) {
+  return streams.count(stream) && stream->context == current;
+}
+
+unsigned Usable(CUstream_st *&stream) {
   const unsigned status = Usable();
   if (status != kSuccess)
     return status;
-  return streams.count(stream) && stream->context == current ? kSuccess : kInvalidHandle;
+  // The handles 0 and 1 are the legacy default stream, and 2 is the thread's own. One queue serves
+  // both.
+  const uintptr_t handle = (uintptr_t)stream;
+  if (handle <= 1 && BreakCaptures(true))
+    return kCaptureImplicit;
+  if (handle <= 2) {
+    if (!current->default_stream)
+      current->default_stream = NewStream(true);
+    stream = current->default_stream;
+  }
+  if (!Owns(stream))
+    return kInvalidHandle;
+  return stream->capture ? kCaptureUnsupported : kSuccess;  // only empty graphs are modelled
 }
 
 void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work) {
@@ -171,6 +206,9 @@ unsigned cuDriverGetVersion(int *version) {
 unsigned cuGetErrorName(unsigned status, const char **text) {
   static const std::map<unsigned, const char *> names = {
       {kInvalidValue, "CUDA_ERROR_INVALID_VALUE"},
+      {kInvalidImage, "CUDA_ERROR_INVALID_IMAGE"},
+      {kNoBinaryForGpu, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
+      {kNotFound, "CUDA_ERROR_NOT_FOUND"},
       {kInvalidContext, "CUDA_ERROR_INVALID_CONTEXT"},
       {kPeerUnsupported, "CUDA_ERROR_PEER_ACCESS_UNSUPPORTED"},
       {kUnsupported, "CUDA_ERROR_NOT_SUPPORTED"},
@@ -222,6 +260,7 @@ unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
       {38, 16 << 10},         // bytes of L2
       {75, capability / 10},  // major
       {76, capability % 10},  // minor
+      {97, kMostShared},      // bytes of shared memory that a block can ask for
   };
   if (!values.count(which))
     return kInvalidValue;
@@ -261,9 +300,11 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
   if (context.retained > 0)
     return kSuccess;
   const bool leaked = context.used > 0 && !context.sticky;
-  for (CUstream_st *stream : streams) {
-    if (stream->context == &context)
-      stream->queue.clear();
+  for (CUstream_st *stream : std::set(streams)) {
+    if (stream->context == &context) {
+      streams.erase(stream);
+      delete stream;
+    }
   }
   FreeMemory(&context);
   FreeModules(&context);
@@ -277,6 +318,29 @@ unsigned cuDevicePrimaryCtxRelease_v2(int device) {
 unsigned cuCtxSetCurrent(CUctx_st *context) {
   current = context;
   return kSuccess;
+}
+
+unsigned cuCtxGetCurrent(CUctx_st **context) {
+  *context = current;
+  return kSuccess;
+}
+
+// Whatever is queued afterwards starts when the last of the streams has finished.
+unsigned cuCtxSynchronize() {
+  ENTER();
+  if (BreakCaptures(false))
+    return kCaptureUnsupported;
+  for (CUstream_st *stream : streams) {
+    if (stream->context == current) {
+      Drain(stream);
+      current->ms = std::max(current->ms, stream->ms);
+    }
+  }
+  for (CUstream_st *stream : streams) {
+    if (stream->context == current)
+      stream->ms = current->ms;
+  }
+  return current->sticky;
 }
 
 unsigned cuCtxEnablePeerAccess(CUctx_st *peer, unsigned flags) {
@@ -300,8 +364,7 @@ unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
   ENTER();
   if (flags > 1)
     return kInvalidValue;
-  *stream = new CUstream_st{current};
-  streams.insert(*stream);
+  *stream = NewStream(flags == 0);
   return kSuccess;
 }
 
@@ -312,9 +375,38 @@ unsigned cuStreamSynchronize(CUstream_st *stream) {
 
 unsigned cuStreamDestroy_v2(CUstream_st *stream) {
   ENTER(stream);
+  if (stream == current->default_stream)
+    return kInvalidHandle;
   Drain(stream);
   streams.erase(stream);
   delete stream;
+  return kSuccess;
+}
+
+// Only the relaxed mode is modelled.
+unsigned cuStreamBeginCapture_v2(CUstream_st *stream, unsigned mode) {
+  ENTER(stream);
+  if (mode != 2 || stream == current->default_stream)
+    return kInvalidValue;
+  stream->capture = CUstream_st::kActive;
+  return kSuccess;
+}
+
+unsigned cuStreamEndCapture(CUstream_st *stream, CUgraph_st **graph) {
+  ENTER();
+  if (!Owns(stream) || !stream->capture)
+    return kIllegalState;
+  const bool valid = stream->capture == CUstream_st::kActive;
+  stream->capture = CUstream_st::kOff;
+  *graph = valid ? new CUgraph_st : nullptr;
+  return valid ? kSuccess : kCaptureInvalidated;
+}
+
+unsigned cuGraphDestroy(CUgraph_st *graph) {
+  ENTER();
+  if (!graph)
+    return kInvalidValue;
+  delete graph;
   return kSuccess;
 }
 

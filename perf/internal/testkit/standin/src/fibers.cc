@@ -1,4 +1,5 @@
-// Runs the threads of a block as fibers. Each runs until it waits at a barrier or a shuffle.
+// Runs the threads of a block as fibers. Each runs until it waits at a barrier or a shuffle, and a
+// warp runs as far as it can before the next one starts. So only a barrier holds warps together.
 #include <ucontext.h>
 
 #include <algorithm>
@@ -13,16 +14,16 @@
 #define __sanitizer_finish_switch_fiber(...)
 #endif
 
-Index threadIdx;
-Index blockIdx;
-Index blockDim;
-Index gridDim;
+uint3 threadIdx;
+uint3 blockIdx;
+dim3 blockDim;
+dim3 gridDim;
 
 namespace standin {
 namespace {
 
 constexpr size_t kStack = 64 << 10;
-enum State { kReady, kAtBarrier, kAtShuffle, kStuck, kDone };
+enum State { kReady, kAtBarrier, kInWarpCall, kStuck, kDone };
 
 // Where a fiber, or the scheduler, goes on when it is resumed.
 using Continuation = void *[5];
@@ -47,20 +48,27 @@ struct Fiber {
   Continuation continuation;
   std::unique_ptr<char[]> stack;
   State state;
-  // In a shuffle, a thread gives one value and takes that of the lane `source`.
+  uint3 index;
+  // In a shuffle or a vote, a thread waits for the lanes in `mask`. It gives one value, and takes
+  // that of the lane `source`.
+  unsigned mask;
+  unsigned source;
   uint64_t given;
   uint64_t taken;
-  unsigned source;
+  unsigned ballot;  // the lanes that gave anything but 0
 };
 
 Fiber fibers[1024];
+Fiber *running;
+unsigned votes;       // at the barrier that the block is waiting at
+unsigned last_votes;  // at the barrier before
 Continuation scheduler;
 const void *scheduler_stack;
 size_t scheduler_size;
 const std::function<void()> *body;
 
 void Yield(State state) {
-  Fiber &self = fibers[threadIdx.x];
+  Fiber &self = *running;
   self.state = state;
   void *frames = nullptr;
   __sanitizer_start_switch_fiber(&frames, scheduler_stack, scheduler_size);
@@ -77,8 +85,7 @@ void Serve() {
   }
 }
 
-void Resume(unsigned thread) {
-  Fiber &f = fibers[thread];
+void Resume(Fiber &f) {
   const bool is_new = !f.stack;
   ucontext_t context;
   if (is_new) {
@@ -88,7 +95,8 @@ void Resume(unsigned thread) {
     context.uc_stack = {f.stack.get(), 0, kStack};
     makecontext(&context, Serve, 0);
   }
-  threadIdx = {thread, 0, 0};
+  running = &f;
+  threadIdx = f.index;
   void *frames = nullptr;
   __sanitizer_start_switch_fiber(&frames, f.stack.get(), kStack);
   if (is_new)
@@ -98,64 +106,131 @@ void Resume(unsigned thread) {
   __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
 }
 
-int Count(unsigned from, unsigned to, State state) {
-  return std::count_if(fibers + from, fibers + to, [=](Fiber &f) { return f.state == state; });
+// The lanes of a warp that have not exited. The last warp of a block may have fewer than 32.
+unsigned Live(const Fiber *warp, unsigned lanes) {
+  unsigned live = 0;
+  for (unsigned lane = 0; lane < lanes; lane++)
+    live |= unsigned(warp[lane].state != kDone) << lane;
+  return live;
 }
 
-// Wakes whole warps that wait at a shuffle, or else a whole block at a barrier.
-bool Wake(unsigned threads) {
-  bool woke = false;
-  for (unsigned warp = 0; warp + 32 <= threads; warp += 32) {
-    if (Count(warp, warp + 32, kAtShuffle) != 32)
-      continue;
-    for (Fiber *f = fibers + warp; f < fibers + warp + 32; f++) {
-      f->taken = fibers[warp + f->source].given;
-      f->state = kReady;
-    }
-    woke = true;
+// Completes the shuffle or vote with this mask, if every live lane of the mask waits in it.
+bool Complete(Fiber *warp, unsigned mask, unsigned live) {
+  const unsigned members = mask & live;
+  unsigned ballot = 0;
+  for (unsigned rest = members; rest; rest &= rest - 1) {
+    const unsigned lane = __builtin_ctz(rest);
+    if (warp[lane].state != kInWarpCall || warp[lane].mask != mask)
+      return false;
+    ballot |= unsigned(warp[lane].given != 0) << lane;
   }
-  if (woke || Count(0, threads, kAtBarrier) != (int)threads)
-    return woke;
-  for (unsigned t = 0; t < threads; t++)
-    fibers[t].state = kReady;
+  for (unsigned rest = members; rest; rest &= rest - 1) {
+    Fiber &f = warp[__builtin_ctz(rest)];
+    // The value of a lane that takes no part is undefined. All bits set is a NaN.
+    f.taken = members >> f.source & 1 ? warp[f.source].given : ~0ull;
+    f.ballot = ballot;
+    f.state = kReady;
+  }
   return true;
+}
+
+// Runs a warp until none of its lanes can go on without another warp.
+void RunWarp(Fiber *warp, unsigned lanes, bool reverse) {
+  bool woke = true;
+  while (woke) {
+    for (unsigned i = 0; i < lanes; i++) {
+      Fiber &f = warp[reverse ? lanes - 1 - i : i];
+      if (f.state == kReady)
+        Resume(f);
+    }
+    woke = false;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+      if (warp[lane].state == kInWarpCall)
+        woke |= Complete(warp, warp[lane].mask, Live(warp, lanes));
+    }
+  }
+}
+
+bool AllAre(State state, unsigned threads) {
+  return std::all_of(fibers, fibers + threads, [=](const Fiber &f) { return f.state == state; });
+}
+
+// Returns false if the threads deadlock.
+bool RunBlock(unsigned threads, bool reverse) {
+  const unsigned warps = (threads + 31) / 32;
+  do {
+    last_votes = votes;
+    votes = 0;
+    for (unsigned t = 0; t < threads; t++)
+      fibers[t].state = kReady;
+    for (unsigned i = 0; i < warps; i++) {
+      const unsigned first = 32 * (reverse ? warps - 1 - i : i);
+      RunWarp(fibers + first, std::min(32u, threads - first), reverse);
+    }
+  } while (AllAre(kAtBarrier, threads));
+  return AllAre(kDone, threads);
+}
+
+// The nth place in a grid or a block. x changes fastest.
+uint3 Place(uint64_t n, dim3 size) {
+  return {unsigned(n % size.x), unsigned(n / size.x % size.y), unsigned(n / size.x / size.y)};
+}
+
+// A kernel that writes to these bytes after its dynamic shared memory has overrun it.
+constexpr size_t kGuard = 4 << 10;
+
+void WaitInWarp(unsigned mask, uint64_t value, unsigned source) {
+  running->mask = mask;
+  running->given = value;
+  running->source = source;
+  const bool names_itself = mask >> Lane() & 1;
+  Yield(names_itself ? kInWarpCall : kStuck);
 }
 
 }  // namespace
 
-bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thread) {
+alignas(1024) unsigned char dynamic_shared[kMostShared + kGuard];
+
+unsigned RunGrid(dim3 grid, dim3 block, size_t shared, const std::function<void()> &thread) {
   const bool reverse = Number("reverse", 0);
-  gridDim = {blocks, 1, 1};
-  blockDim = {threads, 1, 1};
+  const uint64_t blocks = Volume(grid);
+  const unsigned threads = Volume(block);
+  gridDim = grid;
+  blockDim = block;
   body = &thread;
-  for (unsigned b = 0; b < blocks; b++) {
-    blockIdx = {reverse ? blocks - 1 - b : b, 0, 0};
-    for (unsigned t = 0; t < threads; t++)
-      fibers[t].state = kReady;
-    do {
-      for (unsigned i = 0; i < threads; i++) {
-        const unsigned t = reverse ? threads - 1 - i : i;
-        if (fibers[t].state == kReady)
-          Resume(t);
-      }
-    } while (Wake(threads));
-    if (Count(0, threads, kDone) != (int)threads) {
+  for (unsigned t = 0; t < threads; t++)
+    fibers[t].index = Place(t, block);
+  unsigned char *guard = dynamic_shared + shared;
+  std::memset(guard, 0xff, kGuard);
+  for (uint64_t b = 0; b < blocks; b++) {
+    blockIdx = Place(reverse ? blocks - 1 - b : b, grid);
+    std::memset(dynamic_shared, 0xff, shared);
+    if (!RunBlock(threads, reverse)) {
       for (Fiber &f : fibers)
         f.stack.reset();
-      return false;
+      return kLaunchFailed;
     }
   }
-  return true;
+  const bool intact = guard[0] == 0xff && std::memcmp(guard, guard + 1, kGuard - 1) == 0;
+  return intact ? kSuccess : kIllegalAddress;
 }
 
+unsigned Lane() { return (running - fibers) % 32; }
+
 uint64_t Shuffle(unsigned mask, uint64_t value, unsigned source) {
-  Fiber &self = fibers[threadIdx.x];
-  self.given = value;
-  self.source = source % 32;
-  Yield(mask == ~0u ? kAtShuffle : kStuck);  // only whole warps are modelled
-  return self.taken;
+  WaitInWarp(mask, value, source % 32);
+  return running->taken;
+}
+
+unsigned Ballot(unsigned mask, bool vote) {
+  WaitInWarp(mask, vote, Lane());
+  return running->ballot;
+}
+
+unsigned Barrier(bool vote) {
+  votes += vote;
+  Yield(kAtBarrier);
+  return last_votes;
 }
 
 }  // namespace standin
-
-void __syncthreads() { standin::Yield(standin::kAtBarrier); }

@@ -1,4 +1,4 @@
-// What a header-free .cu file may use, for the host's compiler.
+// How a kernel that the host's compiler has built is tied to the driver.
 #pragma once
 
 #include <cmath>
@@ -10,26 +10,46 @@
 #include <utility>
 #include <vector>
 
-#define __global__
-#define __device__
-#define __forceinline__ inline
-#define __shared__ static  // one block runs at a time
-#define __launch_bounds__(...)
-
-struct Index {
+struct uint3 {
   unsigned x;
   unsigned y;
   unsigned z;
 };
-extern Index threadIdx;
-extern Index blockIdx;
-extern Index blockDim;
-extern Index gridDim;
+struct dim3 {
+  unsigned x;
+  unsigned y;
+  unsigned z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+};
+extern uint3 threadIdx;
+extern uint3 blockIdx;
+extern dim3 blockDim;
+extern dim3 gridDim;
 
 namespace standin {
 
-// Gives `value` to the warp, and returns that of lane `source`.
+// The running thread's place in its warp.
+unsigned Lane();
+
+// Waits for the lanes in `mask`, gives them `value`, and returns that of lane `source`.
 uint64_t Shuffle(unsigned mask, uint64_t value, unsigned source);
+
+// Waits for the lanes in `mask`, and returns those of them whose `vote` is true.
+unsigned Ballot(unsigned mask, bool vote);
+
+// Waits for the whole block, and returns the number of threads whose `vote` is true.
+unsigned Barrier(bool vote);
+
+// Converts to a pointer of any type to the block's dynamic shared memory. The build turns each
+// `extern __shared__` array into such a pointer.
+extern unsigned char dynamic_shared[];
+struct DynamicShared {
+  template <class T>
+  operator T *() const {
+    return (T *)dynamic_shared;
+  }
+};
 
 // The host's address for a device address, or null if no allocation holds the bytes.
 void *Translate(uint64_t address, size_t bytes);
@@ -68,52 +88,6 @@ bool Register(const char *name, void (*kernel)(Ts...)) {
 }
 
 }  // namespace standin
-
-struct alignas(8) float2 {
-  float x;
-  float y;
-};
-struct alignas(16) float4 {
-  float x;
-  float y;
-  float z;
-  float w;
-};
-struct alignas(8) ushort4 {
-  unsigned short x;
-  unsigned short y;
-  unsigned short z;
-  unsigned short w;
-};
-struct alignas(16) double2 {
-  double x;
-  double y;
-};
-
-// Loads and stores with hints for the cache.
-template <class T>
-T __ldg(const T *p) {
-  return *p;
-}
-template <class T>
-T __ldcs(const T *p) {
-  return *p;
-}
-template <class T>
-void __stcs(T *p, T value) {
-  *p = value;
-}
-
-void __syncthreads();
-
-template <class T>
-T __shfl_xor_sync(unsigned mask, T value, int lanes) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof value);
-  bits = standin::Shuffle(mask, bits, (threadIdx.x % 32) ^ lanes);
-  std::memcpy(&value, &bits, sizeof value);
-  return value;
-}
 
 inline unsigned __float_as_uint(float value) {
   unsigned bits;

@@ -1,4 +1,6 @@
-// Modules and launches. A kernel runs from its .cu source; the PTX only has to declare it alike.
+// Modules and launches. A kernel runs from its .cu source; the module only has to declare it alike.
+#include <cxxabi.h>
+
 #include <cstdio>
 #include <list>
 #include <map>
@@ -11,11 +13,13 @@ struct CUfunc_st {
   standin::Binder binder;
   CUctx_st *context;
   unsigned most_threads;
+  size_t most_shared;  // dynamic
 };
 struct CUmod_st {
-  std::string ptx;
+  std::string code;
   CUctx_st *context;
-  std::list<CUfunc_st> functions;
+  bool is_binary;
+  std::map<std::string, CUfunc_st> functions;
 };
 
 namespace standin {
@@ -28,6 +32,18 @@ static std::map<std::string, CUfunc_st> &Kernels() {
 bool Register(const char *name, std::vector<size_t> sizes, Binder binder) {
   return Kernels().insert({name, {name, sizes, binder}}).second;
 }
+
+// A kernel's name in its source, from its symbol.
+static std::string Demangle(const char *symbol) {
+  if (std::strncmp(symbol, "_Z", 2) != 0)
+    return symbol;
+  char *signature = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
+  const std::string name = signature ? signature : symbol;
+  std::free(signature);
+  return name.substr(0, name.find('('));
+}
+
+static size_t StaticShared() { return Number("shared", 0); }
 
 static std::list<CUmod_st> modules;
 
@@ -63,6 +79,13 @@ extern "C" {
 unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, unsigned *options,
                             void **values) {
   ENTER();
+  if (IsBinary((const char *)image)) {
+    std::string code;
+    const unsigned status = ReadBinary((const char *)image, &code);
+    if (status == kSuccess)
+      *module = &modules.emplace_back(CUmod_st{code, current, true});
+    return status;
+  }
   const char *version = std::strstr((const char *)image, "\n.version ");
   if (version && std::atof(version + 10) > Number("isa", 9))
     return kPtxTooNew;
@@ -81,22 +104,84 @@ unsigned cuModuleGetFunction(CUfunc_st **function, CUmod_st *module, const char 
   ENTER();
   if (module->context != current)
     return kInvalidHandle;
-  const size_t at = module->ptx.find(".entry " + std::string(name) + "(");
-  if (at == std::string::npos || !Kernels().count(name))
+  const auto kernel = Kernels().find(Demangle(name));
+  if (kernel == Kernels().end())
     return kNotFound;
-  if (Declared(module->ptx, at) != Kernels()[name].sizes)
-    return kInvalidPtx;
-  *function = &module->functions.emplace_back(Kernels()[name]);
-  (*function)->context = current;
-  (*function)->most_threads = MostThreads(module->ptx, at);
+  CUfunc_st found = kernel->second;
+  found.context = current;
+  found.most_threads = 1024;
+  found.most_shared = kDefaultShared - StaticShared();
+  if (module->is_binary) {
+    const std::string section = ".text." + std::string(name) + '\0';
+    if (!module->code.empty() && module->code.find(section) == std::string::npos)
+      return kNotFound;
+  } else {
+    const size_t at = module->code.find(".entry " + std::string(name) + "(");
+    if (at == std::string::npos)
+      return kNotFound;
+    if (Declared(module->code, at) != found.sizes)
+      return kInvalidPtx;
+    found.most_threads = MostThreads(module->code, at);
+  }
+  *function = &module->functions.try_emplace(name, found).first->second;
   return kSuccess;
 }
 
+// For the stand-in's runtime, which has no module to give. It finds any kernel of the sources.
+unsigned standinGetFunction(CUfunc_st **function, const char *name) {
+  ENTER();
+  for (CUmod_st &module : modules) {
+    if (module.context == current && module.is_binary && module.code.empty())
+      return cuModuleGetFunction(function, &module, name);
+  }
+  return cuModuleGetFunction(function, &modules.emplace_back(CUmod_st{"", current, true}), name);
+}
+
+// The attributes of a function, as cuda.h numbers them.
+enum { kMaxThreads = 0, kStaticShared = 1, kRegisters = 4, kMaxDynamicShared = 8 };
+
 unsigned cuFuncGetAttribute(int *value, unsigned which, CUfunc_st *f) {
   ENTER();
-  *value = Number("registers", 32);
-  const unsigned kNumRegs = 4;
-  return which == kNumRegs && f->context == current ? kSuccess : kInvalidValue;
+  if (f->context != current)
+    return kInvalidValue;
+  switch (which) {
+    case kMaxThreads:
+      *value = f->most_threads;
+      return kSuccess;
+    case kStaticShared:
+      *value = StaticShared();
+      return kSuccess;
+    case kRegisters:
+      *value = Number("registers", 32);
+      return kSuccess;
+    case kMaxDynamicShared:
+      *value = f->most_shared;
+      return kSuccess;
+  }
+  return kInvalidValue;
+}
+
+unsigned cuFuncSetAttribute(CUfunc_st *f, unsigned which, int value) {
+  ENTER();
+  if (f->context != current || which != kMaxDynamicShared)
+    return kInvalidValue;
+  if (value < 0 || value + StaticShared() > kMostShared)
+    return kInvalidValue;
+  f->most_shared = value;
+  return kSuccess;
+}
+
+unsigned cuFuncGetParamInfo(CUfunc_st *f, size_t index, size_t *offset, size_t *size) {
+  ENTER();
+  if (index >= f->sizes.size())
+    return kInvalidValue;
+  size_t end = 0;
+  for (size_t i = 0; i <= index; i++) {
+    *size = f->sizes[i];
+    *offset = (end + *size - 1) / *size * *size;
+    end = *offset + *size;
+  }
+  return kSuccess;
 }
 
 unsigned cuModuleUnload(CUmod_st *module) {
@@ -108,26 +193,28 @@ unsigned cuModuleUnload(CUmod_st *module) {
   return modules.size() < before ? kSuccess : kInvalidValue;
 }
 
-// Grids have one dimension, and shared memory is static.
 unsigned cuLaunchKernel(CUfunc_st *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                         unsigned by, unsigned bz, unsigned shared, CUstream_st *stream,
                         void **params, void **extra) {
   ENTER(stream);
   if (f->context != current)
     return kInvalidHandle;
-  if (gx < 1 || gx > 0x7fffffff || bx < 1 || bx > f->most_threads)
+  const dim3 grid(gx, gy, gz);
+  const dim3 block(bx, by, bz);
+  if (Volume(grid) == 0 || gx > 0x7fffffff || gy > 65535 || gz > 65535)
     return kInvalidValue;
-  if (gy != 1 || gz != 1 || by != 1 || bz != 1 || shared || extra)
+  if (bx > 1024 || by > 1024 || bz > 64 || Volume(block) == 0 || Volume(block) > f->most_threads)
+    return kInvalidValue;
+  if (shared > f->most_shared || extra)
     return kInvalidValue;
   if (Full(current, f->name))
     return kOutOfMemory;
   const std::function<void()> thread = f->binder(params);
   const std::string name = f->name;
-  Enqueue(stream, 0.05 + 0.002 * gx * bx, [=]() -> unsigned {
+  Enqueue(stream, 0.05 + 0.002 * Volume(grid) * Volume(block), [=]() -> unsigned {
     if (!thread)
       return kIllegalAddress;
-    return Perform(stream->context, name,
-                   [&] { return RunGrid(gx, bx, thread) ? kSuccess : kLaunchFailed; });
+    return Perform(stream->context, name, [&] { return RunGrid(grid, block, shared, thread); });
   });
   return kSuccess;
 }

@@ -224,6 +224,18 @@ unsigned cuMemcpyDtoDAsync_v2(Address dst, Address src, size_t bytes, CUstream_s
   return Copy(stream, Translate(dst, bytes), Translate(src, bytes), bytes);
 }
 
+unsigned cuMemsetD8Async(Address dst, unsigned char value, size_t bytes, CUstream_st *stream) {
+  ENTER(stream);
+  void *p = Translate(dst, bytes);
+  if (!p)
+    return kInvalidValue;
+  Enqueue(stream, Cost(bytes), [=] {
+    std::memset(p, value, bytes);
+    return kSuccess;
+  });
+  return kSuccess;
+}
+
 unsigned cuMemcpyPeerAsync(Address dst, CUctx_st *to, Address src, CUctx_st *from, size_t bytes,
                            CUstream_st *stream) {
   ENTER(stream);

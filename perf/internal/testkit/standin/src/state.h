@@ -15,25 +15,35 @@ enum : unsigned {
   kOutOfMemory = 2,
   kNotInitialized = 3,
   kInvalidDevice = 101,
+  kInvalidImage = 200,
   kInvalidContext = 201,
+  kNoBinaryForGpu = 209,
   kPeerUnsupported = 217,
   kInvalidPtx = 218,
   kPtxTooNew = 222,
   kInvalidHandle = 400,
+  kIllegalState = 401,
   kNotFound = 500,
   kNotReady = 600,
   kIllegalAddress = 700,
   kPeerAlreadyEnabled = 704,
   kLaunchFailed = 719,
   kUnsupported = 801,
+  kCaptureUnsupported = 900,
+  kCaptureInvalidated = 901,
+  kCaptureImplicit = 906,
   kUnknown = 999,
 };
+
+struct CUstream_st;
 
 struct CUctx_st {
   int retained = 0;
   unsigned sticky = kSuccess;  // the fault that every later call reports
   size_t used = 0;
-  std::set<CUctx_st *> peers;  // whose memory it may use
+  std::set<CUctx_st *> peers;             // whose memory it may use
+  CUstream_st *default_stream = nullptr;  // made when it is first used
+  double ms = 0;                          // when the last wait for all of its streams ended
 };
 
 // Work waits here until somebody waits for it. Its clock counts made-up costs.
@@ -41,9 +51,15 @@ struct CUstream_st {
   CUctx_st *context;
   std::deque<std::function<unsigned()>> queue;
   double ms = 0;
+  bool blocking = false;  // whether it is ordered with the default stream
+  enum { kOff, kActive, kInvalidated } capture = kOff;
 };
 
 namespace standin {
+
+// The shared memory that a block has unless it asks for more, and the most that it can have.
+constexpr size_t kDefaultShared = 48 << 10;
+constexpr size_t kMostShared = 227 << 10;
 
 extern std::recursive_mutex mutex;
 extern thread_local CUctx_st *current;
@@ -66,9 +82,10 @@ inline bool Full(const CUctx_st *context, const std::string &name) {
 unsigned Perform(const CUctx_st *context, const std::string &name,
                  const std::function<unsigned()> &work);
 
-// The status of a call that needs a current context, and a stream of that context.
+// The status of a call that needs a current context, and a stream of that context. A handle that
+// stands for the default stream is replaced by that stream.
 unsigned Usable();
-unsigned Usable(CUstream_st *stream);
+unsigned Usable(CUstream_st *&stream);
 
 void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work);
 unsigned Drain(CUstream_st *stream);
@@ -91,8 +108,16 @@ inline uint16_t ToHalf(double value) {
   return (bits >> 16 & 0x8000) | ((bits + 0x1000) >> 13 & 0x7fff);
 }
 
-// Runs every thread of a grid. Returns false if they deadlock.
-bool RunGrid(unsigned blocks, unsigned threads, const std::function<void()> &thread);
+inline uint64_t Volume(dim3 size) { return uint64_t(size.x) * size.y * size.z; }
+
+// Runs every thread of a grid, with so many bytes of dynamic shared memory. Returns a status.
+unsigned RunGrid(dim3 grid, dim3 block, size_t shared, const std::function<void()> &thread);
+
+// Whether an image is a cubin or a fatbin.
+bool IsBinary(const char *image);
+// Finds the code for the current device in a cubin or a fatbin, and returns a status. `code` is
+// left empty if the fatbin has only compressed code or PTX for the device.
+unsigned ReadBinary(const char *image, std::string *code);
 
 }  // namespace standin
 
