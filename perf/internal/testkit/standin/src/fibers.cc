@@ -106,14 +106,6 @@ void Resume(Fiber &f) {
   __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
 }
 
-// The lanes of a warp that have not exited. The last warp of a block may have fewer than 32.
-unsigned Live(const Fiber *warp, unsigned lanes) {
-  unsigned live = 0;
-  for (unsigned lane = 0; lane < lanes; lane++)
-    live |= unsigned(warp[lane].state != kDone) << lane;
-  return live;
-}
-
 // Completes the shuffle or vote with this mask, if every live lane of the mask waits in it.
 bool Complete(Fiber *warp, unsigned mask, unsigned live) {
   const unsigned members = mask & live;
@@ -134,19 +126,27 @@ bool Complete(Fiber *warp, unsigned mask, unsigned live) {
   return true;
 }
 
-// Runs a warp until none of its lanes can go on without another warp.
+// Runs a warp until none of its lanes can go on without another warp. The last warp of a block
+// may have fewer than 32 lanes.
 void RunWarp(Fiber *warp, unsigned lanes, bool reverse) {
   bool woke = true;
   while (woke) {
+    unsigned live = 0;     // the lanes that have not exited
+    unsigned waiting = 0;  // those that are in a shuffle or a vote
     for (unsigned i = 0; i < lanes; i++) {
-      Fiber &f = warp[reverse ? lanes - 1 - i : i];
-      if (f.state == kReady)
-        Resume(f);
+      const unsigned lane = reverse ? lanes - 1 - i : i;
+      running_lane = lane;
+      if (warp[lane].state == kReady)
+        Resume(warp[lane]);
+      live |= unsigned(warp[lane].state != kDone) << lane;
+      waiting |= unsigned(warp[lane].state == kInWarpCall) << lane;
     }
     woke = false;
-    for (unsigned lane = 0; lane < lanes; lane++) {
-      if (warp[lane].state == kInWarpCall)
-        woke |= Complete(warp, warp[lane].mask, Live(warp, lanes));
+    while (waiting) {
+      const unsigned mask = warp[__builtin_ctz(waiting)].mask;
+      const bool completed = Complete(warp, mask, live);
+      woke |= completed;
+      waiting &= completed ? ~mask : waiting - 1;
     }
   }
 }
@@ -171,9 +171,21 @@ bool RunBlock(unsigned threads, bool reverse) {
   return AllAre(kDone, threads);
 }
 
-// The nth place in a grid or a block. x changes fastest.
+// The nth place in a grid. x changes fastest.
 uint3 Place(uint64_t n, dim3 size) {
   return {unsigned(n % size.x), unsigned(n / size.x % size.y), unsigned(n / size.x / size.y)};
+}
+
+void NumberThreads(dim3 block) {
+  Fiber *next = fibers;
+  for (unsigned z = 0; z < block.z; z++) {
+    for (unsigned y = 0; y < block.y; y++) {
+      for (unsigned x = 0; x < block.x; x++) {
+        next->index = {x, y, z};
+        next++;
+      }
+    }
+  }
 }
 
 // A kernel that writes to these bytes after its dynamic shared memory has overrun it.
@@ -183,12 +195,13 @@ void WaitInWarp(unsigned mask, uint64_t value, unsigned source) {
   running->mask = mask;
   running->given = value;
   running->source = source;
-  const bool names_itself = mask >> Lane() & 1;
+  const bool names_itself = mask >> running_lane & 1;
   Yield(names_itself ? kInWarpCall : kStuck);
 }
 
 }  // namespace
 
+unsigned running_lane;
 alignas(1024) unsigned char dynamic_shared[kMostShared + kGuard];
 
 unsigned RunGrid(dim3 grid, dim3 block, size_t shared, const std::function<void()> &thread) {
@@ -198,8 +211,7 @@ unsigned RunGrid(dim3 grid, dim3 block, size_t shared, const std::function<void(
   gridDim = grid;
   blockDim = block;
   body = &thread;
-  for (unsigned t = 0; t < threads; t++)
-    fibers[t].index = Place(t, block);
+  NumberThreads(block);
   unsigned char *guard = dynamic_shared + shared;
   std::memset(guard, 0xff, kGuard);
   for (uint64_t b = 0; b < blocks; b++) {
@@ -215,15 +227,13 @@ unsigned RunGrid(dim3 grid, dim3 block, size_t shared, const std::function<void(
   return intact ? kSuccess : kIllegalAddress;
 }
 
-unsigned Lane() { return (running - fibers) % 32; }
-
 uint64_t Shuffle(unsigned mask, uint64_t value, unsigned source) {
   WaitInWarp(mask, value, source % 32);
   return running->taken;
 }
 
 unsigned Ballot(unsigned mask, bool vote) {
-  WaitInWarp(mask, vote, Lane());
+  WaitInWarp(mask, vote, running_lane);
   return running->ballot;
 }
 

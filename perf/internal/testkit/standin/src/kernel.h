@@ -30,7 +30,7 @@ extern dim3 gridDim;
 namespace standin {
 
 // The running thread's place in its warp.
-unsigned Lane();
+extern unsigned running_lane;
 
 // Waits for the lanes in `mask`, gives them `value`, and returns that of lane `source`.
 uint64_t Shuffle(unsigned mask, uint64_t value, unsigned source);

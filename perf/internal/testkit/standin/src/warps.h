@@ -18,7 +18,7 @@ T Take(unsigned mask, T value, unsigned source) {
 }
 
 // A shuffle divides the warp into groups of `width` lanes. This is the first lane of the caller's.
-inline unsigned GroupStart(int width) { return Lane() & ~(width - 1); }
+inline unsigned GroupStart(int width) { return running_lane & ~(width - 1); }
 
 }  // namespace standin
 
@@ -30,19 +30,19 @@ T __shfl_sync(unsigned mask, T value, int lane, int width = warpSize) {
 // In these three, a lane whose source is out of range keeps its own value.
 template <class T>
 T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
-  const unsigned lane = standin::Lane();
+  const unsigned lane = standin::running_lane;
   const bool in_range = lane >= standin::GroupStart(width) + delta;
   return standin::Take(mask, value, in_range ? lane - delta : lane);
 }
 template <class T>
 T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
-  const unsigned lane = standin::Lane();
+  const unsigned lane = standin::running_lane;
   const bool in_range = lane + delta < standin::GroupStart(width) + width;
   return standin::Take(mask, value, in_range ? lane + delta : lane);
 }
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) {
-  const unsigned lane = standin::Lane();
+  const unsigned lane = standin::running_lane;
   const bool in_range = (lane ^ bits) < standin::GroupStart(width) + width;
   return standin::Take(mask, value, in_range ? lane ^ bits : lane);
 }
