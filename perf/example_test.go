@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
 )
 
@@ -126,6 +127,27 @@ func ExampleCase_ranks() {
 	fmt.Println(sumOfOnes(comm.World{Ranks: 8, Nodes: 2, Launched: true}).Name)
 	// Output: bytes=4/ranks=8/nodes=2
 }
+
+// A case that has only a CUDA kernel is skipped on the CPU.
+func ExampleOnGPU() {
+	var ptx string // from go:embed
+	setup := func(gpu cuda.Device) (perf.Kernel, error) {
+		counter := device.NewArray(gpu, []int32{0})
+		launch, err := gpu.Prepare(cuda.Call{PTX: ptx, Name: "count", Blocks: 4, Threads: 256, Args: []any{counter}})
+		verify := func() error { return counter.Check([]int32{1024}, 0, 0) }
+		return perf.Kernel{Launch: launch, Verify: verify}, err
+	}
+	c := perf.Case{Name: "threads=1024", Setup: perf.OnGPU(setup)}
+
+	_, err := c.Setup(cpuDevice{})
+	fmt.Println(err)
+	// Output: not supported here: the case needs an NVIDIA GPU, and the backend is cpu
+}
+
+// A cpuDevice stands for the device that the harness passes to Setup on the CPU.
+type cpuDevice struct{ device.Device }
+
+func (cpuDevice) Info() device.Info { return device.Info{Backend: device.CPU} }
 
 // Main is all that a package's TestMain needs to call.
 func ExampleMain() {

@@ -167,8 +167,8 @@ func (w *worker) continueCase(r protocol.Request, step measurementStep) (protoco
 }
 
 // describeProcess adds to a reply what a case on the CPU has left in this process: shared
-// libraries, and threads that are still running. A GPU needs neither. The stored samples answer
-// for its libraries, and a thread on the host takes no time from it.
+// libraries, and threads that are still running. On a GPU, noteHostLibraries records the
+// libraries where they matter, and a thread on the host takes no time from the case.
 func describeProcess(r protocol.Request, reply *protocol.Reply) {
 	if !backend.Named(r.Target.Backend).OnHost || r.Conform {
 		return

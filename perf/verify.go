@@ -54,6 +54,7 @@ func (m *measurement) verifyTimedLaunches() error {
 	if err := m.checkStillWrites(); err != nil {
 		return err
 	}
+	m.noteHostLibraries()
 	state := m.verification
 	rejection := state.kernel.Verify()
 	if rejection != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/lock"
-	"github.com/kernelgate/kernelgate/perf/internal/testkit/standin"
 )
 
 // Each calls test with every device that this machine has or can imitate:
@@ -23,19 +22,22 @@ import (
 //   - a stand-in for the CUDA driver, which runs the .cu files that sources name
 //     on the host, with the threads in each order; keep its cases small
 //   - the first GPU, if there is one
+//
+// Where a case from perf.OnGPU cannot run, Conform returns nil and the test logs the reason.
+// If no case could run on a device, its test is skipped. The stand-in needs sources to run
+// a cuda.Launch or a host function, and leaves host functions to a real GPU if there is one.
 func Each(t *testing.T, test func(*testing.T, device.Device), sources ...string) {
 	t.Helper()
 	for _, isa := range cpudevice.ISAs() {
 		for _, threads := range []int{1, 6} {
 			t.Run(fmt.Sprintf("%s-on-%d", isa, threads), func(t *testing.T) {
-				test(t, openCPU(t, cpudevice.Options{ISA: isa.String(), Threads: threads}))
+				runOn(t, openCPU(t, cpudevice.Options{ISA: isa.String(), Threads: threads}), test)
 			})
 		}
 	}
 	for reverse, name := range []string{"stand-in", "stand-in-reversed"} {
 		t.Run(name, func(t *testing.T) {
-			standin.Use(t, fmt.Sprintf("devices=2 reverse=%d", reverse), sources...)
-			test(t, openGPU(t))
+			runOn(t, openStandIn(t, fmt.Sprintf("devices=2 reverse=%d", reverse), sources), test)
 		})
 	}
 	t.Run("gpu", func(t *testing.T) {
@@ -101,8 +103,13 @@ func closeAtEnd(t testing.TB, d sample.Device) {
 
 // Conform checks a case on a device from Each or CPU. It returns an error unless the
 // case's Verify rejects the data as Setup left it, Verify accepts the data after one
-// launch, and a second launch succeeds. It then frees the device's memory.
+// launch, and a second launch succeeds. It then frees the device's memory. Each says what
+// happens to a case that needs a GPU.
 func Conform(on device.Device, c perf.Case) (err error) {
+	return tallyOutcome(on, conformCase(on, c))
+}
+
+func conformCase(on device.Device, c perf.Case) (err error) {
 	d, ok := on.(sample.Device)
 	if !ok {
 		return fmt.Errorf("%s: a %T is not a device from Each or CPU", c.Name, on)
