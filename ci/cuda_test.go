@@ -49,11 +49,11 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// modules lists the .cu files, without their ending.
+// modules lists the .cu files that NVRTC compiles, without their ending. nvcc builds the softmax example.
 func modules(t *testing.T) []string {
 	var found []string
 	require.NoError(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && path != ".." && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+		if err == nil && path != ".." && entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || path == "../ci/example/softmax") {
 			return fs.SkipDir
 		}
 		if stem, ok := strings.CutSuffix(path, ".cu"); ok {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,6 +29,21 @@ var wordsOfTheReadme = []string{
 	`verdict +change +95% interval +catches +machine +baseline +now +rate `,
 	`the code got slower\n +\$ kernelgate check `,
 	`Note: turns with the build that recorded the baseline judged \d+ of the cases`,
+}
+
+// A block of Go that names a file after its language is a quotation from that file.
+func TestTheManualOpensWithTheShortExample(t *testing.T) {
+	manual := read(t, "../docs/kernels.md")
+	quotes := regexp.MustCompile("(?s)```go (\\S+)\n(.*?)```").FindAllStringSubmatch(manual, -1)
+	require.NotEmpty(t, quotes)
+	for _, quote := range quotes {
+		assert.Contains(t, read(t, "../"+quote[1]), quote[2])
+	}
+	first := quotes[0]
+	assert.Equal(t, strings.Index(manual, "```"), strings.Index(manual, first[0]))
+	assert.Regexp(t, `(?s)perf\.Family\{.*\.Prepare\(.*\.Check\(`, first[2])
+	lines := regexp.MustCompile(`.+`).FindAllString(first[2], -1)
+	assert.LessOrEqual(t, len(lines), 15)
 }
 
 func TestTheExampleGatesItsOwnKernels(t *testing.T) {

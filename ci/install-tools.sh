@@ -28,6 +28,9 @@ conda nvrtc --no-deps cuda-nvrtc=12.0.76
 conda cuda --no-deps cuda-nvcc-tools=13.0.88 cuda-cuobjdump=13.0.85 cuda-nvdisasm=13.0.85 \
   cuda-cudart-dev_linux-64=13.0.96 cuda-driver-dev_linux-64=13.0.96 cuda-crt-dev_linux-64=13.0.88 \
   cuda-cccl_linux-64=13.0.85 cuda-nvrtc-dev=13.0.88 libcublas-dev=13.1.0.3 libcublas=13.1.0.3
+conda nvcc --no-deps cuda-nvcc-tools=13.0.88 cuda-nvcc-dev_linux-64=13.0.88 cuda-nvvm-tools=13.0.88 \
+  cuda-nvvm-impl=13.0.88 cuda-nvvm-dev_linux-64=13.0.88 cuda-crt-tools=13.0.88 cuda-crt-dev_linux-64=13.0.88 \
+  cuda-cudart-dev_linux-64=13.0.96 cuda-cudart_linux-64=13.0.96
 conda nvml --no-deps cuda-nvml-dev=13.1.115
 conda nccl --no-deps nccl=2.30.7.1
 conda lint golangci-lint=2.12.2 clang-format=22.1.6 actionlint=1.7.12 shellcheck=0.11.0
