@@ -43,7 +43,7 @@ func slow(t *testing.T) {
 }
 
 // quickScripts take a second or less each. Only they run under -short.
-var quickScripts = []string{"commit", "compare", "garbage", "impact", "names", "plan", "reports", "tune", "usage"}
+var quickScripts = []string{"commit", "compare", "garbage", "impact", "metrics", "names", "plan", "reports", "tune", "usage"}
 
 func scriptFiles(t *testing.T) []string {
 	files, err := filepath.Glob("testdata/script/*.txtar")

@@ -66,6 +66,7 @@ type jsonCase struct {
 	Detectable *float64           `json:"detectable,omitempty"`
 	Old        *jsonSide          `json:"old,omitempty"`
 	New        *jsonSide          `json:"new,omitempty"`
+	Worse      []jsonWorsening    `json:"worse,omitempty"`
 	Attempts   []jsonAttempt      `json:"attempts,omitempty"`
 	Telemetry  map[string]float64 `json:"telemetry,omitempty"`
 	Repeat     string             `json:"repeat,omitempty"`
@@ -75,6 +76,12 @@ type jsonSide struct {
 	Unit    string    `json:"unit"`
 	Median  *float64  `json:"median"`
 	Samples []float64 `json:"samples"`
+}
+
+type jsonWorsening struct {
+	Unit string  `json:"unit"`
+	Old  float64 `json:"old"`
+	New  float64 `json:"new"`
 }
 
 type jsonAttempt struct {
@@ -163,6 +170,9 @@ func newJSONCase(c gate.Case) jsonCase {
 		out.Low = JSONNumber(c.Low)
 		out.High = JSONNumber(c.High)
 		out.Upper = out.High
+	}
+	for _, w := range c.Worsenings {
+		out.Worse = append(out.Worse, jsonWorsening{Unit: w.Unit, Old: w.Before, New: w.After})
 	}
 	for _, a := range c.Attempts {
 		out.Attempts = append(out.Attempts, jsonAttempt{Samples: a.Samples, Change: JSONNumber(a.Change), Slower: a.Slower})

@@ -14,15 +14,21 @@ var columns = []string{
 	"samples", "core_probes", "memory_probes", "recordings",
 }
 
-// A GPU's files also have this column, before the samples.
-const telemetryColumn = "telemetry"
+// A file has these columns, before the samples, only if one of its rows needs them.
+const (
+	telemetryColumn = "telemetry"
+	metricsColumn   = "other_metrics"
+)
 
-// columnsFor returns the header of a new file, given the fields of its first row.
-func columnsFor(fields map[string]string) []string {
-	if fields[telemetryColumn] == "" {
-		return columns
+var optionalColumns = []string{telemetryColumn, metricsColumn}
+
+// makeRoomFor gives a table the optional columns that a row has values for.
+func (t *table) makeRoomFor(fields map[string]string) {
+	for _, column := range optionalColumns {
+		if fields[column] != "" && !slices.Contains(t.header.Cells, column) {
+			t.insertColumn(slices.Index(t.header.Cells, "samples"), column)
+		}
 	}
-	return slices.Insert(slices.Clone(columns), slices.Index(columns, "samples"), telemetryColumn)
 }
 
 // numberColumns may hold a lone number with a fraction, which needs the file's decimal mark.

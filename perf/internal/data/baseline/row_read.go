@@ -23,7 +23,7 @@ func (s *stored) addRow(t *table, r row) error {
 	if s.set.Find(id) != nil {
 		return r.Errorf("%s has a second row; delete one", id.Name)
 	}
-	if err := s.addDirection(r, unit); err != nil {
+	if err := s.addDirection(r, unit, r.Text("better")); err != nil {
 		return err
 	}
 	c := s.set.Case(id)
@@ -57,12 +57,12 @@ func (s *stored) addRow(t *table, r row) error {
 			return err
 		}
 	}
-	return nil
+	return s.addMetrics(r, c)
 }
 
-// addDirection notes whether higher or lower is better for the row's unit.
-func (s *stored) addDirection(r row, unit string) error {
-	better := strings.ToLower(r.Text("better"))
+// addDirection notes whether higher or lower is better for one of a row's units.
+func (s *stored) addDirection(r row, unit, better string) error {
+	better = strings.ToLower(better)
 	if better != result.Higher && better != result.Lower {
 		return r.Errorf("better is %q; expected higher or lower", better)
 	}

@@ -11,7 +11,7 @@ import (
 
 // fieldsOf returns a case's row, by column. Every sample must name its recording. A column
 // without a value is there too, so that it clears what an older row had.
-func fieldsOf(c *result.Case, m result.Metric) (map[string]string, error) {
+func fieldsOf(c *result.Case, m result.Metric, others []result.Metric) (map[string]string, error) {
 	median := stats.Median(m.Values)
 	fields := map[string]string{
 		"name":          c.Name,
@@ -25,6 +25,7 @@ func fieldsOf(c *result.Case, m result.Metric) (map[string]string, error) {
 		"samples":       formatNumbers(m.Values),
 		"recordings":    formatRecordings(c.Samples),
 		telemetryColumn: formatTelemetry(c),
+		metricsColumn:   formatMetrics(others),
 	}
 	if rate, ok := c.Rate(median); ok && m.Unit == result.Time {
 		fields["rate"] = formatNumber(result.Round(rate.Value, 4))

@@ -48,7 +48,7 @@ func parse(folder string, onDisk, committed files) (*stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	header := tables.Columns{Required: columns, Optional: []string{telemetryColumn}}
+	header := tables.Columns{Required: columns, Optional: optionalColumns}
 	for _, name := range slices.Sorted(maps.Keys(committed)) {
 		if name == environmentFile {
 			continue

@@ -144,6 +144,14 @@ func (t *table) widen(columns []string) {
 	}
 }
 
+// insertColumn adds an empty column at an index.
+func (t *table) insertColumn(at int, name string) {
+	t.header = t.encode(slices.Insert(slices.Clone(t.header.Cells), at, name), t.header)
+	for i, r := range t.rows {
+		t.rows[i] = t.encode(slices.Insert(slices.Clone(r.Cells), at, ""), r)
+	}
+}
+
 // encode returns r with these fields for its cells, and with their CSV for its text.
 func (t *table) encode(fields []string, r row) row {
 	var text strings.Builder

@@ -146,10 +146,12 @@ func (s *stored) record(folder string, set *result.Set, c *result.Case, change C
 	if err != nil {
 		return nil, err
 	}
-	if known := set.Better[metric.Unit]; known != "" && known != metric.Better {
-		return nil, fmt.Errorf("the baseline has %s as better when %s", metric.Unit, known)
+	for _, m := range append(change.Record.OtherMetrics(c, metric.Unit), metric) {
+		if known := set.Better[m.Unit]; known != "" && known != m.Better {
+			return nil, fmt.Errorf("the baseline has %s as better when %s", m.Unit, known)
+		}
+		set.Better[m.Unit] = m.Better
 	}
-	set.Better[metric.Unit] = metric.Better
 	recorded := set.Case(c.ID)
 	if !change.Add {
 		recorded.Samples = nil
@@ -173,7 +175,7 @@ func (s *stored) record(folder string, set *result.Set, c *result.Case, change C
 	if err != nil {
 		return nil, err
 	}
-	return fieldsOf(recorded, metric)
+	return fieldsOf(recorded, metric, set.OtherMetrics(recorded, metric.Unit))
 }
 
 // recordingFor returns the recording of a sample's configuration, and adds it to the
@@ -209,9 +211,10 @@ func restoreWork(recorded, fresh *result.Case) {
 func (s *stored) rewrite(folder string, set *result.Set, newRows map[result.ID]map[string]string) {
 	for _, t := range s.families {
 		t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return set.Find(idOf(t, r)) == nil })
-		for i, r := range t.rows {
-			if id := idOf(t, r); newRows[id] != nil {
-				t.rows[i] = t.newRow(newRows[id], r)
+		for i := range t.rows {
+			if id := idOf(t, t.rows[i]); newRows[id] != nil {
+				t.makeRoomFor(newRows[id])
+				t.rows[i] = t.newRow(newRows[id], t.rows[i])
 				delete(newRows, id)
 			}
 		}
@@ -220,9 +223,10 @@ func (s *stored) rewrite(folder string, set *result.Set, newRows map[result.ID]m
 	for id, fields := range newRows {
 		name := FileOf(id)
 		if s.families[name] == nil {
-			s.families[name] = newTable(filepath.Join(folder, name), columnsFor(fields))
+			s.families[name] = newTable(filepath.Join(folder, name), columns)
 		}
 		t := s.families[name]
+		t.makeRoomFor(fields)
 		t.rows = append(t.rows, t.newRow(fields, row{}))
 		grown[t] = true
 	}

@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -9,10 +10,9 @@ import (
 // neverGated are the units that describe work or circumstances, not speed.
 var neverGated = []string{
 	Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe,
-	"B/op", "allocs/op",
 }
 
-// A Metric is the one quantity that a case is gated on.
+// A Metric is a quantity that a case is gated on.
 type Metric struct {
 	Unit   string
 	Better string // Higher or Lower
@@ -45,7 +45,7 @@ func (s *Set) Metric(c *Case) (Metric, error) {
 		}
 	}
 	gateable := slices.DeleteFunc(slices.Clone(units), func(unit string) bool {
-		return s.direction(unit) == "" || slices.Contains(neverGated, unit)
+		return s.direction(unit) == "" || slices.Contains(neverGated, unit) || IsAllocation(unit)
 	})
 	if i := slices.IndexFunc(gateable, isRate); i >= 0 {
 		return s.MetricIn(c, gateable[i])
@@ -75,9 +75,43 @@ func (s *Set) MetricIn(c *Case, unit string) (Metric, error) {
 	return m, nil
 }
 
+// OtherMetrics returns what c is gated on beside the unit that Metric chose: its allocations, and
+// each unit with a declared direction that all of its samples have. Their values may be zero.
+func (s *Set) OtherMetrics(c *Case, chosen string) []Metric {
+	if len(c.Samples) == 0 {
+		return nil
+	}
+	// With a work count, the harness's own rates only restate the time.
+	_, hasBytes := c.Samples[0].Get(Bytes)
+	_, hasFlops := c.Samples[0].Get(Flops)
+	hasWork := hasBytes || hasFlops
+
+	var metrics []Metric
+	for _, v := range c.Samples[0].Values {
+		if v.Unit == chosen || (hasWork && Directions[v.Unit] != "") || !s.mayGate(v.Unit) {
+			continue
+		}
+		values := c.Values(v.Unit)
+		if len(values) == len(c.Samples) && !slices.ContainsFunc(values, isNoAmount) {
+			metrics = append(metrics, Metric{Unit: v.Unit, Better: s.direction(v.Unit), Values: values})
+		}
+	}
+	return metrics
+}
+
+func (s *Set) mayGate(unit string) bool {
+	return s.direction(unit) != "" && !slices.Contains(neverGated, unit) && !slices.Contains(TelemetryUnits, unit)
+}
+
+// isNoAmount reports a value of which no ratio can be taken.
+func isNoAmount(v float64) bool { return v < 0 || math.IsNaN(v) || math.IsInf(v, 0) }
+
+// IsAllocation reports whether a unit is one of go test -benchmem.
+func IsAllocation(unit string) bool { return unit == Allocations || unit == AllocatedBytes }
+
 func (s *Set) direction(unit string) string {
 	switch {
-	case unit == Time:
+	case unit == Time || IsAllocation(unit):
 		return Lower
 	case s.Better[unit] == Higher || s.Better[unit] == Lower:
 		return s.Better[unit]

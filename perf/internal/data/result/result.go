@@ -55,6 +55,16 @@ const (
 	// ImportedFrom names the other tool's format that a sample was read from.
 	// Such formats hold one value for each case, so the margin alone judges those cases.
 	ImportedFrom = "imported-from"
+
+	// ProgramKind is set for samples that a program without the harness gave.
+	ProgramKind  = "program-kind"
+	GoBenchmarks = "go-benchmarks"
+	Command      = "command"
+	// CommandLine tells one command from another, without showing its arguments.
+	CommandLine = "command-line"
+	// VisibleGPUs has the value AllGPUs if such a program could use each of several GPUs.
+	VisibleGPUs = "visible-gpus"
+	AllGPUs     = "all"
 )
 
 // A Value is one measurement on a result line, in the unit that was written.

@@ -83,11 +83,16 @@ func (s *Set) Absorb(other *Set) {
 		mine.Failure = cmp.Or(mine.Failure, c.Failure)
 		mine.Skip = cmp.Or(mine.Skip, c.Skip)
 	}
+	s.Declare(other.Better)
+	s.Aborted = cmp.Or(s.Aborted, other.Aborted)
+}
+
+// Declare adds directions, by unit.
+func (s *Set) Declare(better map[string]string) {
 	if s.Better == nil {
 		s.Better = map[string]string{}
 	}
-	maps.Copy(s.Better, other.Better)
-	s.Aborted = cmp.Or(s.Aborted, other.Aborted)
+	maps.Copy(s.Better, better)
 }
 
 // Settings lists the distinct values that a configuration key has, sorted.

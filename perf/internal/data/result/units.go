@@ -24,6 +24,12 @@ const (
 	LaunchBound = "launch-bound" // 1 if the time is mostly that of launching
 )
 
+// The units of go test -benchmem.
+const (
+	Allocations    = "allocs/op"
+	AllocatedBytes = "B/op"
+)
+
 // Units that only stored results have.
 const (
 	Preempted   = "%preempted"      // the part of Time that a thread spent without a core

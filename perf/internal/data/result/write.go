@@ -19,6 +19,7 @@ type Writer struct {
 	config     Config // as the lines so far have set it
 	last       Config // the last sample's, while it is current
 	wroteUnits bool
+	declared   map[string]bool    // the further units whose direction has been written
 	written    map[*Case]progress // by News
 	err        error
 }
@@ -31,7 +32,7 @@ type progress struct {
 
 // NewWriter returns a Writer that has written nothing yet.
 func NewWriter(w io.Writer) *Writer {
-	return &Writer{w: w, config: Config{}, written: map[*Case]progress{}}
+	return &Writer{w: w, config: Config{}, declared: map[string]bool{}, written: map[*Case]progress{}}
 }
 
 // Err returns the first error of the underlying writer.
@@ -97,13 +98,19 @@ func (w *Writer) Outcome(c *Case) {
 	}
 }
 
-// Set writes every direction, sample and outcome.
-func (w *Writer) Set(s *Set) {
+// directions writes those of a set's own units that have not been written yet.
+func (w *Writer) directions(s *Set) {
 	for _, unit := range slices.Sorted(maps.Keys(s.Better)) {
-		if Directions[unit] == "" {
+		if Directions[unit] == "" && !w.declared[unit] {
 			w.printf("Unit %s better=%s\n", unit, s.Better[unit])
+			w.declared[unit] = true
 		}
 	}
+}
+
+// Set writes every direction, sample and outcome.
+func (w *Writer) Set(s *Set) {
+	w.directions(s)
 	for _, c := range s.Cases {
 		for _, sample := range c.Samples {
 			w.Sample(c.ID, sample)
@@ -115,6 +122,7 @@ func (w *Writer) Set(s *Set) {
 // News writes what has been added to a set since the last call. config goes with
 // the failures and skips.
 func (w *Writer) News(s *Set, config Config) error {
+	w.directions(s)
 	for _, c := range s.Cases {
 		done := w.written[c]
 		for _, sample := range c.Samples[done.samples:] {

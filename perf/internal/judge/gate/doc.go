@@ -28,7 +28,8 @@
 //  2. Compare them, in one of three ways. samples.go is for independent samples, and uses
 //     mannwhitney.go, drift.go and attempts.go. pairs.go is for samples that were taken in turns,
 //     and uses signedrank.go. values.go is for imports that have one value a case.
-//  3. Apply the verdict rules, which may change the outcome: cause.go, waiver.go, bound.go and traits.go.
+//  3. Apply the verdict rules, which may change the outcome: metrics.go, cause.go, waiver.go,
+//     bound.go and traits.go.
 //
 // conclude.go then derives the run's verdict from those of its cases. environment.go and
 // telemetry.go add explanations. policy.go and rules.go hold what the user can set, which package

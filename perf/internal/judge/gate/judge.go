@@ -59,25 +59,29 @@ func (j *judge) judgeCase(id result.ID) Case {
 		return c
 	}
 
+	c.Verdict, c.Reason = j.compare(&c)
+	j.applyVerdictRules(&c)
+	return c
+}
+
+// compare tests c.After against c.Before in the way that suits them. It sets c.Basis and c.Comparison.
+func (j *judge) compare(c *Case) (Verdict, string) {
 	switch {
 	case j.policy.Paired:
 		c.Basis = Turns
-		c.Verdict, c.Reason = j.comparePairs(&c)
+		return j.comparePairs(c)
 	case c.Earlier.Imported() || c.Latest.Imported():
 		c.Basis = Values
-		c.Verdict, c.Reason = j.compareValues(&c)
-	default:
-		c.Basis = Samples
-		c.Verdict, c.Reason = j.compareSamples(&c)
+		return j.compareValues(c)
 	}
-
-	j.applyVerdictRules(&c)
-	return c
+	c.Basis = Samples
+	return j.compareSamples(c)
 }
 
 // applyVerdictRules adjusts the verdict that the comparison gave. Each rule sees what the
 // earlier ones decided. checkTraits stays last, because it may remove c.Comparison.
 func (j *judge) applyVerdictRules(c *Case) {
+	j.judgeOtherMetrics(c)
 	c.findCause()
 	j.policy.applyWaiver(c)
 	j.policy.applyBound(c)

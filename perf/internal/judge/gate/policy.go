@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
@@ -44,4 +45,9 @@ func (p Policy) MarginOf(c *result.Case) float64 {
 		}
 	}
 	return backend.OfCase(c).Margin
+}
+
+// ignores reports whether a rule switches a unit off for a case.
+func (p Policy) ignores(c *result.Case, unit string) bool {
+	return slices.ContainsFunc(p.Rules.Ignores, func(rule Ignore) bool { return rule.Unit == unit && rule.selects(c) })
 }

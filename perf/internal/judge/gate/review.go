@@ -29,6 +29,9 @@ func (p Policy) Review(names []string, class string, otherClasses []string) (not
 			note(w, "has expired")
 		}
 	}
+	for _, rule := range p.Rules.Ignores {
+		note(rule, rule.whyUnused(nil, names, class, otherClasses))
+	}
 	if p.Margin != nil && len(p.Rules.Margins) > 0 {
 		notes = append(notes, fmt.Sprintf("--margin %s takes the place of the margins in %s", Percent(*p.Margin), p.Rules.Source))
 	}

@@ -14,6 +14,7 @@ type Rules struct {
 	Margins []Margin
 	Bounds  []Bound
 	Waivers []Waiver
+	Ignores []Ignore
 	Step    string // the team's training step, as --step takes it; or empty
 }
 
@@ -31,6 +32,10 @@ func (r Rules) Among(names []string) Rules {
 	r.Waivers = slices.Clone(r.Waivers)
 	for i := range r.Waivers {
 		r.Waivers[i].Bench = r.Waivers[i].Bench.Among(names)
+	}
+	r.Ignores = slices.Clone(r.Ignores)
+	for i := range r.Ignores {
+		r.Ignores[i].Bench = r.Ignores[i].Bench.Among(names)
 	}
 	return r
 }
@@ -84,4 +89,14 @@ func (b Bound) String() string {
 		return "the bound of " + Percent(b.Bound)
 	}
 	return fmt.Sprintf("the bound of %s for %s", Percent(b.Bound), b.Selector)
+}
+
+// An Ignore is a rule that keeps a unit, other than a case's time, from being gated.
+type Ignore struct {
+	Selector
+	Unit string
+}
+
+func (i Ignore) String() string {
+	return fmt.Sprintf("the rule that ignores %s for %s", i.Unit, i.Selector)
 }

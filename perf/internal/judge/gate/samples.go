@@ -59,7 +59,7 @@ func (j *judge) compareSamples(c *Case) (Verdict, string) {
 	// in its direction, so that it holds either way.
 	rise := 1.0
 	fall := 1.0
-	if !OnGPU(c.Latest) {
+	if !OnGPU(c.Latest) && !result.IsAllocation(c.Before.Unit) {
 		rise = max(j.drift, 1)
 		fall = min(j.drift, 1)
 	}

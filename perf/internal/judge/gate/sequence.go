@@ -155,19 +155,20 @@ func (s *sequence) furtherRounds() {
 }
 
 // needsRounds reports whether more samples could matter. On a CPU unchanged code passes
-// whatever they show.
+// whatever they show, except as inputs.go says.
 func (s *sequence) needsRounds(c Case) bool {
-	return c.inDoubt() && (OnGPU(c.Latest) || !s.isUnchanged(c))
+	return c.inDoubt() && (OnGPU(c.Latest) || !s.isUnchanged(c) || c.isPlainlySlower())
 }
 
-// measureMore adds rounds to the wanted cases, among those that were compared and have had no turns.
+// measureMore adds rounds to the wanted cases, among those that were compared and that turns have not settled.
 func (s *sequence) measureMore(rounds, attempt int, wanted func(Case) bool) {
 	if s.err != nil || rounds <= 0 {
 		return
 	}
 	ids := idsOf(s.judgeAll(), func(c Case) bool {
-		_, tookTurns := s.inTurns[c.ID]
-		return c.Comparison != nil && !tookTurns && wanted(c)
+		turns, tookTurns := s.inTurns[c.ID]
+		isSettled := tookTurns && (turns.IsSlower() || !c.isPlainlySlower())
+		return c.Comparison != nil && !isSettled && wanted(c)
 	})
 	if ids != nil {
 		s.err = s.measurer.Measure(ids, rounds, attempt)

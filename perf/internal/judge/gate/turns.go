@@ -95,6 +95,14 @@ func (s *sequence) combine(stored Case) Case {
 	if stored.Basis != Samples {
 		return stored
 	}
+	turns, tookTurns := s.inTurns[stored.ID]
+	codeIsCleared := s.isUnchanged(stored) || (tookTurns && !turns.IsSlower())
+	if codeIsCleared && stored.IsSlower() && stored.isPlainlySlower() {
+		stored.Cause = Unknown
+		stored.Reason = JoinReasons(stored.Reason, inputsChanged)
+		return stored
+	}
+
 	onGPU := OnGPU(stored.Latest)
 	if s.isUnchanged(stored) {
 		if onGPU && (!stored.Undecided || stored.mayWellBeSlower()) {
@@ -103,7 +111,6 @@ func (s *sequence) combine(stored Case) Case {
 		return asSameBuild(stored)
 	}
 
-	turns, tookTurns := s.inTurns[stored.ID]
 	if !tookTurns {
 		return stored
 	}

@@ -76,6 +76,10 @@ type Case struct {
 	// Comparison is nil unless the two sides were compared.
 	*Comparison
 
+	// Worsenings are the other metrics that are shown to be worse. Any makes the case slower.
+	Worsenings []Worsening
+
+	unjudgedUnits []string // the other metrics that only the old side has
 	otherHardware []string // the differences that prevented a comparison
 }
 

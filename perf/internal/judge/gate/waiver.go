@@ -46,7 +46,7 @@ func (p Policy) applyWaiver(c *Case) {
 	}
 	active, expired := p.waiverOf(c.Latest)
 	switch {
-	case active != nil && c.Change <= active.Ceiling:
+	case active != nil && c.worstChange() <= active.Ceiling:
 		c.Verdict = Waived
 		c.Reason = JoinReasons("within "+active.String(), c.Reason)
 	case active != nil:

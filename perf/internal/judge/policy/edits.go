@@ -17,6 +17,7 @@ func RuleEdits(was, is gate.Rules) []string {
 		listEdits("margins", was.Margins, is.Margins),
 		listEdits("bounds", was.Bounds, is.Bounds),
 		listEdits("waivers", was.Waivers, is.Waivers),
+		listEdits("ignored units", was.Ignores, is.Ignores),
 		stepEdits(was.Step, is.Step),
 	)
 }

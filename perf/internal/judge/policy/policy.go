@@ -81,7 +81,7 @@ func parse(text []byte, source string) (gate.Rules, error) {
 	if err := checkFormat(file); err != nil {
 		return rules, err
 	}
-	if err := file.allowOnly("the file", "format", "bound", "margin", "waiver", "step"); err != nil {
+	if err := file.allowOnly("the file", "format", "bound", "margin", "waiver", "ignore", "step"); err != nil {
 		return rules, err
 	}
 	if err := readEach(&rules, file, "margin", readMargin); err != nil {
@@ -96,6 +96,9 @@ func parse(text []byte, source string) (gate.Rules, error) {
 		rules.Bounds = append(rules.Bounds, gate.Bound{Bound: bound})
 	}
 	if err := readEach(&rules, file, "waiver", readWaiver); err != nil {
+		return rules, err
+	}
+	if err := readEach(&rules, file, "ignore", readIgnore); err != nil {
 		return rules, err
 	}
 	rules.Step, err = readStep(file)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -137,6 +138,32 @@ func readWaiver(rules *gate.Rules, t table) error {
 		}
 	}
 	rules.Waivers = append(rules.Waivers, waiver)
+	return nil
+}
+
+// readIgnore adds the rule of an [[ignore]]. Without a bench it is for every case.
+func readIgnore(rules *gate.Rules, t table) error {
+	if err := t.allowOnly("an [[ignore]]", "bench", "class", "unit"); err != nil {
+		return err
+	}
+	if !t.has("bench") {
+		t.values["bench"] = "."
+	}
+	selector, err := t.selector()
+	if err != nil {
+		return err
+	}
+	unit, err := t.text("unit")
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(strings.Fields(unit)) != 1:
+		return t.errorf("unit", `it needs one unit, as in unit = "B/op"`)
+	case unit == result.Time || unit == "sec/op":
+		return t.errorf("unit", "a case's time is always gated; give it a wider margin, or a waiver")
+	}
+	rules.Ignores = append(rules.Ignores, gate.Ignore{Selector: selector, Unit: strings.TrimSpace(unit)})
 	return nil
 }
 
