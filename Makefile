@@ -28,7 +28,7 @@ lint:
 	ci/lint.sh
 
 ptx:
-	go run ./ci/ptx $$(find ci kernels perf -name '*.cu')
+	go run ./ci/ptx $$(find ci kernels perf -name '*.cu' -not -path 'ci/example/softmax/*')
 
 ## Archives of the command, in .build/dist. TARGETS='linux/amd64 darwin/arm64' chooses some.
 dist:

@@ -15,7 +15,7 @@ export GOWORK=$workspace/go.work
 go work init "$PWD" "$PWD/ci/example"
 golangci-lint run ./... ./ci/example/... # it runs go vet and gofmt too
 
-sources '*.c' '*.h' '*.cc' '*.cu' | xargs -0 clang-format --dry-run -Werror
+sources '*.c' '*.h' '*.cc' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run -Werror
 sources '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck
 actionlint
 actionlint -config-file ci/github/actionlint.yaml ci/github/workflows/*.yml

@@ -55,6 +55,10 @@ func (w *worker) do(r protocol.Request) (reply protocol.Reply, err error) {
 	case protocol.Join:
 		w.startObserving(r.Target)
 		reply, err = w.join(r)
+	case protocol.Watch:
+		w.watch(r.Target)
+	case protocol.Unwatch:
+		reply.Telemetry = w.unwatch()
 	case protocol.Ceilings:
 		reply.Ceilings, err = w.device.Ceilings()
 	case protocol.Measure:
@@ -94,6 +98,17 @@ func (w *worker) list(r protocol.Request) (protocol.Reply, error) {
 func (w *worker) startObserving(t protocol.Target) {
 	if sensor := sensorOf(t); sensor != nil {
 		w.observer = sensors.NewObserver(sensor)
+	}
+}
+
+// watch starts to follow the GPU while another program uses it.
+func (w *worker) watch(t protocol.Target) {
+	if w.observer == nil {
+		w.startObserving(t)
+	}
+	w.unwatch = func() map[string]float64 { return nil }
+	if w.observer != nil {
+		w.unwatch = w.observer.Watch()
 	}
 }
 

@@ -56,6 +56,7 @@ type worker struct {
 	device       sample.Device             // after Open
 	team         atomic.Pointer[rank.Team] // after Join; a roll call reads it from another goroutine
 	observer     *sensors.Observer         // of the GPU, if it has telemetry
+	unwatch      func() map[string]float64 // after Watch; it returns the telemetry
 	measurements []measurement             // of the current case: one for each rank, or a single one
 
 	writing sync.Mutex // guards out

@@ -13,7 +13,7 @@ import (
 
 func (a *app) ab() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ab [PACKAGES]",
+		Use:   "ab" + subjectUsage,
 		Short: "Measure two revisions, binaries or environments in turns",
 		Long: "Measure two revisions, binaries or environments in turns on one device, and judge the new against the old.\n" +
 			"It needs no baseline.",
@@ -26,15 +26,21 @@ func (a *app) ab() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&c.Base, "base", "", "git `revision` to build as the old side, whose policy judges the run; the working tree is the new side")
 	for i, name := range runner.SideNames {
-		flags.StringVar(&c.Sides[i].Binary, name, "", "`file` of the "+name+" side's command or test binary; default this program")
+		flags.StringVar(&c.Sides[i].Binary, name, "", "`file` of the "+name+" side's kernelgate, test binary, or program for COMMAND")
 		flags.StringArrayVar(&c.Sides[i].Env, name+"-env", nil, "`NAME=value` to set for the "+name+" side; may be repeated")
 		cmd.MarkFlagsMutuallyExclusive("base", name)
 	}
+	flags.StringVar(&c.Build, "build", "", "shell `command` that builds COMMAND's program; with --base, it runs once on each side")
 	saveOld := flags.String("save-old", "", "`file` in which to keep the old side's samples, as benchmark text")
 	saveNew := flags.String("save", "", "`file` in which to keep the new side's samples")
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
-		c.Packages = packages
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
+		c.Subject = subject
 		settings, settingsErr := settingFlags.read()
 		if err := errors.Join(settingsErr, reports.check(), a.outputs.Add(*saveNew), a.outputs.Add(*saveOld)); err != nil {
 			return err
@@ -55,7 +61,7 @@ func (a *app) ab() *cobra.Command {
 
 		verdict, samples, err := c.Run(cmd.Context(), o)
 		if err == nil {
-			suggestRepeats(verdict, cmd, packages)
+			suggestRepeats(verdict, cmd, subject)
 			err = reports.write(report.Of(verdict), verdict.ExitCode())
 		}
 		saveOldErr := output.SaveSamples(*saveOld, samples[0], a.log)

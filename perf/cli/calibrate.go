@@ -11,7 +11,7 @@ import (
 
 func (a *app) calibrate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "calibrate [PACKAGES]",
+		Use:   "calibrate" + subjectUsage,
 		Short: "Find this machine's false alarms, and the smallest slowdown that it catches",
 		Long: "Run a gate on unchanged code, then with more and more work added to each case, and suggest margins.\n" +
 			"The quick suite takes about ten minutes. No baseline is read or written.",
@@ -24,8 +24,13 @@ func (a *app) calibrate() *cobra.Command {
 	runs := flags.Int("runs", 5, "`number` of runs of unchanged code")
 	slowdowns := flags.StringSlice("slowdowns", []string{"3%", "5%", "7%", "10%", "15%", "25%", "50%", "100%"},
 		"`amounts` of work to add; a case skips those within its margin")
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
 		settings, settingsErr := settingFlags.read()
 		trials, trialsErr := calibrate.ParsePlan(*runs, *slowdowns)
 		policyErr := settings.LoadPolicy()
@@ -39,7 +44,7 @@ func (a *app) calibrate() *cobra.Command {
 			return fmt.Errorf("--gate is %q: expected ab or check", *command)
 		}
 		o := a.jobOptions(settings)
-		if err := o.ChoosePrograms(cmd.Context(), packages); err != nil {
+		if err := o.ChoosePrograms(cmd.Context(), subject); err != nil {
 			return err
 		}
 

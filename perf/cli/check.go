@@ -13,10 +13,11 @@ import (
 
 func (a *app) check() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check [PACKAGES]",
+		Use:   "check" + subjectUsage,
 		Short: "Measure, compare with the baseline, and settle doubts by taking turns",
 		Example: "  kernelgate check --init\n  kernelgate check --suite full --bench GEMM --format json\n" +
-			"  kernelgate check --base origin/main --report report.html",
+			"  kernelgate check --base origin/main --report report.html\n" +
+			"  kernelgate check ./...\n  kernelgate check -- ./bench",
 	}
 	settingFlags := addSettingFlags(cmd, checkFlags)
 	reports := a.addReportFlags(cmd)
@@ -26,8 +27,13 @@ func (a *app) check() *cobra.Command {
 	save := cmd.Flags().String("save", "", "`file` in which to keep the samples, as benchmark text")
 	base := cmd.Flags().String("base", "", "git `revision` whose baselines and policy judge the run, such as the target branch")
 	cmd.MarkFlagsMutuallyExclusive("init", "base")
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
 		settings, settingsErr := settingFlags.read()
 		if err := errors.Join(settingsErr, reports.check(), a.outputs.Add(*save), checkNotEmpty(cmd, "base"), impact.Check()); err != nil {
 			return err
@@ -44,20 +50,20 @@ func (a *app) check() *cobra.Command {
 		if err := o.LoadRules(ctx, *base); err != nil {
 			return err
 		}
-		if err := o.ChoosePrograms(ctx, packages); err != nil {
+		if err := o.ChoosePrograms(ctx, subject); err != nil {
 			return err
 		}
 
 		check := job.Check{Plan: steps}
 		defer check.Close()
-		err := check.Run(ctx, o)
+		err = check.Run(ctx, o)
 		if check.InitFailed {
 			a.code = exitFailed
 		}
 		if verdict := check.Verdict; verdict != nil {
 			verdict.Impact = impact.Predict(a.input(), verdict, check.Job.Baseline().Cases, o.Policy.Rules)
 			o.NoteEdits(verdict)
-			suggestRepeats(verdict, cmd, packages)
+			suggestRepeats(verdict, cmd, subject)
 			err = reports.write(report.Of(verdict), verdict.ExitCode())
 		}
 		saveErr := output.SaveSamples(*save, check.Samples, a.log)

@@ -22,7 +22,7 @@ func (a *app) protectInputs(cmd *cobra.Command, args []string) {
 		a.outputs.ReadsOpen(stdin)
 	}
 	a.outputs.Reads(args...)
-	for _, name := range []string{"expect", "profile", "old", "new", "from", "conf"} {
+	for _, name := range []string{"expect", "profile", "old", "new", "from", "conf", "results"} {
 		a.outputs.Reads(valuesOf(flags.Lookup(name))...)
 	}
 

@@ -14,13 +14,18 @@ import (
 
 func (a *app) list() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list [PACKAGES]",
+		Use:     "list" + subjectUsage,
 		Short:   "Print the names of the cases, one a line",
 		Example: "  kernelgate list --suite full --backend cuda",
 	}
 	settingFlags := addSettingFlags(cmd, measureFlags)
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
 		settings, err := settingFlags.read()
 		if err != nil {
 			return err
@@ -29,7 +34,7 @@ func (a *app) list() *cobra.Command {
 			settings.Target.Backend = device.CPU
 		}
 		o := a.jobOptions(settings)
-		if err := o.ChoosePrograms(cmd.Context(), packages); err != nil {
+		if err := o.ChoosePrograms(cmd.Context(), subject); err != nil {
 			return err
 		}
 		cases, err := job.List(cmd.Context(), o)

@@ -11,7 +11,7 @@ import (
 
 func (a *app) record() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "record [PACKAGES]",
+		Use:     "record" + subjectUsage,
 		Short:   "Measure and write the baseline",
 		Long:    "Measure and write the baseline. The rows of other cases stay as they are.",
 		Example: "  kernelgate record --suite full\n  kernelgate record --add\n  kernelgate record --from results.txt",
@@ -29,16 +29,21 @@ func (a *app) record() *cobra.Command {
 		"`file` of results to record, in any format that convert reads and whatever the suite, instead of measuring; - is standard input")
 	forCheck := flags.Bool("for-check", false, "with --from, leave out a log's rows in place and of size 0, which check does not measure")
 	cmd.MarkFlagsMutuallyExclusive("from", "rounds")
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
 		settings, settingsErr := settingFlags.read()
 		in, importErr := importFlags.read(a)
 		if err := errors.Join(settingsErr, importErr, checkRounds(r.Rounds)); err != nil {
 			return err
 		}
 		switch {
-		case flags.Changed("from") && len(packages) > 0:
-			return errors.New("--from takes one file and no packages")
+		case flags.Changed("from") && !subject.IsBuiltIn():
+			return errors.New("--from takes one file, and no packages or command")
 		case flags.Changed("from"):
 			file := record.Import{Path: *from, Settings: settings, Recording: r, ForCheck: *forCheck}
 			outcome, err := file.Run(cmd.Context(), in)
@@ -50,7 +55,7 @@ func (a *app) record() *cobra.Command {
 			return errors.New("--for-check chooses among a file's rows, and needs --from")
 		}
 		o := a.jobOptions(settings)
-		if err := o.ChoosePrograms(cmd.Context(), packages); err != nil {
+		if err := o.ChoosePrograms(cmd.Context(), subject); err != nil {
 			return err
 		}
 		outcome, err := job.OpenAndRecord(cmd.Context(), o, r)

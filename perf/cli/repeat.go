@@ -19,15 +19,19 @@ import (
 var notRepeated = []string{"bench", "suite", "case", "format", "report", "save", "save-old", "init"}
 
 // suggestRepeats gives each bad case of a verdict this command line, narrowed to that case.
-func suggestRepeats(verdict *gate.Report, cmd *cobra.Command, packages []string) {
+func suggestRepeats(verdict *gate.Report, cmd *cobra.Command, subject job.Subject) {
 	words := strings.Fields(cmd.CommandPath())
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		if !slices.Contains(notRepeated, f.Name) {
 			words = append(words, wordsOf(f)...)
 		}
 	})
-	builtIn := len(packages) == 0
-	verdict.Suggest(func(c gate.Case) string { return rerun.Command(words, c, builtIn) })
+	verdict.Suggest(func(c gate.Case) string {
+		if len(subject.Command) > 0 {
+			return rerun.OfCommand(words, c, subject.Command)
+		}
+		return rerun.Command(words, c, subject.IsBuiltIn())
+	})
 }
 
 // wordsOf returns the words that give a flag the same values again.
@@ -43,6 +47,8 @@ func wordsOf(f *pflag.Flag) []string {
 			name, _, _ := strings.Cut(value, "=")
 			variable := strings.TrimSuffix(f.Name, "env") + name
 			words = append(words, "--"+f.Name, rerun.FromShell(name, variable))
+		case f.Name == "build": // so may a shell command
+			words = append(words, "--build", rerun.Variable("BUILD"))
 		case f.NoOptDefVal == "": // the flag takes a value
 			words = append(words, "--"+f.Name, value)
 		case isOn:

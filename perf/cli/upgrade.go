@@ -32,7 +32,7 @@ func addDirFlag(cmd *cobra.Command, folder *upgrade.Folder) {
 
 func (a *app) upgradeBefore() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "before [PACKAGES]",
+		Use:     "before" + subjectUsage,
 		Short:   "Measure under the old driver, and keep the results",
 		Example: "  kernelgate upgrade before --device all",
 	}
@@ -42,9 +42,14 @@ func (a *app) upgradeBefore() *cobra.Command {
 	cmd.Flags().IntVar(&stage.Rounds, "rounds", job.RecordRounds, "`number` of samples of each case")
 	cmd.Flags().BoolVar(&stage.Force, "force", false, "set aside the results of an earlier upgrade, and start a new one")
 	cmd.Flags().BoolVar(&stage.AllowBusy, "allow-busy", false, "measure a GPU that is busy or thermally throttled")
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
-		stage.Packages = packages
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
+		stage.Subject = subject
 		settings, settingsErr := settingFlags.read()
 		if err := errors.Join(settingsErr, checkRounds(stage.Rounds)); err != nil {
 			return err
@@ -58,7 +63,7 @@ func (a *app) upgradeBefore() *cobra.Command {
 
 func (a *app) upgradeAfter() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "after [PACKAGES]",
+		Use:     "after" + subjectUsage,
 		Short:   "Measure the same cases on the same GPUs, and give the verdict",
 		Long:    "Measure the same cases on the same GPUs, and give the verdict. Every attempt is kept, and they are judged together.",
 		Example: "  kernelgate upgrade after\n  kernelgate upgrade after --accept kernel --format json",
@@ -67,8 +72,13 @@ func (a *app) upgradeAfter() *cobra.Command {
 	verdictFlags := a.addUpgradeVerdictFlags(cmd)
 	var folder upgrade.Folder
 	addDirFlag(cmd, &folder)
+	readSubject := addSubjectFlags(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, packages []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := readSubject(args)
+		if err != nil {
+			return err
+		}
 		settings, settingsErr := settingFlags.read()
 		if err := errors.Join(settingsErr, verdictFlags.check(), settings.CheckBaselines()); err != nil {
 			return err
@@ -83,7 +93,7 @@ func (a *app) upgradeAfter() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stage := upgrade.AfterStage{Folder: folder, Packages: packages, Before: before}
+		stage := upgrade.AfterStage{Folder: folder, Subject: subject, Before: before}
 		after, err := stage.Run(cmd.Context(), in, a.jobOptions(settings))
 		if err != nil {
 			return err

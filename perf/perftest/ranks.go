@@ -129,7 +129,7 @@ func conform(t *testing.T, names func(perf.Target) []string, o runner.Options) {
 	must(r.Identify(t.Context()))
 
 	wanted := names(perf.Target{Backend: r.Target.Backend, World: r.Target.World})
-	cases, refused, err := r.List(t.Context(), wanted)
+	cases, refused, err := r.List(t.Context(), wanted, nil)
 	must(err)
 	cases = slices.DeleteFunc(cases, func(c runner.Case) bool { return !slices.Contains(wanted, c.Name) })
 	if len(refused) > 0 || len(cases) == 0 {

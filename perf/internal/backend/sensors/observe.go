@@ -24,8 +24,7 @@ const (
 // pauseAfter is the time until the next poll, after one that took so long.
 func pauseAfter(poll time.Duration) time.Duration { return max(pauseFactor*poll, firstPoll) }
 
-// An Observer follows a GPU through the samples of one process, which has a
-// context on it.
+// An Observer follows a GPU through the samples of one process.
 type Observer struct {
 	sensor    telemetry.Sensor
 	eccErrors float64 // the counter's last value
@@ -38,24 +37,43 @@ func NewObserver(s telemetry.Sensor) *Observer {
 
 // During polls the GPU from another goroutine while sample runs, and takes the remaining
 // readings afterwards. It returns values by unit, without those that could not be
-// read. sample returns the nanoseconds of one launch.
+// read. sample returns the nanoseconds of one launch. The caller has a context on the GPU.
 func (o *Observer) During(sample func() float64) map[string]float64 {
+	finish := o.start()
+	nanoseconds := sample()
+	const ownProcesses = 1
+	values := finish(ownProcesses)
+	if watts, ok := values[result.Watts]; ok {
+		values[result.Joules] = watts * nanoseconds / 1e9
+	}
+	return values
+}
+
+// Watch is During for a process that has no context on the GPU. The caller calls stop after
+// the program that it watches has ended.
+func (o *Observer) Watch() (stop func() map[string]float64) {
+	finish := o.start()
+	return func() map[string]float64 { return finish(0) }
+}
+
+// start begins to poll. finish is told how many of the GPU's processes are the caller's.
+func (o *Observer) start() (finish func(ownProcesses float64) map[string]float64) {
 	stop := make(chan struct{})
 	polled := make(chan map[string]float64)
 	go func() { polled <- o.pollUntil(stop) }()
-	nanoseconds := sample()
-	close(stop)
-	values := <-polled
 
-	eccErrors := value(o.sensor, telemetry.ECCErrors)
-	values[result.NewECCErrors] = max(eccErrors-o.eccErrors, 0)
-	o.eccErrors = eccErrors
-	values[result.Joules] = values[result.Watts] * nanoseconds / 1e9
-	// A container sees other process ids than the driver does, so processes are only counted.
-	values[result.OtherProcesses] = max(value(o.sensor, telemetry.Processes)-1, 0)
-	values[result.Lanes] = value(o.sensor, telemetry.Lanes)
-	maps.DeleteFunc(values, func(_ string, v float64) bool { return math.IsNaN(v) })
-	return values
+	return func(ownProcesses float64) map[string]float64 {
+		close(stop)
+		values := <-polled
+		eccErrors := value(o.sensor, telemetry.ECCErrors)
+		values[result.NewECCErrors] = max(eccErrors-o.eccErrors, 0)
+		o.eccErrors = eccErrors
+		// A container sees other process ids than the driver does, so processes are only counted.
+		values[result.OtherProcesses] = max(value(o.sensor, telemetry.Processes)-ownProcesses, 0)
+		values[result.Lanes] = value(o.sensor, telemetry.Lanes)
+		maps.DeleteFunc(values, func(_ string, v float64) bool { return math.IsNaN(v) })
+		return values
+	}
 }
 
 // pollUntil reads the GPU now and then until stop is closed, and summarises the readings by unit.

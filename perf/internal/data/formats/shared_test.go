@@ -17,7 +17,6 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/tables"
 	"github.com/kernelgate/kernelgate/perf/internal/data/telemetry"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
-	"github.com/kernelgate/kernelgate/perf/internal/tools/tuner"
 )
 
 var published = map[string]Kind{"usqcd": USQCD, "adam-schedules": Adam, "collective-tuning": Tuner, "parallel-grid": Grid, "gpu-telemetry": Telemetry}
@@ -65,7 +64,8 @@ func TestSharedCorpus(t *testing.T) {
 	for _, row := range rows[1:] {
 		format := filepath.Dir(row[0])
 		// The corpus also has formats that kernelgate does not read, and answers in prose.
-		if readers[format] == nil || row[1] == "spot value" {
+		// Package tuner tests its own rules.
+		if readers[format] == nil || filepath.Ext(row[0]) == ".conf" || row[1] == "spot value" {
 			continue
 		}
 		tried[format] = true
@@ -142,14 +142,7 @@ func ofLog(t *testing.T, file, what string) any {
 func ofTuner(t *testing.T, file, what string) any {
 	var rows [][]string
 	columns := strings.Split(strings.TrimSpace(tunerHeader), ",")
-	lines := strings.Fields(tunerHeader)
-	if filepath.Ext(file) == ".conf" {
-		conf, err := tuner.ReadConf(strings.NewReader(shared(t, file)), file)
-		require.NoError(t, err)
-		columns, lines = []string{"collective", "min_bytes", "max_bytes", "algorithm"}, append(lines, strings.Fields(conf.String())...)
-	} else {
-		lines = strings.Fields(converted(t, shared(t, file), Tuner))
-	}
+	lines := strings.Fields(converted(t, shared(t, file), Tuner))
 	for _, line := range lines[1:] {
 		rows = append(rows, strings.Split(line, ","))
 	}

@@ -83,6 +83,13 @@ func (p Pattern) Match(name string) bool {
 	})
 }
 
+// MayMatchIn reports whether the pattern can select a benchmark of a family, or the family itself.
+func (p Pattern) MayMatchIn(family string) bool {
+	return p.text == "" || slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
+		return levels[0].MatchString("Benchmark" + family)
+	})
+}
+
 // levelsOf splits a name as go test sees it, with "Benchmark" in front.
 func levelsOf(name string) []string {
 	parts := casename.Name(name).Parts()

@@ -45,6 +45,10 @@ const (
 	Turn    Op = "turn"    // time one batch, then leave the device idle
 	Finish  Op = "finish"  // read the telemetry after one more batch, and free the case
 
+	// These go around a process of another program. They need no Open.
+	Watch   Op = "watch"   // start reading the GPU's telemetry
+	Unwatch Op = "unwatch" // stop, and report it
+
 	// These two arrive while a worker is busy with another request.
 	Agreed   Op = "agreed"    // here are the largest of the Words that the workers sent
 	RollCall Op = "roll-call" // report each rank's Progress

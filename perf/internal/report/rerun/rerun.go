@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
+	"github.com/kernelgate/kernelgate/perf/internal/data/formats"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 )
@@ -30,6 +31,9 @@ func Config(c gate.Case) result.Config {
 // that no package needs to be named.
 func Measurement(c gate.Case, builtIn bool) string {
 	config := Config(c)
+	if config[result.ProgramKind] == result.Command || formats.IsToolPkg(c.Pkg) { // results do not keep a command's arguments
+		return ""
+	}
 	if config != nil && config[result.Backend] == "" { // an ordinary Go benchmark
 		return quote([]string{"go", "test", "-run", "^$", "-bench", Pattern(c.Name), "-count", "10", packageOf(c)})
 	}
@@ -59,14 +63,19 @@ func Command(words []string, c gate.Case, builtIn bool) string {
 	if world := casename.Name(c.Name).World(); world.Launched {
 		launcher = []string{"mpirun", "-np", strconv.Itoa(world.Ranks)}
 	}
-	selection := []string{"--case", c.Name}
-	if strings.ContainsAny(c.Name, `,"`) { // --case would read the name as a list
-		selection = []string{"--suite", "full", "--bench", Pattern(c.Name)}
-	}
+	selection := selectionOf(c)
 	if !builtIn {
 		selection = append(selection, packageOf(c))
 	}
 	return quote(slices.Concat(launcher, words, selection))
+}
+
+// selectionOf returns the flags that select one case.
+func selectionOf(c gate.Case) []string {
+	if strings.ContainsAny(c.Name, `,"`) { // --case would read the name as a list
+		return []string{"--suite", "full", "--bench", Pattern(c.Name)}
+	}
+	return []string{"--case", c.Name}
 }
 
 // packageOf returns the argument that names a case's package. The name comes from a user's

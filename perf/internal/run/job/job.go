@@ -9,14 +9,13 @@ package job
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/baseline"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
@@ -48,35 +47,6 @@ func (o *Options) Narrow(keep func(result.ID) bool) {
 	o.Scope = func(id result.ID) bool { return keep(id) && (scope == nil || scope(id)) }
 }
 
-// ChoosePrograms builds the test binaries of the packages that the patterns name. Without
-// patterns the cases are those of the running program. Either way it starts the Labels.
-func (o *Options) ChoosePrograms(ctx context.Context, patterns []string) error {
-	if len(patterns) == 0 {
-		o.Labels = result.Config{result.Commit: CommitOfCommand(ctx, o.Baselines)}
-		return runner.CheckCommand(ctx)
-	}
-	if launcher.Hosts() != nil {
-		return errors.New("the ranks of a launcher run only their own program's cases; " +
-			"launch the package's test binary, or a command that gives its families to cli.Main")
-	}
-	o.Labels = result.Config{result.Commit: Commit(ctx, o.Baselines)}
-	folder, err := o.Scratch.NewFolder()
-	if err != nil {
-		return err
-	}
-	o.Log.Printf("building %s", strings.Join(patterns, " "))
-	packages, err := runner.Build(ctx, patterns, folder)
-	if err != nil && !strings.Contains(patterns[0], ".") {
-		return fmt.Errorf("%w\narguments are Go packages; to choose cases, use --bench %s", err, patterns[0])
-	}
-	if err != nil {
-		return err
-	}
-	o.Programs = packages.Programs
-	o.Scope = func(id result.ID) bool { return packages.Covers(id.Pkg) }
-	return nil
-}
-
 // A Job is a selection of cases on one device.
 type Job struct {
 	Options
@@ -84,6 +54,8 @@ type Job struct {
 	known     map[result.ID]runner.Case // all that the programs have, selected or not
 	baseline  *result.Set               // empty if there is none, or until Reload
 	lastRound time.Time                 // when the latest round began
+	// othersRows are the rows of the baseline that belong to other programs; see commands.go.
+	othersRows map[result.ID]bool
 	// wasQuick has the cases that were in the quick suite at the base revision.
 	wasQuick    map[result.ID]bool
 	notes       []string // for the report
@@ -109,13 +81,19 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		Log:      o.Log,
 		Echo:     o.Echo,
 		Labels:   o.Labels,
+
+		WantsFamily: o.wantsFamily,
 	})
 	launcher.SetTimeout(o.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	o.Narrow(func(id result.ID) bool { return r.Runs(id.Name) })
-	return &Job{Options: o, runner: r, baseline: &result.Set{}, Expected: &result.Set{}}, nil
+	j := &Job{Options: o, runner: r, baseline: &result.Set{}, Expected: &result.Set{}}
+	j.Narrow(func(id result.ID) bool { return r.Runs(id.Name) && !j.othersRows[id] })
+	if j.runner.IsCommand() { // it often has no old build to take turns with
+		j.Policy.SpareRounds = max(j.Policy.SpareRounds, 3*gate.AttemptRounds)
+	}
+	return j, nil
 }
 
 // OnDevice is New, and finds the device too. Select, Reload or Expect comes next.

@@ -2,11 +2,13 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/run/external"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
@@ -39,7 +41,8 @@ func (o *oldBuilds) recordingOf(id result.ID) result.Config {
 // IsRunning reports whether the very binary that recorded a case is the one that measures it now.
 func (o *oldBuilds) IsRunning(id result.ID) bool {
 	c, known := o.job.known[id]
-	return !o.itself && known && o.recordingOf(id)[result.Binary] == o.job.runner.ConfigOf(c)[result.Binary]
+	digest := o.recordingOf(id)[result.Binary]
+	return !o.itself && known && digest != "" && digest == o.job.runner.ConfigOf(c)[result.Binary]
 }
 
 // Pair prepares turns between the job and the builds that recorded some cases. For a case
@@ -120,11 +123,18 @@ func (o *oldBuilds) group(ids []result.ID) (groups []*oldBuild) {
 
 // obtain takes a build from the cache, or else from its commit.
 func (o *oldBuilds) obtain(b *oldBuild) error {
+	isCommand := b.successor.Kind == process.Command
+	if isCommand && (b.recording[result.Binary] == "" || !external.IsSelfContained(b.successor)) {
+		return errors.New("only a command that is one compiled program has an old build; kernelgate ab --base takes turns with any command")
+	}
 	if o.itself {
 		b.program = b.successor
 		return nil
 	}
 	path, notCached := findKept(b.recording[result.Binary])
+	if isCommand && notCached != nil {
+		return fmt.Errorf("the program that recorded the baseline cannot be had: %w; record again here, or use kernelgate ab --base", notCached)
+	}
 	if notCached != nil {
 		recipe, err := o.rebuilder.recipeOf(o.ctx, b.recording, b.successor)
 		if err == nil {
@@ -150,13 +160,17 @@ func findKept(digest string) (string, error) {
 
 // oldBuildOf returns the program at path, set up to run in the same way as p.
 func oldBuildOf(p process.Program, path string) process.Program {
-	return process.Program{
-		Name: "the old build of " + p.String(),
-		Path: path,
-		Args: []string{"-test.run=^$"}, // or a test binary that is no worker would run its tests
-		Env:  p.Env,
-		Dir:  p.Dir,
+	old := p
+	old.Path = path
+	if p.Kind == process.Command {
+		return old
 	}
+	old.Name = "the old build of " + p.String()
+	old.Args = []string{"-test.run=^$"} // or a test binary that is no worker would run its tests
+	if p.Path != "" {
+		old.Kind = process.TestBinary // the package may have taken up the harness since
+	}
+	return old
 }
 
 // listBeside returns a runner of other programs on the job's device, and lists their cases.
@@ -166,11 +180,7 @@ func (j *Job) listBeside(ctx context.Context, programs []process.Program, ids []
 	if err != nil {
 		return nil, nil, err
 	}
-	var names []string
-	for _, id := range ids {
-		names = append(names, id.Name)
-	}
-	cases, _, err := other.List(ctx, names)
+	cases, _, err := other.List(ctx, nil, ids)
 	return other, cases, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/external"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 	"github.com/kernelgate/kernelgate/perf/internal/run/sources"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/builds"
@@ -59,8 +61,10 @@ const commitVariable = "KERNELGATE_COMMIT"
 func (j *Job) keepBuilds(set *result.Set) {
 	var paths []string
 	for _, c := range set.Cases {
-		path := cmp.Or(j.runner.ProgramOf(j.known[c.ID]).Path, builds.Running)
-		if c.Measured() && !slices.Contains(paths, path) {
+		p := j.runner.ProgramOf(j.known[c.ID])
+		path := cmp.Or(p.Path, builds.Running)
+		isBuild := p.Kind != process.Command || external.IsSelfContained(p)
+		if c.Measured() && isBuild && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -84,7 +88,7 @@ func keepInCache(paths []string) error {
 
 // warnOfEdits warns if a baseline will be shared, and the build that recorded it exists only here.
 func (j *Job) warnOfEdits(stamp result.Config) {
-	if strings.HasSuffix(stamp[result.Commit], dirty) && j.runner.Class != runner.LocalClass {
+	if strings.HasSuffix(stamp[result.Commit], dirty) && j.runner.Class != runner.LocalClass && !j.runner.IsCommand() {
 		j.Log.Printf("warning: the working tree has uncommitted edits, " +
 			"so no other machine can build this program again to take turns with it; commit first")
 	}

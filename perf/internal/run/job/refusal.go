@@ -14,7 +14,7 @@ import (
 // because there is no baseline or it is of other hardware. Otherwise it returns nil.
 func (j *Job) Refusal() *gate.Report {
 	r := j.newRefusal()
-	if !j.HasBaseline() {
+	if !j.HasBaseline() && !j.runner.CommandFailed() { // a failure needs no baseline
 		r.MarkIncomplete(j.noBaselineMessage())
 		return r
 	}

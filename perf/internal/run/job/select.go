@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 )
 
@@ -33,20 +34,18 @@ func (j *Job) selectKnown(ctx context.Context) (unknown map[string]error, err er
 			return nil, err
 		}
 	}
-	names := slices.Clone(j.Settings.Cases)
-	for _, c := range j.baseline.Cases {
-		names = append(names, c.Name)
-	}
-	all, refused, err := j.runner.List(ctx, names)
+	all, refused, err := j.runner.List(ctx, j.Settings.Cases, j.mayBeOwnRows())
 	if err != nil {
 		return nil, err
 	}
+	j.findOthersRows(all)
+
 	unknown = map[string]error{}
 	for _, name := range j.Settings.Cases {
 		reason, isRefused := refused[name]
 		if reason != "" {
 			unknown[name] = fmt.Errorf("case %s: %s", name, reason)
-		} else if isRefused && !j.mayBeInAnotherPackage(name) {
+		} else if isRefused && !j.mayBeInAnotherPackage(name) && !j.runner.CommandFailed() {
 			unknown[name] = fmt.Errorf("case %s: no family has that name", name)
 		}
 	}
@@ -60,7 +59,9 @@ func (j *Job) selectKnown(ctx context.Context) (unknown map[string]error, err er
 			continue
 		}
 		j.known[c.ID()] = c
-		if j.selects(c.ID(), j.Full) {
+		// A command that failed has not named its cases, so no pattern may hide the one that stands for them.
+		standsForAll := j.runner.CommandFailed() && j.baseline.Find(c.ID()) == nil
+		if j.selects(c.ID(), j.Full) || standsForAll {
 			j.Cases = append(j.Cases, c)
 		}
 	}
@@ -142,6 +143,9 @@ func (j *Job) nothingMatches() error {
 		if j.selects(id, true) {
 			return fmt.Errorf("--bench %q matches no case of the quick suite; add --suite full", j.Bench)
 		}
+	}
+	if j.Programs[0].Kind == process.GoBenchmarks || j.runner.IsCommand() {
+		return fmt.Errorf("--bench %q matches no case; kernelgate list prints them", j.Bench)
 	}
 	where := "on the " + j.runner.Target.Backend + " backend"
 	if j.runner.Target.World.Launched {

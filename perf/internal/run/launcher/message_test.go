@@ -15,7 +15,7 @@ import (
 func TestMessagesKeepTheirWireNames(t *testing.T) {
 	text, err := json.Marshal(message{Kind: kindStart, ID: 1, Text: "t", Data: []byte("d"), Program: &process.Program{}, Timeout: 2})
 	require.NoError(t, err)
-	const program = `{"Name":"","Path":"","Args":null,"Env":null,"Dir":"","Optional":false,"InPlace":false,"Batch":false}`
+	const program = `{"Name":"","Path":"","Args":null,"Env":null,"Dir":"","InPlace":false,"Batch":false}`
 	assert.Equal(t, `{"Kind":"start","About":1,"Text":"t","Data":"ZA==","Program":`+program+`,"Patience":2}`, string(text))
 
 	text, err = json.Marshal(message{Kind: kindBye})

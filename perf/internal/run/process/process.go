@@ -1,5 +1,6 @@
 // Package process starts workers and takes locks. A Host does that on some machine: Local on
-// this one, and the hosts of package launcher on those of other ranks.
+// this one, and the hosts of package launcher on those of other ranks. RunOnce runs a program
+// that is no worker to its end.
 package process
 
 import (
@@ -16,14 +17,29 @@ type Host interface {
 	Lock(ctx context.Context, name string, waiting func(path string)) (release func(), err error)
 }
 
-// A Program is a binary that can serve as a worker.
+// A Kind says how a program gives samples.
+type Kind int
+
+// The kinds of program.
+const (
+	Worker       Kind = iota // it uses the harness, and answers requests
+	GoBenchmarks             // a test binary with ordinary Benchmark functions
+	TestBinary               // one of those two; starting it shows which
+	Command                  // any command line
+)
+
+// A Program is something that gives samples.
 type Program struct {
-	Name     string // for messages; default: Path
-	Path     string // default: the running binary
-	Args     []string
-	Env      []string // further variables
-	Dir      string
-	Optional bool // left out, not an error, if it does not use the harness
+	Kind Kind   `json:",omitempty"`
+	Name string // for messages; default: Path
+	Path string // default: the running binary
+	Args []string
+	Env  []string // further variables
+	Dir  string
+	// Results is the file that a Command writes its results to; default: standard output.
+	Results string `json:",omitempty"`
+	// CaseName is what the user calls a Command. It may be empty.
+	CaseName string `json:",omitempty"`
 	// InPlace runs the worker as a goroutine of the running process instead of as a new
 	// process. A rank needs that for MPI, which only the launched process can use.
 	InPlace bool

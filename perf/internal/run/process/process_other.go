@@ -5,6 +5,7 @@ package process
 import (
 	"os"
 	"syscall"
+	"time"
 )
 
 // workerAttributes has nothing to set. Outside Linux a worker only lists cases, and ends when its input does.
@@ -15,3 +16,7 @@ func killGroup(p *os.Process) {
 }
 
 func scheduleAsBatch() (restore func()) { return func() {} }
+
+func sessionAttributes() *syscall.SysProcAttr { return nil }
+
+func endSession(leader *os.Process, _ time.Duration) { killGroup(leader) }

@@ -23,13 +23,13 @@ const (
 // ErrForeignSuites means that the running command cannot be built from this module.
 var ErrForeignSuites = errors.New("the built-in suites are not this module's")
 
-// Build compiles, into folder, the tests of the packages that import the harness.
+// Build compiles, into folder, the tests of the packages that have benchmarks.
 func Build(ctx context.Context, patterns []string, folder string) (*Packages, error) {
 	b := builder{workDir: ".", outputDir: folder}
 	return b.buildTests(ctx, patterns)
 }
 
-// BuildPrograms is like Build, but returns ErrNoHarness if that gives no program. Without
+// BuildPrograms is like Build, but returns ErrNoBenchmarks if that gives no program. Without
 // patterns it compiles the running command instead.
 func BuildPrograms(ctx context.Context, patterns []string, folder string) ([]process.Program, error) {
 	b := builder{workDir: ".", outputDir: folder}
@@ -63,7 +63,7 @@ func (b builder) buildPrograms(ctx context.Context, patterns []string) ([]proces
 		return nil, err
 	}
 	if len(packages.Programs) == 0 {
-		return nil, ErrNoHarness
+		return nil, ErrNoBenchmarks
 	}
 	return packages.Programs, nil
 }

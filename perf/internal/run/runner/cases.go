@@ -22,12 +22,24 @@ type Case struct {
 func (c Case) ID() result.ID { return result.ID{Pkg: c.Pkg, Name: c.Name} }
 
 // List returns every program's cases for the backend. It adds each of names that some program
-// can parse into a case. The other names are in refused, with the reason if a family gave one.
-func (r *Runner) List(ctx context.Context, names []string) (cases []Case, refused map[string]string, err error) {
+// can parse into a case, and likewise the expected cases. The other names are in refused, with
+// the reason if a family gave one.
+func (r *Runner) List(ctx context.Context, names []string, expected []result.ID) (cases []Case, refused map[string]string, err error) {
+	for _, id := range expected {
+		names = append(slices.Clip(names), id.Name)
+	}
 	refused = map[string]string{}
 	r.builds = make([]map[string]string, len(r.Programs))
 	for i, p := range r.Programs {
-		reply, err := r.askFreshWorker(ctx, p, protocol.Request{Op: protocol.List, Names: names})
+		var reply protocol.Reply
+		if p.Kind == process.Worker {
+			reply, err = r.askFreshWorker(ctx, p, protocol.Request{Op: protocol.List, Names: names})
+		} else {
+			reply, err = r.listExternal(ctx, i, expected)
+		}
+		if err != nil && p.Kind == process.Command {
+			return nil, nil, err
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("list the cases of %s: %w", p, err)
 		}
@@ -52,11 +64,12 @@ func (r *Runner) ProgramOf(c Case) process.Program { return r.Programs[c.program
 
 // ConfigOf is Config, with the lines that describe the case's own program.
 func (r *Runner) ConfigOf(c Case) result.Config {
-	if c.program == 0 {
+	if c.program == 0 && !r.isExternal(c) {
 		return r.config // the first program identified the device, so its lines are already there
 	}
 	config := maps.Clone(r.config)
 	maps.Copy(config, r.builds[c.program])
+	maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
 	return config
 }
 
@@ -64,6 +77,8 @@ func (r *Runner) ConfigOf(c Case) result.Config {
 func (r *Runner) Runs(name string) bool {
 	world := casename.Name(name).World()
 	switch {
+	case r.IsCommand(): // it starts its own ranks
+		return true
 	case r.launched != nil: // a launcher runs only the cases of its own world
 		return world == r.Target.World
 	case world.Launched:

@@ -13,7 +13,7 @@ import (
 
 // Ceilings measures the device's best bandwidth and rates of arithmetic.
 func (r *Runner) Ceilings(ctx context.Context) (sample.Ceilings, error) {
-	s, err := r.openDevice(ctx, r.Programs[0])
+	s, err := r.openDevice(ctx, r.anyWorker())
 	if err != nil {
 		return sample.Ceilings{}, err
 	}

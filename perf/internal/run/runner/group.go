@@ -125,7 +125,7 @@ func (g *workerGroup) askEach(ctx context.Context, request protocol.Request, tim
 		replies, err := g.collect(limited)
 		if err != nil {
 			if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
-				err = hangError(g.nameStuckRanks(ctx), timeout)
+				err = process.HangError(g.nameStuckRanks(ctx), timeout)
 			}
 			return nil, g.abort(ctx, err)
 		}

@@ -73,7 +73,7 @@ func (r *Runner) findDevices(ctx context.Context) ([]device.Info, error) {
 	if r.launched != nil {
 		return r.assignDevicesToRanks(ctx)
 	}
-	reply, err := r.askFreshWorker(ctx, r.Programs[0], protocol.Request{Op: protocol.Identify})
+	reply, err := r.askFreshWorker(ctx, r.anyWorker(), protocol.Request{Op: protocol.Identify})
 	return reply.Devices, err
 }
 
@@ -83,7 +83,7 @@ func (r *Runner) assignDevicesToRanks(ctx context.Context) ([]device.Info, error
 	if r.Target.Device != "" {
 		return nil, errors.New("under a launcher each rank takes a GPU of its own; choose them with CUDA_VISIBLE_DEVICES, not with --device")
 	}
-	group, err := startGroup(ctx, r.launched, r.Programs[0])
+	group, err := startGroup(ctx, r.launched, r.anyWorker())
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (r *Runner) Devices() []device.Info { return r.devices }
 
 // Examine says what the machine has and lacks.
 func (r *Runner) Examine(ctx context.Context) ([]protocol.Finding, error) {
-	reply, err := r.askFreshWorker(ctx, r.Programs[0], protocol.Request{Op: protocol.Examine})
+	reply, err := r.askFreshWorker(ctx, r.anyWorker(), protocol.Request{Op: protocol.Examine})
 	return reply.Findings, err
 }
 
@@ -138,12 +138,18 @@ func (r *Runner) Inspect(ctx context.Context) error {
 	if !r.Traits().HasTelemetry {
 		return nil
 	}
-	_, err := r.askFreshWorker(ctx, r.Programs[0], protocol.Request{Op: protocol.Inspect})
+	_, err := r.askFreshWorker(ctx, r.anyWorker(), protocol.Request{Op: protocol.Inspect})
 	return err
 }
 
 // Config describes the device, and the libraries that cases have used so far.
-func (r *Runner) Config() result.Config { return r.config }
+// Its lines on the build are those of the first program.
+func (r *Runner) Config() result.Config {
+	if r.builds == nil { // before List
+		return r.config
+	}
+	return r.ConfigOf(Case{})
+}
 
 // addConfig adds lines to the configuration. It makes a new map, because earlier samples
 // still refer to the old one.

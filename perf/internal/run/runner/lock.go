@@ -13,6 +13,7 @@ import (
 func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err error) {
 	var unlocks []func()
 	release = func() {
+		r.locked = false
 		for _, unlock := range unlocks {
 			unlock()
 		}
@@ -25,6 +26,7 @@ func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err er
 		}
 		unlocks = append(unlocks, unlock)
 	}
+	r.locked = true
 	return release, nil
 }
 
@@ -32,6 +34,11 @@ func (r *Runner) Lock(ctx context.Context, cases []Case) (release func(), err er
 // its devices in the same order, so that no two runs wait for each other.
 func (r *Runner) devicesToLock(cases []Case) []placement {
 	needed := []placement{{host: process.Local{}, deviceID: r.devices[0].ID}}
+	if r.showsAllGPUs() {
+		for _, gpu := range r.devices {
+			needed = append(needed, placement{host: process.Local{}, deviceID: gpu.ID})
+		}
+	}
 	placed := map[comm.World]bool{}
 	for _, c := range cases {
 		if c.Devices > 1 && len(r.devices) > 1 {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 )
 
 // A worker may print anything, and any amount of it. These limit what the run keeps.
@@ -66,17 +67,12 @@ func (t *transcript) add(line string) {
 
 	// In a full transcript the new line replaces the last one.
 	keep := keptLines - 1
-	if t.crash == "" && beginsCrashReport(line) {
+	if t.crash == "" && process.BeginsCrashReport(line) {
 		t.crash = line
 		keep = keptLines / 2 // leave room for the report
 	}
 	t.lines = t.lines[:min(len(t.lines), keep)]
 	t.lines = append(t.lines, line)
-}
-
-// beginsCrashReport recognises what Go's runtime prints first when a process dies.
-func beginsCrashReport(line string) bool {
-	return strings.HasPrefix(line, "SIG") || strings.Contains(line, "panic: ") || strings.Contains(line, "fatal error: ")
 }
 
 // cause is the line that best explains the worker's end, or empty.
@@ -97,8 +93,11 @@ func (t *transcript) cause() string {
 
 // echo logs what a session has printed, if a request failed or if Echo is set. It logs each
 // distinct line only once, because the workers of every round print the same.
-func (r *Runner) echo(s session, failed bool) {
-	for _, line := range s.takeOutput() {
+func (r *Runner) echo(s session, failed bool) { r.echoLines(s.takeOutput(), failed) }
+
+func (r *Runner) echoLines(lines []string, failed bool) {
+	for _, line := range lines {
+		line = printable(line[:min(len(line), keptBytes)])
 		wanted := failed || (r.Echo && len(r.echoed) < echoedLines)
 		if !wanted || r.echoed[line] {
 			continue

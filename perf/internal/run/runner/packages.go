@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,19 +39,26 @@ type listedPackage struct {
 	ForTest    string   // set if this is a variant that is compiled for a test
 	Match      []string // the patterns that name it
 	Deps       []string
+
+	TestGoFiles, XTestGoFiles []string
 }
 
-// isOptional reports whether only wildcards name the package. It then need not use the harness.
-func (p listedPackage) isOptional() bool {
-	for _, pattern := range p.Match {
-		if !strings.Contains(pattern, "...") {
-			return false
-		}
-	}
-	return true
+var benchmarkFunction = regexp.MustCompile(`(?m)^func Benchmark`)
+
+// hasBenchmarks spares a build of the packages that have only tests.
+func (p listedPackage) hasBenchmarks() bool {
+	return slices.ContainsFunc(slices.Concat(p.TestGoFiles, p.XTestGoFiles), func(name string) bool {
+		source, err := os.ReadFile(filepath.Join(p.Dir, name))
+		return err != nil || benchmarkFunction.Match(source) // the build reports the error
+	})
 }
 
-// buildTests compiles the test binary of each named package that imports the harness.
+// isNamedAlone reports whether a pattern without a wildcard names the package.
+func (p listedPackage) isNamedAlone() bool {
+	return slices.ContainsFunc(p.Match, func(pattern string) bool { return !strings.Contains(pattern, "...") })
+}
+
+// buildTests compiles the test binary of each named package that has benchmarks, or imports the harness.
 func (b builder) buildTests(ctx context.Context, patterns []string) (*Packages, error) {
 	named, usesHarness, err := b.listPackages(ctx, patterns)
 	if err != nil {
@@ -67,11 +76,15 @@ func (b builder) buildTests(ctx context.Context, patterns []string) (*Packages, 
 				p.roots = append(p.roots, wildcardRoot(b.workDir, prefix, pkg))
 			}
 		}
-		if !usesHarness[pkg.ImportPath] {
-			if pkg.isOptional() {
-				continue
-			}
-			return nil, fmt.Errorf("package %s does not use the harness: its tests do not import %s", pkg.ImportPath, harnessPackage)
+		kind := process.GoBenchmarks
+		switch {
+		case usesHarness[pkg.ImportPath]:
+			kind = process.TestBinary
+		case pkg.hasBenchmarks():
+		case pkg.isNamedAlone():
+			return nil, fmt.Errorf("package %s has no Benchmark function", pkg.ImportPath)
+		default:
+			continue
 		}
 		path := filepath.Join(b.outputDir, fmt.Sprintf("%d-%s.test", i, filepath.Base(pkg.Dir)))
 		args := slices.Concat([]string{"test", "-c", "-vet=off", "-o", path}, flags, []string{pkg.ImportPath})
@@ -79,20 +92,29 @@ func (b builder) buildTests(ctx context.Context, patterns []string) (*Packages, 
 			return nil, err
 		}
 		p.Programs = append(p.Programs, process.Program{
-			Name:     pkg.ImportPath,
-			Path:     path,
-			Args:     []string{"-test.run=^$"}, // keeps a binary that is no worker from running its tests
-			Dir:      pkg.Dir,
-			Optional: pkg.isOptional(),
+			Name: pkg.ImportPath,
+			Path: path,
+			Args: []string{"-test.run=^$"}, // keeps a binary that is no worker from running its tests
+			Dir:  pkg.Dir,
+			Kind: kind,
 		})
 	}
 	return p, nil
 }
 
+// MayUseGPU reports whether any of the packages, their tests or what they import has C code. A
+// Go program without any is taken to have no way to a GPU.
+func MayUseGPU(ctx context.Context, patterns []string) (bool, error) {
+	b := builder{workDir: ".", outputDir: os.TempDir()}
+	const template = `{{if not .Standard}}{{if or .CgoFiles (eq .Name "purego")}}{{.ImportPath}}{{end}}{{end}}`
+	withC, err := b.describeDependencies(ctx, template, patterns)
+	return len(withC) > 0, err
+}
+
 // listPackages returns the packages that the patterns name. usesHarness says, by import path,
 // whether a package's tests import the harness.
 func (b builder) listPackages(ctx context.Context, patterns []string) (named []listedPackage, usesHarness map[string]bool, err error) {
-	list := []string{"list", "-test", "-json=ImportPath,Dir,ForTest,Match,Deps"}
+	list := []string{"list", "-test", "-json=ImportPath,Dir,ForTest,Match,Deps,TestGoFiles,XTestGoFiles"}
 	output, err := b.runGo(ctx, slices.Concat(list, b.flags, []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, nil, err

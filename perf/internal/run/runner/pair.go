@@ -31,6 +31,8 @@ type Pair struct {
 	// into checking them again.
 	Verified bool
 
+	iterations map[result.ID]int // that both sides give a case of an external program
+
 	rounds int // begun so far
 	leader int // the side that goes first in this round
 }
@@ -41,6 +43,8 @@ func NewPair(before, after *Runner) *Pair {
 		Sides: [2]*Runner{before, after},
 		Sets:  [2]*result.Set{{}, {}},
 		Apart: map[result.ID]string{},
+
+		iterations: map[result.ID]int{},
 	}
 }
 
@@ -54,6 +58,8 @@ func (p *Pair) Round(ctx context.Context, matches []Match) error {
 		return err
 	}
 	p.chooseLeader()
+	defer p.Sides[oldSide].stopWatching()
+	defer p.Sides[newSide].stopWatching()
 	matches = slices.Clone(matches)
 	shuffle(matches)
 	if err := p.measureInTurns(ctx, matches); err != nil {
@@ -102,7 +108,7 @@ func (p *Pair) isApart(m Match) bool { return p.Apart[m[newSide].ID()] != "" }
 
 func (p *Pair) setApart(m Match, reason string) { p.Apart[m[newSide].ID()] = result.OneLine(reason) }
 
-// stepBothSides advances the progress bar by one match.
+// stepBothSides advances the progress by one match.
 func (p *Pair) stepBothSides() { p.Sides[newSide].Log.Step(2) }
 
 // measureInTurns samples the matches that are not known to be Apart.
@@ -112,6 +118,9 @@ func (p *Pair) measureInTurns(ctx context.Context, matches []Match) error {
 		if !p.isActive(m) {
 			p.stepBothSides()
 			continue
+		}
+		if p.Sides[oldSide].isExternal(m[oldSide]) != p.Sides[newSide].isExternal(m[newSide]) {
+			p.setApart(m, "only one side uses the harness")
 		}
 		if !p.isApart(m) {
 			keys := [2]sessionKey{m[oldSide].sessionKey(), m[newSide].sessionKey()}
@@ -133,6 +142,9 @@ func (p *Pair) measureInTurns(ctx context.Context, matches []Match) error {
 // runSessions measures matches with one session for each side, and returns how many of them
 // it has dealt with. It stops early after a match that needs the workers to be replaced.
 func (p *Pair) runSessions(ctx context.Context, matches []Match) (done int, err error) {
+	if p.Sides[newSide].isExternal(matches[0][newSide]) {
+		return len(matches), p.alternateExternal(ctx, matches)
+	}
 	var sessions [2]session
 	for _, side := range p.order() {
 		s, reason, err := p.Sides[side].startSession(ctx, matches[0][side].sessionKey())

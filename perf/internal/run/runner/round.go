@@ -40,6 +40,8 @@ func (r *Runner) Round(ctx context.Context, set *result.Set, cases []Case, attem
 		err = errors.Join(err, this.publish(cases))
 	}()
 
+	defer r.stopWatching()
+
 	shuffle(active)
 	pending := map[sessionKey][]Case{}
 	for _, c := range active {
@@ -93,6 +95,9 @@ func newestSample(c *result.Case) *result.Sample {
 // It stops early after a case that fails, which may have left a process or its device context
 // unusable, and after a case that leaves a thread running.
 func (r round) runSession(ctx context.Context, key sessionKey, cases []Case) (done int, err error) {
+	if r.isExternal(cases[0]) {
+		return len(cases), r.sampleExternal(ctx, cases)
+	}
 	s, skipReason, err := r.startSession(ctx, key)
 	if s == nil {
 		return len(cases), r.noteNotStarted(ctx, key, cases, skipReason, err)

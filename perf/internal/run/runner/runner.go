@@ -5,6 +5,9 @@
 // never touches a device itself, so it can be the watchdog: it kills a worker that does not
 // reply in time, and starts another for the remaining cases.
 //
+// A program without the harness is no worker. Package external runs it, and external.go puts its
+// samples into the same rounds and turns.
+//
 // Start reading at [Runner.Round], or at [Pair.Round] for two builds that take turns.
 package runner
 
@@ -12,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
@@ -19,6 +23,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/run/external"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
 )
@@ -32,7 +37,9 @@ type Options struct {
 	Class    string        // default: the GPU's, or LocalClass
 	Timeout  time.Duration // for one sample of one case
 	Labels   result.Config // further configuration lines
-	Log      *progress.Log
+	// WantsFamily, if not nil, spares a test binary from running Benchmark functions that are not selected.
+	WantsFamily func(family string) bool
+	Log         *progress.Log
 	// Echo passes what workers print on to Log. The output of a failed case is logged even without it.
 	Echo bool
 
@@ -56,6 +63,10 @@ type Runner struct {
 	config    result.Config
 	builds    []map[string]string // after List: the configuration lines of each program
 
+	sources map[int]external.Source // by index, for the Programs that are no workers
+	watcher *worker                 // it reads the telemetry for those; see watch
+	locked  bool                    // the devices are held, by this runner or by the one that it is beside
+
 	echoed   map[string]bool // the lines of workers' output that have been logged
 	stalling map[result.ID]sample.Stalling
 
@@ -63,14 +74,14 @@ type Runner struct {
 	roundsWithRoofline int             // rounds so far that needed the ceilings
 }
 
-// ErrNoHarness means that there is no program to measure.
-var ErrNoHarness = errors.New("none of the packages uses the harness: no TestMain calls perf.Main")
+// ErrNoBenchmarks means that there is no program to measure.
+var ErrNoBenchmarks = errors.New("none of the packages has a Benchmark function")
 
-// New returns a runner of the programs in o, without the optional ones that do not use the
-// harness. Call Identify next.
+// New returns a runner of the programs in o. Call Identify next.
 func New(ctx context.Context, o Options) (*Runner, error) {
 	r := &Runner{
 		Options:  o,
+		sources:  map[int]external.Source{},
 		echoed:   map[string]bool{},
 		stalling: map[result.ID]sample.Stalling{},
 	}
@@ -82,34 +93,44 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 		r.launched, r.Target.World = placeOnHosts(o.Hosts)
 		r.Target.Threads = 1
 	}
-	programs, err := usingHarness(ctx, o.Programs)
-	if err != nil {
-		return nil, err
+	if len(o.Programs) == 0 {
+		return nil, ErrNoBenchmarks
 	}
-	if len(programs) == 0 {
-		return nil, ErrNoHarness
+	r.Programs = slices.Clone(o.Programs)
+	for i, p := range r.Programs {
+		kind, err := kindOf(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		r.Programs[i].Kind = kind
 	}
-	r.Programs = programs
 	return r, nil
 }
 
-// usingHarness starts each optional program once, and drops those that turn out not to be workers.
-func usingHarness(ctx context.Context, programs []process.Program) ([]process.Program, error) {
-	var kept []process.Program
-	for _, p := range programs {
-		if p.Optional {
-			w, err := startWorker(ctx, process.Local{}, p)
-			if errors.Is(err, errNotWorker) {
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			w.stop()
-		}
-		kept = append(kept, p)
+// kindOf starts a test binary to see whether it is a worker. Other programs are what they say.
+func kindOf(ctx context.Context, p process.Program) (process.Kind, error) {
+	if p.Kind != process.TestBinary {
+		return p.Kind, nil
 	}
-	return kept, nil
+	w, err := startWorker(ctx, process.Local{}, p)
+	if errors.Is(err, errNotWorker) {
+		return process.GoBenchmarks, nil
+	}
+	if err == nil {
+		w.stop()
+	}
+	return process.Worker, err
+}
+
+// anyWorker returns a program that can answer for the device. That is the running one, unless
+// one of the runner's uses the harness.
+func (r *Runner) anyWorker() process.Program {
+	for _, p := range r.Programs {
+		if p.Kind == process.Worker {
+			return p
+		}
+	}
+	return process.Program{Env: r.Programs[0].Env}
 }
 
 // Beside returns a runner of other programs on the same device. It has already called
@@ -122,7 +143,10 @@ func (r *Runner) Beside(ctx context.Context, programs []process.Program) (*Runne
 	if err != nil {
 		return nil, err
 	}
-	return other, other.Identify(ctx)
+	other.locked = r.locked
+	err = other.Identify(ctx)
+	other.oneDevice = r.oneDevice // Target names the device by now, whether or not the user did
+	return other, err
 }
 
 // setupTimeout limits a request that is not a sample. Such a request may have to start a

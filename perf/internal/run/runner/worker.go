@@ -116,7 +116,7 @@ func (w *worker) receive(ctx context.Context, timeout time.Duration) (protocol.R
 		if ctx.Err() != nil {
 			return reply, ctx.Err()
 		}
-		return reply, hangError("it", timeout)
+		return reply, process.HangError("it", timeout)
 	}
 	if err == nil && reply.Error != "" {
 		return reply, errors.New(reply.Error)
@@ -144,10 +144,6 @@ func (w *worker) nextReply(ctx context.Context) (reply protocol.Reply, err error
 	reply.Error = printable(reply.Error)
 	reply.Skip = printable(reply.Skip)
 	return reply, nil
-}
-
-func hangError(who string, timeout time.Duration) error {
-	return fmt.Errorf("%s hung, and was ended after %v; if it is only slow, raise --timeout", who, timeout)
 }
 
 // exitError says how the process ended, and quotes the line of its output that best explains why.

@@ -44,9 +44,12 @@ var codeSettings = []string{
 
 // Flags is a digest of the flags that the running program was built with. The flags
 // themselves may hold paths or secrets.
-func Flags() string {
+func Flags() string { return DigestFlags(settings()) }
+
+// DigestFlags is Flags for any program's build settings.
+func DigestFlags(settings []debug.BuildSetting) string {
 	digest := sha256.New()
-	for _, s := range settings() {
+	for _, s := range settings {
 		if s.Value != "" && slices.Contains(codeSettings, s.Key) {
 			digest.Write([]byte(s.Key + "=" + s.Value + "\n"))
 		}
@@ -87,6 +90,15 @@ func settings() []debug.BuildSetting {
 		return info.Settings
 	}
 	return nil
+}
+
+// PackageOf is Package for the program in a file. It is empty if that is no Go program.
+func PackageOf(file string) (path string, isTest bool) {
+	info, err := buildinfo.ReadFile(file)
+	if err != nil {
+		return "", false
+	}
+	return strings.CutSuffix(info.Path, ".test")
 }
 
 // Package is the import path of the running program's main package, or of the one under test.

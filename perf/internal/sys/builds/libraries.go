@@ -1,14 +1,17 @@
 package builds
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 )
 
 var (
-	sharedObject = regexp.MustCompile(`(?m) (/.*\.so(\.[\d.]+)?)$`)
+	linkedObject = regexp.MustCompile(`(?m)^\s+(?:\S+ => )?(\S*/.*) \(0x[0-9a-f]+\)$`)
+	mappedObject = regexp.MustCompile(`(?m) (/.*\.so(\.[\d.]+)?)$`)
 	systemFolder = regexp.MustCompile(`^(/usr)?/lib(64)?/`)
 	notInKey     = regexp.MustCompile(`[^a-z0-9._-]`)
 )
@@ -19,9 +22,29 @@ var (
 // Each key is prefix followed by the library's name, and each value is a digest.
 func SharedObjects(prefix string) map[string]string {
 	mappings, _ := os.ReadFile("/proc/self/maps") // without it there is nothing to tell
+	var paths []string
+	for _, match := range mappedObject.FindAllSubmatch(mappings, -1) {
+		paths = append(paths, string(match[1]))
+	}
+	return digestLibraries(paths, prefix)
+}
+
+// LinkedObjects is SharedObjects for a program that is not running. It lacks the libraries
+// that the program loads by itself, with dlopen.
+func LinkedObjects(ctx context.Context, program string, env []string, prefix string) map[string]string {
+	ldd := exec.CommandContext(ctx, "ldd", program)
+	ldd.Env = append(os.Environ(), env...)
+	listing, _ := ldd.Output() // it fails for a static program, which has none
+	var paths []string
+	for _, match := range linkedObject.FindAllSubmatch(listing, -1) {
+		paths = append(paths, string(match[1]))
+	}
+	return digestLibraries(paths, prefix)
+}
+
+func digestLibraries(paths []string, prefix string) map[string]string {
 	lines := map[string]string{}
-	for _, match := range sharedObject.FindAllSubmatch(mappings, -1) {
-		path := string(match[1])
+	for _, path := range paths {
 		name, _, _ := strings.Cut(filepath.Base(path), ".so")
 		key := prefix + notInKey.ReplaceAllString(strings.ToLower(name), "-")
 		if systemFolder.MatchString(path) || lines[key] != "" {

@@ -10,6 +10,7 @@ import "regexp"
 // the stand-in driver is slow at them.
 var narrowings = []struct{ pattern, settings string }{
 	// These commands are small as they stand, and their pages show what they print.
+	{`-- \./bench`, "KERNELGATE_CASE="},
 	{`\./sum`, "KERNELGATE_CASE= KERNELGATE_BASELINES="},
 	{`--backend cpu --bench|--bench GEMM before.txt`, "KERNELGATE_CASE="},
 	{`^kernelgate (record|check) \.$`, "KERNELGATE_BACKEND=cpu KERNELGATE_CASE="},

@@ -19,15 +19,16 @@ import (
 
 // A Side is what the command line says of the old or the new side.
 type Side struct {
-	Binary string   // a command or a test binary, if it is built already
+	Binary string   // a program, if it is built already
 	Env    []string // NAME=value
 }
 
 // A Comparison says what to compare.
 type Comparison struct {
-	Base     string // a git revision to build as the old side
-	Packages []string
-	Sides    [2]Side // old, then new
+	Base string // a git revision to build as the old side
+	job.Subject
+	Build string  // a shell command that builds Command, in each side's folder
+	Sides [2]Side // old, then new
 }
 
 // Check finds mistakes before anything is built.
@@ -40,6 +41,8 @@ func (c Comparison) Check() error {
 			"calibrate compares this program with itself")
 	case len(c.Packages) > 0 && before.Binary != "" && after.Binary != "":
 		return errors.New("--old and --new are built already, so there are no packages to name")
+	case c.Build != "" && (c.Base == "" || len(c.Command) == 0):
+		return errors.New("--build makes a command's program at each revision, so it needs --base and a command after --")
 	case c.Base != "" && slices.ContainsFunc(c.Packages, filepath.IsAbs):
 		return errors.New("with --base, name packages by import path or by relative folder: an absolute one is the working tree's on both sides")
 	}
@@ -99,7 +102,7 @@ func (c Comparison) sameEnv() bool { return slices.Equal(c.Sides[0].Env, c.Sides
 func (c Comparison) samenessNotes(pair *job.Pair) []string {
 	was := pair.Old.Runner().Config()
 	is := pair.New.Runner().Config()
-	sameBinary := len(pair.New.Programs) == 1 && was[result.Binary] == is[result.Binary]
+	sameBinary := len(pair.New.Programs) == 1 && is[result.Binary] != "" && was[result.Binary] == is[result.Binary]
 	if sameBinary && c.sameEnv() {
 		return []string{"both sides are the same program in the same environment"}
 	}

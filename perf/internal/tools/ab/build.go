@@ -42,16 +42,23 @@ func (c Comparison) build(ctx context.Context, o job.Options) (builtSides, error
 		return built, err
 	}
 	var workingTree []process.Program
-	if len(c.Packages) > 0 || c.Base != "" {
+	if len(c.Command) == 0 && (len(c.Packages) > 0 || c.Base != "") {
 		o.Log.Printf("building %s", cmp.Or(strings.Join(c.Packages, " "), "the working tree"))
 		workingTree, err = runner.BuildPrograms(ctx, c.Packages, scratch)
 		if err != nil {
+			return built, err
+		}
+		if err := o.PreferCPUFor(ctx, c.Packages, workingTree); err != nil {
 			return built, err
 		}
 	}
 	for i, side := range c.Sides {
 		var s source
 		switch {
+		case len(c.Command) > 0 && c.Base != "" && i == 0:
+			s, err = c.commandAtBase(ctx, filepath.Join(scratch, "old"), o.Log)
+		case len(c.Command) > 0:
+			s, err = c.commandHere(ctx, side, o)
 		case side.Binary != "":
 			s, err = fromBinary(side.Binary)
 		case c.Base != "" && i == 0:
@@ -107,6 +114,12 @@ func fromBinary(path string) (source, error) {
 		return source{}, err
 	}
 	program := process.Program{Name: path, Path: absolute, Args: []string{"-test.run=^$"}}
+	switch pkg, isTest := builds.PackageOf(absolute); {
+	case isTest:
+		program.Kind = process.TestBinary
+	case pkg == "":
+		return source{}, fmt.Errorf("%s is no Go program; to compare two commands, give one after --, and the other's program with --old", path)
+	}
 	return source{programs: []process.Program{program}, name: path, commit: builds.RevisionOf(path)}, nil
 }
 
@@ -125,10 +138,15 @@ func (c Comparison) fromBase(ctx context.Context, folder string, log *progress.L
 	if err != nil {
 		return source{}, fmt.Errorf("build %s: %w", revision, err)
 	}
-	for _, path := range tree.Absent {
-		s.notes = append(s.notes, "the old side was built without its submodule "+path+", which the working tree does not have")
-	}
+	s.notes = submoduleNotes(tree)
 	return s, nil
+}
+
+func submoduleNotes(tree runner.Copy) (notes []string) {
+	for _, path := range tree.Absent {
+		notes = append(notes, "the old side was built without its submodule "+path+", which the working tree does not have")
+	}
+	return notes
 }
 
 func (c Comparison) fromWorkingTree(ctx context.Context, programs []process.Program, baselines string) source {

@@ -9,6 +9,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/policy"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 )
 
 // ParsePlan takes the values of --runs and --slowdowns.
@@ -42,6 +43,9 @@ func OnDevice(ctx context.Context, o job.Options, command string, p Plan) (*Repo
 	}
 	defer pair.Close()
 	newSide := pair.New.Runner()
+	if slices.ContainsFunc(newSide.Programs, func(p process.Program) bool { return p.Kind != process.Worker }) {
+		o.Log.Printf("no work can be added to a program without the harness, so its measured times are scaled up instead")
+	}
 	trial := func(extraWork map[result.ID]float64) (*gate.Report, error) {
 		newSide.ExtraWork = extraWork
 		if command == "check" {

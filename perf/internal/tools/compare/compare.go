@@ -57,9 +57,6 @@ func Files(in input.Reader, oldPath, newPath string, s job.Settings) (*gate.Repo
 
 // measureAgain returns the command that repeats a case, or "" if only another tool can.
 func measureAgain(c gate.Case) string {
-	if formats.IsToolPkg(c.Pkg) {
-		return ""
-	}
 	info, ok := debug.ReadBuildInfo()
 	builtIn := ok && strings.HasPrefix(c.Pkg+"/", info.Main.Path+"/")
 	return rerun.Measurement(c, builtIn)

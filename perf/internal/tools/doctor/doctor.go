@@ -45,7 +45,7 @@ func (f findings) examine(ctx context.Context, o job.Options) error {
 		f.add("backend", "none: this build lists and compares; to measure, build on Linux with gcc and CGO_ENABLED=1")
 		return nil
 	}
-	if err := o.ChoosePrograms(ctx, nil); err != nil {
+	if err := o.ChoosePrograms(ctx, job.Subject{}); err != nil {
 		return err
 	}
 	j, err := job.New(ctx, o)

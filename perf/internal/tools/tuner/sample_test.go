@@ -36,6 +36,13 @@ func TestSharedSample(t *testing.T) {
 		require.NoError(t, err)
 		return string(data)
 	}
+	published, err := ReadConf(strings.NewReader(load("corpus/tuner/nccl_tuner.conf")), "nccl_tuner.conf")
+	require.NoError(t, err)
+	lines := strings.Fields(published.String())
+	require.Len(t, lines, 9)
+	cell := func(row, column int) string { return strings.Split(lines[row-1], ",")[column-1] }
+	assert.Equal(t, []string{"65536", "ring", "4294967295"}, []string{cell(1, 3), cell(5, 4), cell(9, 3)})
+
 	for _, path := range []string{"tables/collective-tuning.txt", "corpus/tuner/sample_performance_data.csv"} {
 		rows, err := ncclsweep.Read(strings.NewReader(load(path)), path)
 		require.NoError(t, err)

@@ -25,15 +25,19 @@ import (
 
 // An AfterStage measures under the new driver what a BeforeStage measured under the old one.
 type AfterStage struct {
-	Folder   Folder
-	Packages []string
-	Before   []Unit
+	Folder  Folder
+	Subject job.Subject
+	Before  []Unit
 }
 
 // Run adds an attempt to this host's file, and returns all attempts as that file has them.
 // So the verdict on them is the one that upgrade compare gives later.
 func (s AfterStage) Run(ctx context.Context, in input.Reader, o job.Options) ([]Unit, error) {
-	if err := o.ChoosePrograms(ctx, s.Packages); err != nil {
+	wasCommand := slices.ContainsFunc(s.Before, func(u Unit) bool { return u.Config[result.CommandLine] != "" })
+	if wasCommand && len(s.Subject.Command) == 0 {
+		return nil, errors.New("the results from before are a command's; give the same command again, after --")
+	}
+	if err := o.ChoosePrograms(ctx, s.Subject); err != nil {
 		return nil, err
 	}
 	path := s.Folder.File(After)
@@ -55,7 +59,7 @@ func (s AfterStage) Run(ctx context.Context, in input.Reader, o job.Options) ([]
 func (s AfterStage) attempt(ctx context.Context, o job.Options, number int) error {
 	o.Labels[Stage] = After
 	o.Labels[AttemptKey] = strconv.Itoa(number)
-	o.Labels[Packages] = strings.Join(s.Packages, " ")
+	o.Labels[Packages] = strings.Join(s.Subject.Packages, " ")
 	if o.Policy.Margin != nil {
 		o.Labels[Margin] = strconv.FormatFloat(*o.Policy.Margin, 'g', -1, 64)
 	}
@@ -169,7 +173,8 @@ func optionsToRepeat(o job.Options, u Unit) job.Options {
 	o.Class = cmp.Or(o.Class, u.Config[result.Class])
 	o.Target.Backend = cmp.Or(u.Config[result.Backend], protocol.Auto)
 	o.Target.Device = ""
-	if backend.Named(o.Target.Backend).OnGPU && launcher.Hosts() == nil {
+	sawAllGPUs := u.Config[result.VisibleGPUs] == result.AllGPUs
+	if backend.Named(o.Target.Backend).OnGPU && launcher.Hosts() == nil && !sawAllGPUs {
 		o.Target.Device = u.DeviceID
 	}
 	for _, c := range u.Cases {

@@ -15,7 +15,7 @@ import (
 // A BeforeStage measures under the old driver, and keeps the results in a Folder.
 type BeforeStage struct {
 	Folder    Folder
-	Packages  []string
+	Subject   job.Subject
 	Rounds    int
 	Force     bool // set aside the results of an earlier upgrade
 	AllowBusy bool // measure even a GPU that is busy or throttled
@@ -61,7 +61,7 @@ func (s BeforeStage) checkVacant() error {
 
 func (s BeforeStage) measure(ctx context.Context, o job.Options, out *result.Writer) (job.Outcome, error) {
 	var outcome job.Outcome
-	if err := o.ChoosePrograms(ctx, s.Packages); err != nil {
+	if err := o.ChoosePrograms(ctx, s.Subject); err != nil {
 		return outcome, err
 	}
 	o.Labels[Stage] = Before

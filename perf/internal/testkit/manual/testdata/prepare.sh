@@ -61,3 +61,10 @@ cp sweep.csv new.csv
 for node in head worker; do
   kernelgate convert gpus.csv --to telemetry --node $node >$node.csv
 done
+
+# A program that uses Google Benchmark.
+cat >bench <<'END'
+#!/bin/sh
+echo '{"context": {"num_cpus": 2}, "benchmarks": [{"name": "BM_sort", "iterations": 9, "real_time": 5, "cpu_time": 5, "time_unit": "us"}]}'
+END
+chmod +x bench
