@@ -93,7 +93,12 @@ func (t table) measure(args ...string) error {
 	if at := bytes.Index(o.stdout, []byte("--- SKIP")); at >= 0 {
 		return fmt.Errorf("a case was skipped:\n%.300s", o.stdout[at:])
 	}
-	r := benchfmt.NewReader(bytes.NewReader(o.stdout), "run")
+	return t.read(o.stdout)
+}
+
+// read adds the results in benchmark text to t.
+func (t table) read(text []byte) error {
+	r := benchfmt.NewReader(bytes.NewReader(text), "run")
 	for r.Scan() {
 		if line, ok := r.Result().(*benchfmt.Result); ok {
 			name := string(line.Name)

@@ -42,7 +42,7 @@ func main() {
 	flag.Parse()
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"gate", "neighbour", "ab", "plain", "full", "peers", "axpy", "schedules", "fleet", "compare", "training", "planning"}
+		names = []string{"gate", "neighbour", "ab", "plain", "go-package", "google-benchmark", "full", "peers", "axpy", "schedules", "fleet", "compare", "training", "planning"}
 	}
 	for _, name := range names {
 		if err := figure(name); err != nil {
@@ -56,6 +56,9 @@ func figure(name string) error {
 		"gate": gate, "neighbour": neighbour, "ab": ab, "plain": plain, "full": full, "peers": peers, "axpy": axpy, "likwid": likwid, "copy": deviceCopy,
 		"gemm": gemm, "libxsmm": libxsmm, "dslash": dslash, "allreduce": allreduce, "adam": adam, "schedules": schedules,
 		"fleet": fleet, "compare": compare, "telemetry": telemetry, "training": training, "planning": planning,
+
+		"go-package":       func() error { return existing(goProject) },
+		"google-benchmark": func() error { return existing(googleProject) },
 	}
 	if figures[name] == nil {
 		return fmt.Errorf("no figure is named %s; choose from %v", name, slices.Sorted(maps.Keys(figures)))
