@@ -17,7 +17,7 @@ func (a *app) check() *cobra.Command {
 		Short: "Measure, compare with the baseline, and settle doubts by taking turns",
 		Example: "  kernelgate check --init\n  kernelgate check --suite full --bench GEMM --format json\n" +
 			"  kernelgate check --base origin/main --report report.html\n" +
-			"  kernelgate check ./...\n  kernelgate check -- ./bench",
+			"  kernelgate check --init ./...\n  kernelgate check --init -- ./bench",
 	}
 	settingFlags := addSettingFlags(cmd, checkFlags)
 	reports := a.addReportFlags(cmd)

@@ -22,7 +22,8 @@ static std::vector<long> numbers(int n) {
   return values;
 }
 
-template <typename Work> static void add(const char *name, Work work) {
+template <typename Work>
+static void add(const char *name, Work work) {
   benchmark::RegisterBenchmark(name, [name, work](benchmark::State &state) {
     Work own = work;
     const int times = repeats.at(name);
@@ -36,8 +37,11 @@ template <typename Work> static void add(const char *name, Work work) {
 }
 
 int main(int argc, char **argv) {
-  add("Sum", [values = numbers(4096)] { return std::accumulate(values.begin(), values.end(), 0L); });
-  add("Copy", [from = numbers(32768), to = numbers(32768)]() mutable { return std::copy(from.begin(), from.end(), to.begin()); });
+  add("Sum",
+      [values = numbers(4096)] { return std::accumulate(values.begin(), values.end(), 0L); });
+  add("Copy", [from = numbers(32768), to = numbers(32768)]() mutable {
+    return std::copy(from.begin(), from.end(), to.begin());
+  });
   add("Sort", [values = numbers(512), scratch = numbers(512)]() mutable {
     scratch = values;
     std::sort(scratch.begin(), scratch.end());

@@ -75,8 +75,9 @@ func (o *Options) LoadRules(ctx context.Context, revisionName string) error {
 func editsSince(ctx context.Context, revision git.Revision, was, is Settings) (*gate.Edits, error) {
 	classes := baseline.Classes(was.Baselines)
 	for _, class := range baseline.Classes(is.Baselines) {
-		folder, _ := filepath.Abs(filepath.Join(is.Baselines, class)) // the working directory exists
-		if !revision.Ignores(ctx, folder) {
+		// The class local has a .gitignore of its own, which ignores its files and not its folder.
+		file, _ := filepath.Abs(filepath.Join(is.Baselines, class, "environment.csv")) // the working directory exists
+		if !revision.Ignores(ctx, file) {
 			classes = append(classes, class)
 		}
 	}
