@@ -17,6 +17,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 	"github.com/kernelgate/kernelgate/perf/internal/run/launcher"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/run/progress"
 	"github.com/kernelgate/kernelgate/perf/internal/run/runner"
 	"github.com/kernelgate/kernelgate/perf/internal/tools/input"
@@ -31,6 +32,7 @@ const (
 	exitFailed    = 1
 	exitUsage     = 2
 	exitNoVerdict = 3
+	exitBySignal  = 128 // plus the signal's number
 )
 
 // Main runs the command line with the families as the built-in suites, and exits.
@@ -87,8 +89,11 @@ func untilSignal() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		received := <-signals
-		signal.Stop(signals) // a second one ends the process at once
 		cancel(interrupted{received.(syscall.Signal)})
+
+		received = <-signals // a second one ends the process at once
+		process.KillRunning()
+		os.Exit(exitBySignal + int(received.(syscall.Signal)))
 	}()
 	return ctx
 }
@@ -150,7 +155,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	var stop interrupted
 	if errors.As(context.Cause(ctx), &stop) {
 		a.log.Printf("kernelgate: %v", stop)
-		return 128 + int(stop.signal)
+		return exitBySignal + int(stop.signal)
 	}
 	a.log.Printf("kernelgate: %v", err)
 	if errors.Is(err, job.ErrNothingRecorded) {

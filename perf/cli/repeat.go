@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/report/rerun"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
@@ -29,6 +31,11 @@ func suggestRepeats(verdict *gate.Report, cmd *cobra.Command, subject job.Subjec
 	verdict.Suggest(func(c gate.Case) string {
 		if len(subject.Command) > 0 {
 			return rerun.OfCommand(words, c, subject.Command)
+		}
+		// One package alone may get another backend than it did among the others.
+		config := rerun.Config(c)
+		if config[result.ProgramKind] != "" && backend.Of(config).OnGPU && !slices.Contains(words, "--backend") {
+			return rerun.Command(slices.Concat(words, []string{"--backend", config[result.Backend]}), c, false)
 		}
 		return rerun.Command(words, c, subject.IsBuiltIn())
 	})

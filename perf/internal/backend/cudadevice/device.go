@@ -28,7 +28,7 @@ type Device struct {
 	frees       []func() error
 	allocations map[device.Buffer]bool
 	registers   map[string]int // by kernel name
-	calledHost  bool           // so work may be on streams that d does not know
+	hostCalls   int            // after one, work may be on streams that d does not know
 
 	// These are nil until a case needs them.
 	peer    *Device
@@ -92,6 +92,7 @@ func (d *Device) waitForAllStreams() error {
 
 // Time implements sample.Device, with an event on each side of the batch.
 func (d *Device) Time(n int, launch func() error) (sample.Timing, error) {
+	hostCallsBefore := d.hostCalls
 	if err := d.check("start the clock", C.kg_cuEventRecord(&d.link, d.start, d.stream)); err != nil {
 		return sample.Timing{}, err
 	}
@@ -101,7 +102,7 @@ func (d *Device) Time(n int, launch func() error) (sample.Timing, error) {
 		}
 	}
 	// The clock must not stop before work that a host function has left on another stream.
-	if d.calledHost {
+	if d.hostCalls > hostCallsBefore {
 		if err := d.waitForAllStreams(); err != nil {
 			return sample.Timing{}, err
 		}

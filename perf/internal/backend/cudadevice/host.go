@@ -58,7 +58,7 @@ func (d *Device) RunHost(f cuda.HostFunc) error {
 }
 
 // HasCalledHost reports whether a host function has been called since the last Release.
-func (d *Device) HasCalledHost() bool { return d.calledHost }
+func (d *Device) HasCalledHost() bool { return d.hostCalls > 0 }
 
 // findRuntime looks for the CUDA runtime, which the case may just have loaded with its library.
 func (d *Device) findRuntime() {
@@ -69,7 +69,7 @@ func (d *Device) findRuntime() {
 
 // callHost calls f, and returns its error or any that it has left behind.
 func (d *Device) callHost(f cuda.HostFunc) error {
-	d.calledHost = true
+	d.hostCalls++
 	return d.OnStream(func(stream unsafe.Pointer) error {
 		C.kg_take_error(d.runtime) // an earlier one is not f's
 		err := f(stream)

@@ -92,7 +92,7 @@ func (d *Device) Release() error {
 		status := C.kg_cuStreamSynchronize(&d.link, d.side.stream)
 		errs = append(errs, d.check("wait for the GPU", status))
 	}
-	if d.calledHost {
+	if d.HasCalledHost() {
 		errs = append(errs, d.waitForAllStreams())
 	}
 	if d.peer != nil {
@@ -110,5 +110,5 @@ func (d *Device) resetCase() {
 	d.frees = nil
 	d.allocations = map[device.Buffer]bool{}
 	d.registers = map[string]int{}
-	d.calledHost = false
+	d.hostCalls = 0
 }

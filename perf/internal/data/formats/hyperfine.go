@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 // Hyperfine is what hyperfine --export-json writes.
@@ -66,7 +67,7 @@ func (f *File) addHyperfineResult(r hyperfineResult, line int) error {
 	return f.addBenchmark(Hyperfine, line, b)
 }
 
-// name is the command, and then the parameters that it does not show.
+// name is the command, and then the parameters that it does not show. Names are committed and posted.
 func (r hyperfineResult) name() string {
 	name := r.Command
 	for _, key := range slices.Sorted(maps.Keys(r.Parameters)) {
@@ -74,7 +75,7 @@ func (r hyperfineResult) name() string {
 			name += "/" + key + "=" + r.Parameters[key]
 		}
 	}
-	return name
+	return envvar.HideCredentials(name)
 }
 
 // failure says why the runs cannot be judged, or returns "".

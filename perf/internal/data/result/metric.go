@@ -92,7 +92,7 @@ func (s *Set) OtherMetrics(c *Case, chosen string) []Metric {
 			continue
 		}
 		values := c.Values(v.Unit)
-		if len(values) == len(c.Samples) && !slices.ContainsFunc(values, isNoAmount) {
+		if len(values) == len(c.Samples) && !slices.ContainsFunc(values, IsNoAmount) {
 			metrics = append(metrics, Metric{Unit: v.Unit, Better: s.direction(v.Unit), Values: values})
 		}
 	}
@@ -103,8 +103,8 @@ func (s *Set) mayGate(unit string) bool {
 	return s.direction(unit) != "" && !slices.Contains(neverGated, unit) && !slices.Contains(TelemetryUnits, unit)
 }
 
-// isNoAmount reports a value of which no ratio can be taken.
-func isNoAmount(v float64) bool { return v < 0 || math.IsNaN(v) || math.IsInf(v, 0) }
+// IsNoAmount reports a value of which no ratio can be taken.
+func IsNoAmount(v float64) bool { return v < 0 || math.IsNaN(v) || math.IsInf(v, 0) }
 
 // IsAllocation reports whether a unit is one of go test -benchmem.
 func IsAllocation(unit string) bool { return unit == Allocations || unit == AllocatedBytes }

@@ -18,15 +18,20 @@ const beyondAnyNoise = 3
 
 const inputsChanged = "the program is no slower than the old build is today, so look at the files and variables that it reads, or at the machine"
 
-// isPlainlySlower reports whether the stored samples of such a program show a slowdown that is
-// not noise: both sides are steady, or they lie far apart.
+// isPlainlySlower reports whether the stored samples of such a program show a change for the worse
+// that is not noise, in its time or in another metric.
 func (c Case) isPlainlySlower() bool {
-	if c.Basis != Samples || c.Change <= c.Margin || OnGPU(c.Latest) || Recording(c.Latest)[result.ProgramKind] == "" {
+	if c.Basis != Samples || OnGPU(c.Latest) || Recording(c.Latest)[result.ProgramKind] == "" {
 		return false
 	}
-	before := c.Before.Costs()
-	after := c.After.Costs()
-	bothSteady := isSteadyWithin(before, c.Margin) && isSteadyWithin(after, c.Margin)
+	return c.plainlyWorse || (c.Change > c.Margin && isPlainlyWorse(c.Before, c.After, c.Margin))
+}
+
+// isPlainlyWorse reports whether both sides of a metric that has got worse are steady, or lie far apart.
+func isPlainlyWorse(was, is result.Metric, margin float64) bool {
+	before := was.Costs()
+	after := is.Costs()
+	bothSteady := isSteadyWithin(before, margin) && isSteadyWithin(after, margin)
 	return bothSteady || slices.Min(after) > beyondAnyNoise*slices.Max(before)
 }
 

@@ -26,17 +26,24 @@ func formatAmount(v float64) string { return strconv.FormatFloat(result.Round(v,
 // judgeOtherMetrics calls a case slower if its allocations, or a metric with a declared
 // direction, are clearly worse. Each gets the same test and margin as the case's time.
 func (j *judge) judgeOtherMetrics(c *Case) {
-	after := j.run.OtherMetrics(c.Latest, c.Before.Unit)
 	for _, was := range j.expected.OtherMetrics(c.Earlier, c.Before.Unit) {
 		if j.policy.ignores(c.Latest, was.Unit) || isAmortisedSetUp(c, was.Unit) {
 			continue
 		}
-		i := slices.IndexFunc(after, func(is result.Metric) bool { return is.Unit == was.Unit && is.Better == was.Better })
-		if i < 0 {
+		is := result.Metric{Unit: was.Unit, Better: was.Better, Values: c.Latest.Values(was.Unit)}
+		switch {
+		case len(is.Values) == len(c.Latest.Samples) && !slices.ContainsFunc(is.Values, result.IsNoAmount):
+			j.judgeMetric(c, was, is)
+		case result.IsAllocation(was.Unit): // the new side ran without -benchmem
 			c.unjudgedUnits = append(c.unjudgedUnits, was.Unit)
-			continue
+		default:
+			c.unreadUnit = was.Unit
 		}
-		j.judgeMetric(c, was, after[i])
+	}
+	if c.unreadUnit != "" && c.Verdict != Slower {
+		c.Verdict = Noisy
+		c.Undecided = true
+		c.Reason = JoinReasons("undecided: the new side has no usable "+c.unreadUnit+"; record it again, or ignore that unit in the policy", c.Reason)
 	}
 }
 
@@ -61,9 +68,14 @@ func (j *judge) judgeMetric(c *Case, was, is result.Metric) {
 
 	// A metric that only moved with the time, as a rate that is worked out from it does, is not judged twice.
 	beyondTime := (1+one.Change)/(1+max(c.Change, 0)) - 1
+	if was.Unit == result.Allocations {
+		beyondTime = one.Change
+	}
 	if beyondTime <= c.Margin {
 		return
 	}
+
+	c.plainlyWorse = c.plainlyWorse || isPlainlyWorse(one.Before, one.After, c.Margin)
 
 	w := Worsening{Unit: was.Unit, Before: stats.Median(was.Values), After: stats.Median(is.Values), Change: one.Change}
 	if min(w.Before, w.After) == 0 {
@@ -75,12 +87,14 @@ func (j *judge) judgeMetric(c *Case, was, is result.Metric) {
 			c.Reason = ""
 		}
 		c.Verdict = Slower
+		c.Undecided = false
 		c.Worsenings = append(c.Worsenings, w)
 		c.Reason = JoinReasons(c.Reason, w.String())
 	case verdict == Noisy && c.Verdict != Slower: // which asks for more samples
 		c.Verdict = Noisy
 		c.Suspect = c.Suspect || one.Suspect
 		c.Reason = JoinReasons(c.Reason, w.String()+", which may be noise")
+		c.Undecided = c.Undecided || beyondTime > j.policy.BoundOf(*c, c.Margin)
 	}
 }
 
@@ -102,7 +116,7 @@ func (c Case) worstChange() float64 {
 	return worst
 }
 
-// unjudgedUnitNotes names the units that the old side has and the new side lacks.
+// unjudgedUnitNotes names the allocations that only the old side counted.
 func unjudgedUnitNotes(cases []Case) []string {
 	var units []string
 	for _, c := range cases {

@@ -30,6 +30,7 @@ func TestOtherMetrics(t *testing.T) {
 		{"100 ns/op 0 allocs/op", "100 ns/op 400 allocs/op", Slower, "allocs/op went from 0 to 400"},
 		{"100 ns/op 0 allocs/op", "50 ns/op 1 allocs/op", Slower, "allocs/op went from 0 to 1"},
 		{"100 ns/op 100 allocs/op", "100 ns/op 104 allocs/op", Same, ""},
+		{"100 ns/op 100 allocs/op", "104 ns/op 109 allocs/op", Slower, "allocs/op went from 100 to 109"},
 		{"100 ns/op 400 allocs/op", "100 ns/op 0 allocs/op", Same, ""},
 		{"100 ns/op 8 B/op 1 allocs/op", "100 ns/op 64 B/op 1 allocs/op", Slower, "B/op went from 8 to 64"},
 		{"100 ns/op 8 B/op 0 allocs/op", "100 ns/op 64 B/op 0 allocs/op", Same, ""},
@@ -63,4 +64,17 @@ func TestThePolicyAndOtherMetrics(t *testing.T) {
 func TestAMetricThatTheNewSideLacksIsNamed(t *testing.T) {
 	r := Judge(tenLines(t, "100 ns/op 0 allocs/op"), tenLines(t, "100 ns/op"), Policy{})
 	assert.Contains(t, r.Notes, "only the old side has allocs/op for some cases, so that was not compared")
+}
+
+func TestAMetricThatIsUnreadOrUndecidedDoesNotPass(t *testing.T) {
+	before := tenLines(t, "100 ns/op 1000 req/s")
+	wavering := tenLines(t, "100 ns/op 300 req/s")
+	copy(wavering.Cases[0].Samples, before.Cases[0].Samples[:4])
+	for _, after := range []*result.Set{tenLines(t, "100 ns/op"), tenLines(t, "100 ns/op NaN req/s"), wavering} {
+		assert.Equal(t, Incomplete, Judge(before, after, Policy{}).Verdict)
+	}
+
+	undeclared := tenLines(t, "100 ns/op 500 req/s")
+	undeclared.Better = nil
+	assert.Equal(t, Regression, Judge(before, undeclared, Policy{}).Verdict)
 }

@@ -103,6 +103,10 @@ func (s *sequence) combine(stored Case) Case {
 		return stored
 	}
 
+	if stored.unreadUnit != "" && !turns.IsSlower() { // turns cannot bring it back
+		return stored
+	}
+
 	onGPU := OnGPU(stored.Latest)
 	if s.isUnchanged(stored) {
 		if onGPU && (!stored.Undecided || stored.mayWellBeSlower()) {

@@ -79,7 +79,9 @@ type Case struct {
 	// Worsenings are the other metrics that are shown to be worse. Any makes the case slower.
 	Worsenings []Worsening
 
-	unjudgedUnits []string // the other metrics that only the old side has
+	unjudgedUnits []string // the allocations that only the old side counted
+	unreadUnit    string   // another metric that the new side lacks
+	plainlyWorse  bool     // another metric is; see isPlainlyWorse
 	otherHardware []string // the differences that prevented a comparison
 }
 

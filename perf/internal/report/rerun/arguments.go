@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 var (
 	// plainArgument is a flag, a short word or number, or a flag with such a value.
-	plainArgument = regexp.MustCompile(`^--?[\w-]{1,40}$|^(--?[\w-]+=)?[\w.]{0,12}$`)
-	credential    = regexp.MustCompile(`(?i)key|token|secret|pass|auth`)
+	plainArgument = regexp.MustCompile(`^--[\w.-]{1,40}$|^-\w$|^(--?[\w.-]+=)?[\w.]{0,12}$`)
+	flagWithValue = regexp.MustCompile(`^--?[\w.-]+=`)
 )
 
 // OfCommand is Command for a case of the user's own command, which goes last.
@@ -33,14 +34,9 @@ func OfCommand(words []string, c gate.Case, command []string) string {
 }
 
 func mayBeSecret(argument, previous string) bool {
-	name, value, hasValue := strings.Cut(argument, "=")
-	if !hasValue {
-		name = previous
-		value = argument
-	}
-	if strings.HasPrefix(name, "-") && credential.MatchString(name) {
+	if !strings.HasSuffix(envvar.HideCredentials(previous+" "+argument), " "+argument) {
 		return true
 	}
-	_, err := os.Stat(value)
+	_, err := os.Stat(flagWithValue.ReplaceAllString(argument, ""))
 	return err != nil && !plainArgument.MatchString(argument)
 }

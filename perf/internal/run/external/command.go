@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 // mostOutput is the most that a command's results may take of its standard output.
@@ -106,7 +108,7 @@ func (c *command) runOnce(ctx context.Context) (outcome Outcome, failure string,
 	outcome.Telemetry = end.telemetry
 	if end.failure != "" {
 		outcome.Messages = append(lastLines(stdout.text, 10), lastLines(stderr.text, 30)...)
-		return outcome, withLastWords(end.failure, stderr.text), nil
+		return outcome, withLastWords(end.failure, stderr.text, p.Args), nil
 	}
 
 	if resultsFile != "" {
@@ -127,10 +129,17 @@ func (c *command) runOnce(ctx context.Context) (outcome Outcome, failure string,
 	return outcome, "", nil
 }
 
-// withLastWords adds the last line of a failed command's messages to the reason.
-func withLastWords(reason string, messages []byte) string {
+// withLastWords adds the last line of a failed command's messages to the reason. That goes into
+// reports, and may quote the command's arguments, of which any long one may be a secret.
+func withLastWords(reason string, messages []byte, args []string) string {
+	const longestShown = 12
 	for _, line := range lastLines(messages, 1) {
-		reason += fmt.Sprintf(": %.300s", line)
+		for _, arg := range args {
+			if len(arg) > longestShown {
+				line = strings.ReplaceAll(line, arg, "(hidden)")
+			}
+		}
+		reason += fmt.Sprintf(": %.300s", envvar.HideCredentials(line))
 	}
 	return reason
 }

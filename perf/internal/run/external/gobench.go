@@ -175,7 +175,7 @@ func (g *goBenchmarks) runBenchmarks(ctx context.Context, name, benchtime string
 	p := g.program
 	p.Args = []string{
 		"-test.run=^$", "-test.bench=" + strings.Join(levels, "/"), "-test.benchtime=" + benchtime,
-		"-test.benchmem", "-test.v=test2json",
+		"-test.benchmem", "-test.v=test2json", "-test.paniconexit0",
 	}
 	log := newTestLog(g.pkg())
 	end, err := g.run(ctx, p, log, log)

@@ -48,11 +48,12 @@ func setAside(path string) (putBack func(), err error) {
 	}, nil
 }
 
-// resultsInFile returns nil if there is no such file, or if it holds no results.
+// resultsInFile reads the file of --results. The user has said that there are results, so it is an
+// error if there are none.
 func resultsInFile(path string) (*result.Set, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, fmt.Errorf("--results: the command did not write %s", path)
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +62,11 @@ func resultsInFile(path string) (*result.Set, error) {
 	if err := result.CheckSize(f, path); err != nil {
 		return nil, err
 	}
-	return resultsIn(f, path)
+	set, err := resultsIn(f, path)
+	if set == nil && err == nil {
+		return nil, fmt.Errorf("--results: %s has no results that kernelgate knows; see kernelgate convert --help", path)
+	}
+	return set, err
 }
 
 // resultsInOutput returns nil if the output holds no results.
@@ -111,11 +116,8 @@ func CheckName(name string) error {
 // Without a name, results were expected.
 func timedWhole(p process.Program, elapsed time.Duration) (*result.Set, error) {
 	if p.CaseName == "" {
-		where := "printed no results that kernelgate knows. If it writes them to a file, name that with --results"
-		if p.Results != "" {
-			where = "wrote no results that kernelgate knows to " + p.Results + ". kernelgate convert --help lists the formats"
-		}
-		return nil, fmt.Errorf("%s %s; to time the whole command, give it a --name", p, where)
+		return nil, fmt.Errorf("%s printed no results that kernelgate knows. If it writes them to a file, name that with --results; "+
+			"to time the whole command, give it a --name", p)
 	}
 	set := &result.Set{}
 	time := result.Value{Value: result.Round(float64(elapsed), 6), Unit: result.Time}

@@ -78,15 +78,15 @@ func (l *testLog) handle(line string) {
 		l.message = strings.TrimSpace(line)
 		return
 	}
-	if l.crash == "" && process.BeginsCrashReport(line) {
-		l.crash = line
-		return
-	}
 	name := "Benchmark" + l.running
 	if at := strings.LastIndex(line, name); at >= 0 {
 		if match := resultValues.FindStringSubmatch(line[at+len(name):]); match != nil {
 			l.addResult(match[1])
+			return
 		}
+	}
+	if l.crash == "" && process.BeginsCrashReport(line) {
+		l.crash = line
 	}
 }
 

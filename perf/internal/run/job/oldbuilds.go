@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
@@ -147,7 +150,25 @@ func (o *oldBuilds) obtain(b *oldBuild) error {
 		b.recipe = &recipe
 	}
 	b.program = oldBuildOf(b.successor, path)
+	if isCommand {
+		b.program.Env = withLibrariesOf(o.ctx, b.successor)
+	}
 	return nil
+}
+
+// withLibrariesOf returns the variables with which a copy of a program finds that program's
+// libraries. The program itself may look for them beside its own file.
+func withLibrariesOf(ctx context.Context, p process.Program) []string {
+	const variable = "LD_LIBRARY_PATH"
+	var folders []string
+	for _, library := range builds.LinkedPaths(ctx, external.FileOf(p), p.Env) {
+		folders = append(folders, filepath.Dir(library))
+	}
+	if folders == nil {
+		return p.Env
+	}
+	folders = append(folders, filepath.SplitList(os.Getenv(variable))...)
+	return append(slices.Clip(p.Env), variable+"="+strings.Join(folders, ":"))
 }
 
 func findKept(digest string) (string, error) {

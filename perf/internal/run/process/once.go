@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"time"
 )
 
@@ -59,6 +60,8 @@ func RunOnce(ctx context.Context, p Program, stdout, stderr io.Writer) (Exit, er
 	if err := cmd.Start(); err != nil {
 		return Exit{}, err
 	}
+	running.Store(cmd.Process, true)
+	defer running.Delete(cmd.Process)
 	exited := make(chan Exit, 1)
 	go func() {
 		status := cmd.Wait()
@@ -67,11 +70,21 @@ func RunOnce(ctx context.Context, p Program, stdout, stderr io.Writer) (Exit, er
 
 	select {
 	case exit := <-exited:
-		killGroup(cmd.Process) // what it left running would disturb the next sample
+		endSession(cmd.Process, 0) // what it left running would disturb the next sample
 		return exit, nil
 	case <-ctx.Done():
 		endSession(cmd.Process, gracePeriod)
 		return Exit{}, ctx.Err()
+	}
+}
+
+// running has the *os.Process of each program that RunOnce is waiting for.
+var running sync.Map
+
+// KillRunning kills those programs, and all processes below them, for a run that has to exit at once.
+func KillRunning() {
+	for leader := range running.Range {
+		endSession(leader.(*os.Process), 0)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestAnInterruptEndsEveryProcessBelowAProgram(t *testing.T) {
 
 func TestWhatAProgramLeavesRunningIsEnded(t *testing.T) {
 	var output strings.Builder
-	exit, err := RunOnce(t.Context(), shell("sleep 600 & echo $!; exit 3"), &output, io.Discard)
+	exit, err := RunOnce(t.Context(), shell("timeout 600 sleep 600 & echo $!; sleep 0.1; exit 3"), &output, io.Discard)
 	require.NoError(t, err)
 	assert.EqualError(t, exit.Status, "exit status 3")
 	assertEnds(t, output.String())

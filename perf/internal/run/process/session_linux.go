@@ -20,7 +20,11 @@ func sessionAttributes() *syscall.SysProcAttr {
 // are still there after the grace period.
 func endSession(leader *os.Process, grace time.Duration) {
 	sessions := map[int]bool{leader.Pid: true}
-	for _, pid := range membersOf(sessions) {
+	members := membersOf(sessions)
+	if len(members) == 0 {
+		return
+	}
+	for _, pid := range members {
 		_ = syscall.Kill(pid, syscall.SIGTERM) // it may have ended by itself
 	}
 	deadline := time.Now().Add(grace)

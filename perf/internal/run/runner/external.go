@@ -10,6 +10,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/run/external"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/lock"
 )
 
 // This file has the runner's part for external programs, which are those without the harness.
@@ -37,11 +38,16 @@ func (r *Runner) sourceOf(program int) external.Source {
 		return r.sources[program]
 	}
 	p := r.Programs[program]
+	var held []string
+	for _, locked := range r.devicesToLock(nil) {
+		held = append(held, locked.deviceID)
+	}
+	p.Env = append(slices.Clip(p.Env), lock.Inherit(held))
 	if r.oneDevice {
-		p.Env = append(slices.Clip(p.Env), "CUDA_VISIBLE_DEVICES="+r.devices[0].ID)
+		p.Env = append(p.Env, "CUDA_VISIBLE_DEVICES="+r.devices[0].ID)
 	}
 	if r.Target.Threads > 0 && p.Kind == process.GoBenchmarks {
-		p.Env = append(slices.Clip(p.Env), "GOMAXPROCS="+strconv.Itoa(r.Target.Threads))
+		p.Env = append(p.Env, "GOMAXPROCS="+strconv.Itoa(r.Target.Threads))
 	}
 	r.sources[program] = external.New(p, external.Options{Timeout: r.Timeout, Watch: r.watch})
 	return r.sources[program]

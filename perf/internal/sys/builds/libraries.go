@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,6 +33,11 @@ func SharedObjects(prefix string) map[string]string {
 // LinkedObjects is SharedObjects for a program that is not running. It lacks the libraries
 // that the program loads by itself, with dlopen.
 func LinkedObjects(ctx context.Context, program string, env []string, prefix string) map[string]string {
+	return digestLibraries(LinkedPaths(ctx, program, env), prefix)
+}
+
+// LinkedPaths lists the libraries that a program is linked with, outside the system's folders.
+func LinkedPaths(ctx context.Context, program string, env []string) []string {
 	ldd := exec.CommandContext(ctx, "ldd", program)
 	ldd.Env = append(os.Environ(), env...)
 	listing, _ := ldd.Output() // it fails for a static program, which has none
@@ -39,7 +45,7 @@ func LinkedObjects(ctx context.Context, program string, env []string, prefix str
 	for _, match := range linkedObject.FindAllSubmatch(listing, -1) {
 		paths = append(paths, string(match[1]))
 	}
-	return digestLibraries(paths, prefix)
+	return slices.DeleteFunc(paths, systemFolder.MatchString)
 }
 
 func digestLibraries(paths []string, prefix string) map[string]string {

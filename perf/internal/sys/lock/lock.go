@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,9 +31,22 @@ func Folder() string {
 	return "/tmp"
 }
 
+const heldVariable = "KERNELGATE_HELD_LOCKS"
+
+// Inherit returns the variable that lets a child process use locks that its parent holds.
+// Without it, a command that uses kernelgate itself would wait for its parent for ever.
+func Inherit(names []string) string {
+	return heldVariable + "=" + strings.Join(append(inherited(), names...), " ")
+}
+
+func inherited() []string { return strings.Fields(os.Getenv(heldVariable)) }
+
 // Acquire takes the lock of that name, which ends with the process at the
 // latest. If another run holds it, Acquire calls waiting once and waits.
 func Acquire(ctx context.Context, name string, waiting func(path string)) (release func(), err error) {
+	if slices.Contains(inherited(), name) {
+		return func() {}, nil
+	}
 	path := filepath.Join(Folder(), "kernelgate-"+url.QueryEscape(name)+".lock")
 	l := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	err = take(ctx, l, waiting)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,11 +47,9 @@ func (c Comparison) commandAtBase(ctx context.Context, folder string, log *progr
 	if err != nil {
 		return source{}, err
 	}
-	for _, word := range c.Command {
-		if strings.Contains(word, revision.Root+"/") {
-			return source{}, fmt.Errorf("the command names files in %s by absolute path, so both sides would run the working tree's; "+
-				"make those paths relative", revision.Root)
-		}
+	if word := c.wordThatNames(revision.Root); word != "" {
+		return source{}, fmt.Errorf("%s names the checkout by its absolute path, so both sides would run the working tree's code; "+
+			"make that path relative", word)
 	}
 	tree, err := runner.Export(ctx, revision, folder)
 	if err != nil {
@@ -67,7 +66,41 @@ func (c Comparison) commandAtBase(ctx context.Context, folder string, log *progr
 	if err != nil {
 		return source{}, fmt.Errorf("%s does not have %s; give the command that makes it with --build", revision, c.Command[0])
 	}
-	return source{programs: []process.Program{program}, name: revision.String(), commit: revision.Commit[:12], notes: submoduleNotes(tree)}, nil
+	return source{
+		programs: []process.Program{program},
+		name:     revision.String(),
+		commit:   revision.Commit[:12],
+		notes:    slices.Concat(submoduleNotes(tree), searchPathNotes(revision.Root)),
+	}, nil
+}
+
+// wordThatNames says which of the command and --build has a path in a checkout, or returns "".
+func (c Comparison) wordThatNames(root string) string {
+	switch {
+	case mentions(strings.Join(c.Command, " "), root):
+		return "the command"
+	case mentions(c.Build, root):
+		return "--build"
+	}
+	return ""
+}
+
+// mentions reports whether a text has the path of a checkout, or of the working directory in
+// it. A shell may spell that one through a link.
+func mentions(text, root string) bool {
+	here, _ := os.Getwd() // git has just worked in it
+	paths := regexp.QuoteMeta(root) + "|" + regexp.QuoteMeta(here)
+	return regexp.MustCompile(`(` + paths + `)($|[^\w.-])`).MatchString(text)
+}
+
+// searchPathNotes warns of variables through which the old side may find the working tree's code.
+func searchPathNotes(root string) (notes []string) {
+	for _, variable := range []string{"PATH", "PYTHONPATH", "LD_LIBRARY_PATH"} {
+		if mentions(os.Getenv(variable), root) {
+			notes = append(notes, variable+" names a folder in the checkout, so both sides get the working tree's version of what is there")
+		}
+	}
+	return notes
 }
 
 // runBuild runs the shell command of --build in a folder, if there is such a command.
