@@ -28,6 +28,7 @@ func suggestRepeats(verdict *gate.Report, cmd *cobra.Command, subject job.Subjec
 			words = append(words, wordsOf(f)...)
 		}
 	})
+	noteMisplacedFlag(verdict, cmd, subject.Command)
 	verdict.Suggest(func(c gate.Case) string {
 		if len(subject.Command) > 0 {
 			return rerun.OfCommand(words, c, subject.Command)

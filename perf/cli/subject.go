@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelgate/kernelgate/perf/internal/judge/gate"
 	"github.com/kernelgate/kernelgate/perf/internal/run/job"
 )
 
@@ -28,5 +30,17 @@ func addSubjectFlags(cmd *cobra.Command) func(args []string) (job.Subject, error
 			}
 		}
 		return s, errors.Join(checkNotEmpty(cmd, "results", "name"), s.Check())
+	}
+}
+
+// noteMisplacedFlag explains a command that may have failed because it was given one of our flags.
+func noteMisplacedFlag(verdict *gate.Report, cmd *cobra.Command, command []string) {
+	for _, word := range command {
+		flag, _, _ := strings.Cut(word, "=")
+		name, isFlag := strings.CutPrefix(flag, "--")
+		if isFlag && cmd.Flags().Lookup(name) != nil && verdict.Count(gate.Failed) > 0 {
+			verdict.Notes = append(verdict.Notes, "the command was given "+flag+"; if that was meant for kernelgate, put it before the --")
+			return
+		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package backend says what each backend is like. The rest of the program asks a backend's
-// Traits, and never tests its name.
+// Package backend says what each backend is like. The groups above this one ask a backend's
+// Traits instead of testing its name.
 //
 // The folders below implement the backends. Package connect chooses one and opens it.
 package backend

@@ -202,6 +202,7 @@ func (s *sequence) evidenceNotes(cases []Case) (notes []string) {
 	var sameBuild, inTurns int
 	var drifted []string
 	worstDrift := 0.0
+	conclusion := "that is not the code's doing"
 	for _, c := range cases {
 		if c.Comparison == nil {
 			continue
@@ -215,6 +216,9 @@ func (s *sequence) evidenceNotes(cases []Case) (notes []string) {
 		if c.Drift != nil && c.Drift.Slower {
 			drifted = append(drifted, c.Name)
 			worstDrift = max(worstDrift, c.Drift.Change)
+			if Recording(c.Latest)[result.ProgramKind] != "" {
+				conclusion = "or else the program's data files or variables have changed, which kernelgate ab can tell"
+			}
 		}
 	}
 	if sameBuild > 0 {
@@ -225,8 +229,8 @@ func (s *sequence) evidenceNotes(cases []Case) (notes []string) {
 		notes = append(notes, fmt.Sprintf("turns with the build that recorded the baseline judged %d of the cases", inTurns))
 	}
 	if drifted != nil {
-		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; "+
-			"that is not the code's doing", 100*worstDrift, ListSome(drifted, 3)))
+		notes = append(notes, fmt.Sprintf("the machine is slower than when the baseline was recorded, by up to %.0f%%, in %s; %s",
+			100*worstDrift, ListSome(drifted, 3), conclusion))
 	}
 	return notes
 }

@@ -22,7 +22,10 @@ var (
 // Reports are posted, and an argument may be a secret. So any that is neither plain nor an
 // existing file becomes a variable, which the reader has to set.
 func OfCommand(words []string, c gate.Case, command []string) string {
-	line := quote(slices.Concat(words, selectionOf(c))) + " -- " + quote(command[:1])
+	if c.Earlier != nil { // any other case may only stand for a command that failed
+		words = slices.Concat(words, selectionOf(c))
+	}
+	line := quote(words) + " -- " + quote(command[:1])
 	for i := 1; i < len(command); i++ {
 		if mayBeSecret(command[i], command[i-1]) {
 			line += " " + Variable(fmt.Sprint("ARGUMENT_", i))

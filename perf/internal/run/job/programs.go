@@ -87,6 +87,9 @@ func (o *Options) ChoosePrograms(ctx context.Context, s Subject) error {
 }
 
 func (o *Options) buildPackages(ctx context.Context, patterns []string) error {
+	if _, err := exec.LookPath(patterns[0]); err == nil && strings.Contains(patterns[0], "/") {
+		return fmt.Errorf("%s is a program, and no Go package; to gate it, put -- before it", patterns[0])
+	}
 	folder, err := o.Scratch.NewFolder()
 	if err != nil {
 		return err

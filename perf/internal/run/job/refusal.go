@@ -38,6 +38,9 @@ func (j *Job) noBaselineMessage() string {
 	if j.base != nil {
 		message = fmt.Sprintf("no baseline for these cases in %s/%s; record one with kernelgate record, and commit it there", j.base.origin, class)
 	}
+	if commands := j.baseline.Settings(result.CommandLine); len(commands) > 0 && !j.runner.IsCommand() {
+		message += "; the baseline has rows of a command, which you check by giving it after --"
+	}
 	others := slices.DeleteFunc(baseline.Classes(j.Baselines), func(c string) bool { return c == class })
 	if len(others) > 0 {
 		message += "; --class chooses among " + strings.Join(others, ", ")
