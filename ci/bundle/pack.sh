@@ -14,6 +14,9 @@ rm "$bundle"/tests/{kit,kernels}.test # they run no kernel
 go build -ldflags=-s -o "$bundle/figures" ./ci/figures
 go build -ldflags='-s -randlayout=1' -o "$bundle/figures-rebuilt" ./ci/figures
 ci/dist/notices.sh "$bundle"/{kernelgate,figures} "$bundle"/tests/* >"$bundle/THIRD-PARTY-NOTICES.txt"
+# The tests share most of their code. gzip cannot see that, but a dictionary as large as two of them can.
+tar -c -C "$bundle" tests | xz --threads=1 --lzma2=preset=0,dict=32MiB >"$bundle/tests.tar.xz"
+rm -r "$bundle/tests"
 git describe --always --dirty --abbrev=12 --exclude='*' >"$bundle/commit" 2>/dev/null || echo unknown >"$bundle/commit"
 tar -czf "$bundle.tar.gz" -C .build kernelgate-bundle
 

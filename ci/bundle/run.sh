@@ -16,6 +16,7 @@ if [[ ${1:-} == --rehearse ]]; then
 fi
 mkdir -p "${1:-.}" && destination=$(realpath "${1:-.}") && work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
+tar -xJf "$bundle/tests.tar.xz" -C "$work" || exit 2
 results=$work/kernelgate-results
 mkdir "$results" "$results/baselines" && cd "$results" || exit 2
 
@@ -55,7 +56,7 @@ if command -v nvidia-smi >/dev/null; then
 fi
 if step doctor 40 "$bundle/kernelgate" doctor; then
   # These check real NCCL too: on every GPU, or with two processes on the only one.
-  for test in "$bundle"/tests/*.test; do
+  for test in "$work"/tests/*.test; do
     step "$(basename "$test")" 60 "$test" -test.v -test.run "$tests"
   done
   if ! $rehearse && ! grep -q -e '--- PASS: TestCollectives/gpu' collective.test.txt; then
