@@ -3,7 +3,6 @@ package external
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,10 +14,6 @@ import (
 
 // mostOutput is the most that a command's results may take of its standard output.
 const mostOutput = 64 << 20
-
-// googleBenchmarkDefaults have a program that uses Google Benchmark print JSON, and spend as long
-// on a sample as the harness does. The user's own variables and flags take their place.
-var googleBenchmarkDefaults = map[string]string{"BENCHMARK_FORMAT": "json", "BENCHMARK_MIN_TIME": "0.02"}
 
 // A command is any command line. One run of it gives a sample of all its cases. It implements Source.
 type command struct {
@@ -33,7 +28,7 @@ type command struct {
 // List runs the command, unless it has done so before. That run also serves as the first round.
 func (c *command) List(ctx context.Context, _ func(string) bool, expected []result.ID) ([]result.ID, error) {
 	if c.first == nil {
-		outcome, failure, err := c.runOnce(ctx)
+		outcome, failure, err := c.runOnce(ctx, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +56,11 @@ func (c *command) Sample(ctx context.Context, batch []result.ID, r Request) (Out
 	outcome, failure := *c.first, c.firstFailed
 	if failure == "" && (c.firstIsUsed || r.InTurns) {
 		var err error
-		outcome, failure, err = c.runOnce(ctx)
+		var only []result.ID
+		if r.InTurns && c.CanSelect() {
+			only = batch
+		}
+		outcome, failure, err = c.runOnce(ctx, only)
 		if ctx.Err() != nil {
 			return outcome, ctx.Err()
 		}
@@ -81,14 +80,10 @@ func (c *command) Sample(ctx context.Context, batch []result.ID, r Request) (Out
 }
 
 // runOnce runs the command, and reads its results. It returns a failure instead if the command
-// did not exit with 0, whatever it has printed.
-func (c *command) runOnce(ctx context.Context) (outcome Outcome, failure string, err error) {
+// did not exit with 0, whatever it has printed. only, if not nil, selects cases.
+func (c *command) runOnce(ctx context.Context, only []result.ID) (outcome Outcome, failure string, err error) {
 	p := c.program
-	for name, value := range googleBenchmarkDefaults {
-		if os.Getenv(name) == "" {
-			p.Env = slices.Concat([]string{name + "=" + value}, p.Env)
-		}
-	}
+	p.Env = slices.Concat(googleBenchmarkSettings(only), p.Env)
 	resultsFile := p.Results
 	if resultsFile != "" && !filepath.IsAbs(resultsFile) {
 		resultsFile = filepath.Join(p.Dir, resultsFile)
@@ -106,6 +101,7 @@ func (c *command) runOnce(ctx context.Context) (outcome Outcome, failure string,
 		return outcome, "", err
 	}
 	outcome.Telemetry = end.telemetry
+	outcome.elapsed = end.elapsed
 	if end.failure != "" {
 		outcome.Messages = append(lastLines(stdout.text, 10), lastLines(stderr.text, 30)...)
 		return outcome, withLastWords(end.failure, stderr.text, p.Args), nil

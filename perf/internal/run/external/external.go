@@ -23,8 +23,11 @@ type Source interface {
 	List(ctx context.Context, wanted func(family string) bool, expected []result.ID) ([]result.ID, error)
 	// Failed reports whether List has seen the program fail as a whole.
 	Failed() bool
-	// Batches divides cases into the groups that one process measures.
+	// Batches divides cases into the groups that one process measures in a round.
 	Batches(ids []result.ID) [][]result.ID
+	// CanSelect reports whether a process can measure any one of the cases without the others, at
+	// little extra cost. Turns are then much shorter, and so cancel more of the noise.
+	CanSelect() bool
 	// Sample runs one process for a batch. Each of the batch's cases has a sample, a failure
 	// or a skip in the outcome. An error means that the run cannot go on.
 	Sample(ctx context.Context, batch []result.ID, r Request) (Outcome, error)
@@ -45,6 +48,8 @@ type Outcome struct {
 	Messages []string
 	// Telemetry has the GPU's readings during the process, by unit.
 	Telemetry map[string]float64
+
+	elapsed time.Duration // of a command
 }
 
 // Options say how to run a program.

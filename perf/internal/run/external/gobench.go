@@ -137,6 +137,8 @@ func (g *goBenchmarks) explore(ctx context.Context, family string) error {
 // Failed is false, because each failure is of one benchmark.
 func (g *goBenchmarks) Failed() bool { return false }
 
+func (g *goBenchmarks) CanSelect() bool { return true }
+
 // Batches gives each case a process of its own, so that none inherits another's heap.
 func (g *goBenchmarks) Batches(ids []result.ID) [][]result.ID {
 	return slices.Collect(slices.Chunk(ids, 1))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/run/external"
-	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 )
 
 // An external program cannot pause between batches of launches, so its turn is a whole process.
@@ -32,10 +31,12 @@ func (p *Pair) alternateExternal(ctx context.Context, matches []Match) error {
 	}
 
 	take := p.processPair
-	if p.Sides[newSide].ProgramOf(matches[0][newSide]).Kind == process.GoBenchmarks {
+	batches := sources[newSide].Batches(ids)
+	if sources[oldSide].CanSelect() && sources[newSide].CanSelect() {
 		take = p.middleProcessPair
+		batches = slices.Collect(slices.Chunk(ids, 1))
 	}
-	for _, batch := range sources[newSide].Batches(ids) {
+	for _, batch := range batches {
 		outcomes, err := take(ctx, sources, batch)
 		if err != nil {
 			return err
@@ -80,7 +81,7 @@ func (p *Pair) middleProcessPair(ctx context.Context, sources [2]external.Source
 		if !isTimed(before) || !isTimed(after) {
 			return outcomes, nil
 		}
-		// From now on both sides do the same number of iterations, which also saves finding it.
+		// From now on both sides of a Go benchmark do the same number of iterations, which also saves finding it.
 		p.iterations[id] = min(before.Samples[0].Iterations, after.Samples[0].Iterations)
 
 		pairs = append(pairs, timedPair{outcomes, after.Values(result.Time)[0] / before.Values(result.Time)[0]})

@@ -22,6 +22,8 @@ func (c Comparison) commandHere(ctx context.Context, side Side, o job.Options) (
 	s := source{name: side.Binary, commit: job.Commit(ctx, o.Baselines)}
 	if c.Base != "" {
 		s.name = "working tree"
+	} else if side.Binary == "" && c.Sides[0].Binary+c.Sides[1].Binary != "" {
+		s.name = c.Command[0]
 	}
 	subject := c.Subject
 	if side.Binary != "" {
