@@ -3,11 +3,14 @@
 package connect
 
 import (
+	"cmp"
 	"errors"
 	"maps"
+	"strings"
 	"sync/atomic"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/cudadevice"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/nccl"
 	"github.com/kernelgate/kernelgate/perf/internal/backend/sensors"
@@ -15,6 +18,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/rank"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
+	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
 func identifyCUDA(t protocol.Target) ([]device.Info, error) {
@@ -24,6 +28,8 @@ func identifyCUDA(t protocol.Target) ([]device.Info, error) {
 	}
 	chosen := infos[0]
 	maps.Copy(chosen.Config, sensors.Settings(chosen.ID))
+	chosen.Config[result.CUDASettings] = cmp.Or(strings.Join(envvar.CUDASettings(), " "), result.None)
+	chosen.Config[result.CPUAffinity] = describeAffinity(chosen.ID)
 	if t.NoTelemetry {
 		chosen.Config[result.Telemetry] = result.NoTelemetry + ", as asked"
 	}
@@ -31,7 +37,14 @@ func identifyCUDA(t protocol.Target) ([]device.Info, error) {
 }
 
 func openCUDA(t protocol.Target) (sample.Device, error) {
-	return asDevice(cudadevice.Open(t.Device))
+	return asDevice(openGPU(t.Device, 1))
+}
+
+// openGPU sets this process up for a GPU, and opens it. workers is how many run on this machine at once.
+func openGPU(uuid string, workers int) (*cudadevice.Device, error) {
+	bindNearGPU(uuid, workers)
+	provideJITCache()
+	return cudadevice.Open(uuid)
 }
 
 // ncclCarrier connects ranks that each have a process and a GPU.
@@ -43,7 +56,7 @@ func ncclCarrier(r protocol.Request, relay func([]int64) error) (rank.Carrier, e
 			Max:      relay,
 			Progress: progress,
 		}
-		gpu, err := cudadevice.Open(r.Target.Device)
+		gpu, err := openGPU(r.Target.Device, r.Placement.OnNode)
 		if err != nil {
 			return nil, nil, agreement.Agree(err) // the other ranks must not wait for this one
 		}
@@ -65,9 +78,12 @@ func examineCUDA(t protocol.Target, f *findings) {
 		return
 	}
 	f.add("GPU", "%s, %s", gpus[0].Name, gpus[0].ID)
-	if len(gpus) == 1 {
+	switch {
+	case len(gpus) == 1:
 		f.add("peer", "none, so op=p2p and the cases of several ranks are skipped")
-	} else {
+	case backend.IsMIG(gpus[1].ID):
+		f.add("peer", "a MIG instance, so the cases of several ranks are skipped")
+	default:
 		f.add("peer", "%s, %s", gpus[1].Name, gpus[1].ID)
 	}
 	f.addLibrary("cuBLAS", "impl=cublas is skipped", "libcublas.so.13", "libcublas.so.12")

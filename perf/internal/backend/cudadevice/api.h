@@ -40,6 +40,7 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(cuDevicePrimaryCtxRelease_v2, (int device), (device))                                          \
   X(cuCtxSetCurrent, (kg_context context), (context))                                              \
   X(cuCtxGetCurrent, (kg_context *context), (context))                                             \
+  X(cuCtxGetStreamPriorityRange, (int *least, int *greatest), (least, greatest))                   \
   X(cuCtxEnablePeerAccess, (kg_context peer, unsigned flags), (peer, flags))                       \
   X(cuMemGetInfo_v2, (size_t *available, size_t *total), (available, total))                       \
   X(cuMemAlloc_v2, (kg_address *address, size_t bytes), (address, bytes))                          \
@@ -60,6 +61,8 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(cuIpcCloseMemHandle, (kg_address address), (address))                                          \
   X(cuStreamWaitEvent, (kg_stream stream, kg_event event, unsigned flags), (stream, event, flags)) \
   X(cuStreamCreate, (kg_stream *stream, unsigned flags), (stream, flags))                          \
+  X(cuStreamCreateWithPriority, (kg_stream *stream, unsigned flags, int priority),                 \
+    (stream, flags, priority))                                                                     \
   X(cuStreamSynchronize, (kg_stream stream), (stream))                                             \
   X(cuStreamDestroy_v2, (kg_stream stream), (stream))                                              \
   X(cuStreamBeginCapture_v2, (kg_stream stream, kg_enum mode), (stream, mode))                     \
@@ -145,6 +148,7 @@ typedef unsigned kg_enum;  // any enumeration without negative values
   X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                     \
   X(CU_EVENT_DISABLE_TIMING, 2)                                \
   X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
+  X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                        \
   X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                     \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \

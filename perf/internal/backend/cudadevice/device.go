@@ -61,7 +61,7 @@ func open(loaded driver, g card, others []card) (*Device, error) {
 	}
 	d.link.context = context
 	status := firstFailure(
-		C.kg_cuStreamCreate(&d.link, &stream, C.KG_CU_STREAM_NON_BLOCKING),
+		d.createMainStream(&stream),
 		C.kg_cuEventCreate(&d.link, &start, 0),
 		C.kg_cuEventCreate(&d.link, &stop, 0),
 	)

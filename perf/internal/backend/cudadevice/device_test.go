@@ -204,3 +204,24 @@ func TestA16BitProductAddsUpInFloat32(t *testing.T) {
 	require.NoError(t, device.Floats(d, got, sum, device.BFloat16, 0))
 	assert.Equal(t, []float64{k}, got)
 }
+
+func TestAnIntegratedGPUHasTheMemoryThatLinuxCanFree(t *testing.T) {
+	available, err := standIn(t, "integrated=1 memory=4096").Available()
+	require.NoError(t, err)
+	assert.Greater(t, available, int64(4096))
+}
+
+func TestTheMainStreamDoesNotWaitForAKernelBesideIt(t *testing.T) {
+	d := standIn(t, "crowded=1")
+	out := device.NewArray(d, make([]int32, 1000))
+	call := cuda.Call{PTX: everyday, Name: "coordinates", Blocks: 1, Threads: 1000, Args: []any{out}}
+	launch, err := d.Prepare(call)
+	require.NoError(t, err)
+	fork, join, err := d.PrepareBeside(call)
+	require.NoError(t, err)
+	alone, err := d.Time(1, launch)
+	require.NoError(t, err)
+	together, err := d.Time(1, func() error { return errors.Join(fork(), launch(), join()) })
+	require.NoError(t, err)
+	assert.InEpsilon(t, alone.Elapsed, together.Elapsed, 0.01)
+}

@@ -8,13 +8,15 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 )
 
 // A card is what the driver tells of a device without making a context on it.
@@ -26,6 +28,7 @@ type card struct {
 	cache        int   // bytes of L2
 	memory       int64 // bytes
 	major, minor int   // the compute capability
+	integrated   bool  // its memory is the host's
 }
 
 func (d *driver) gpus() ([]card, error) {
@@ -50,6 +53,7 @@ func (d *driver) gpus() ([]card, error) {
 func (d *driver) identify(ordinal int) (card, C.kg_enum) {
 	var (
 		handle, sms, cache, major, minor C.int
+		integrated                       C.int
 		name                             [256]C.char
 		id                               [16]C.uchar
 		memory                           C.size_t
@@ -65,15 +69,17 @@ func (d *driver) identify(ordinal int) (card, C.kg_enum) {
 		C.kg_cuDeviceGetAttribute(&d.link, &cache, C.KG_CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, handle),
 		C.kg_cuDeviceGetAttribute(&d.link, &major, C.KG_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle),
 		C.kg_cuDeviceGetAttribute(&d.link, &minor, C.KG_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle),
+		C.kg_cuDeviceGetAttribute(&d.link, &integrated, C.KG_CU_DEVICE_ATTRIBUTE_INTEGRATED, handle),
 	)
 	g := card{
-		handle: handle,
-		name:   C.GoString(&name[0]),
-		sms:    int(sms),
-		cache:  int(cache),
-		memory: int64(memory),
-		major:  int(major),
-		minor:  int(minor),
+		handle:     handle,
+		name:       C.GoString(&name[0]),
+		sms:        int(sms),
+		cache:      int(cache),
+		memory:     int64(memory),
+		major:      int(major),
+		minor:      int(minor),
+		integrated: integrated != 0,
 	}
 	prefix := "GPU"
 	if strings.Contains(g.name, " MIG ") {
@@ -119,6 +125,9 @@ func (g card) class() string {
 // different amounts for themselves.
 func (g card) nominalGiB() int64 {
 	const gib = 1 << 30
+	if g.integrated { // the firmware and Linux keep more, so that a GB10's 128 GiB show as 119.7 or 121.7
+		return 1 << bits.Len64(uint64((g.memory-1)/gib))
+	}
 	var step int64
 	switch {
 	case g.memory <= 12*gib:
@@ -133,10 +142,17 @@ func (g card) nominalGiB() int64 {
 }
 
 func (g card) info(d *driver) device.Info {
-	// Only NVML knows the driver's version, but the library's file name usually has it: libcuda.so.580.65.06.
-	version, ok := strings.CutPrefix(filepath.Base(d.path), "libcuda.so.")
-	if !ok || !strings.Contains(version, ".") {
-		version = "unknown"
+	version := result.LibcudaVersion(d.path)
+	config := map[string]string{
+		"cuda":             d.version,
+		result.Libcuda:     version,
+		result.LibcudaPath: d.path,
+		result.Driver:      version, // unless NVML tells the kernel module's
+	}
+	discrete := g
+	discrete.integrated = false
+	if discrete.class() != g.class() {
+		config[backend.FormerClass] = discrete.class()
 	}
 	return device.Info{
 		Backend: device.CUDA,
@@ -144,7 +160,7 @@ func (g card) info(d *driver) device.Info {
 		ID:      g.uuid,
 		Class:   g.class(),
 		Cache:   int64(g.cache),
-		Config:  map[string]string{"cuda": d.version, "cuda-path": d.path, "driver": version},
+		Config:  config,
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kernelgate/kernelgate/perf/cuda"
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
 )
 
 // Available implements sample.Device. It leaves room for modules and for
@@ -24,8 +25,16 @@ import (
 func (d *Device) Available() (int64, error) {
 	var free, total C.size_t
 	err := d.check("read free memory", C.kg_cuMemGetInfo_v2(&d.link, &free, &total))
-	reserve := min(free/8, 512<<20)
-	return int64(free - reserve), err
+	if err != nil {
+		return 0, err
+	}
+	available := int64(free)
+	if d.card.integrated { // the driver counts the page cache as used, though Linux gives it up on demand
+		onHost, _ := machine.Available() // 0 after an error
+		available = max(available, onHost)
+	}
+	reserve := min(available/8, 512<<20)
+	return available - reserve, nil
 }
 
 // Alloc implements device.Device.

@@ -12,6 +12,17 @@ import (
 	"github.com/kernelgate/kernelgate/perf/cuda"
 )
 
+// createMainStream makes a stream of the greatest priority. NCCL's blocks each need a whole SM, so
+// at an equal priority they would wait for a kernel on the side stream to end, and not overlap
+// it. The side stream cannot be given less, because the default priority is the least.
+func (d *Device) createMainStream(stream *C.kg_stream) C.kg_enum {
+	var least, greatest C.int
+	if status := C.kg_cuCtxGetStreamPriorityRange(&d.link, &least, &greatest); status != 0 {
+		return status
+	}
+	return C.kg_cuStreamCreateWithPriority(&d.link, stream, C.KG_CU_STREAM_NON_BLOCKING, greatest)
+}
+
 // OnStream calls queue with d's CUstream, on a thread where d's context is
 // current. That is what a library needs to queue work of its own.
 func (d *Device) OnStream(queue func(stream unsafe.Pointer) error) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/dl"
+	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/text/envvar"
 )
 
@@ -29,7 +30,9 @@ const oldestForTuning = 22400
 
 // load binds NCCL, after setting the variables that force a tuning on it.
 func (t *transport) load(tuning comm.Tuning) error {
-	settings := userSettings() // read before configure adds to them
+	// These are read before configure adds to the environment.
+	settings := userSettings()
+	fromFiles := confSettings(confFiles())
 	if err := configure(tuning); err != nil {
 		return err
 	}
@@ -47,9 +50,10 @@ func (t *transport) load(tuning comm.Tuning) error {
 	err = t.call("read the version", func(unsafe.Pointer) C.kg_enum { return C.kg_version(t.state, &code) })
 	version := fmt.Sprintf("%d.%d.%d", code/10000, code/100%100, code%100)
 	t.libraries = map[string]string{
-		"nccl":         version,
-		"nccl-path":    library.Path,
-		envvar.NCCLKey: cmp.Or(strings.Join(settings, " "), "none"),
+		"nccl":          version,
+		"nccl-path":     library.Path,
+		envvar.NCCLKey:  cmp.Or(strings.Join(settings, " "), result.None),
+		result.NCCLConf: cmp.Or(strings.Join(fromFiles, " "), result.None),
 	}
 	if err != nil {
 		return err

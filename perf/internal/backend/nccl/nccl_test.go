@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -80,4 +81,26 @@ func TestALostGPUIsNamedWithItsRemedy(t *testing.T) {
 	call := allReduce(t, card)
 	require.NoError(t, os.WriteFile(gone, nil, 0o600))
 	assert.Regexp(t, `allreduce with NCCL: .* the GPU may be lost`, transport.Do(call))
+}
+
+func TestTheUsersConfigurationFileIsRecorded(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "nccl.conf")
+	require.NoError(t, os.WriteFile(file, []byte("NCCL_BUFFSIZE=1024\n"), 0o600))
+	t.Setenv("NCCL_CONF_FILE", file)
+	transport, _ := pair(t, "")
+	assert.Contains(t, transport.Libraries()["nccl-conf"], "NCCL_BUFFSIZE=1024")
+}
+
+func TestConfigurationFilesAreReadAsNCCLDoes(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("NCCL_CONF_FILE", "")
+	t.Setenv("NCCL_NTHREADS", "64")
+	user := confFiles()[0]
+	require.Equal(t, filepath.Join(home, ".nccl.conf"), user)
+	system := filepath.Join(home, "system")
+	require.NoError(t, os.WriteFile(user, []byte("#NCCL_NET=IB\nNCCL_P2P_LEVEL=NVL\r\nNCCL_NTHREADS=128\nNCCL_DEBUG =INFO\n"), 0o600))
+	require.NoError(t, os.WriteFile(system, []byte("NCCL_P2P_LEVEL=SYS\nNCCL_TOKEN=hunter2"), 0o600))
+	settings := confSettings([]string{user, filepath.Join(home, "absent"), system})
+	assert.Regexp(t, `^NCCL_P2P_LEVEL=NVL NCCL_TOKEN=\(hidden:\w{4}\)$`, strings.Join(settings, " "))
 }

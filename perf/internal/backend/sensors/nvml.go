@@ -175,9 +175,7 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 	case telemetry.Power:
 		return number(l, "nvmlDeviceGetPowerUsage", 1000, card.GetPowerUsage)
 	case telemetry.Temperature:
-		return number(l, "nvmlDeviceGetTemperature", 1, func() (uint32, nvml.Return) {
-			return card.GetTemperature(nvml.TEMPERATURE_GPU)
-		})
+		return s.temperature()
 	case telemetry.SMClock:
 		return s.clock("nvmlDeviceGetClockInfo", card.GetClockInfo, nvml.CLOCK_SM)
 	case telemetry.MemoryClock:
@@ -190,9 +188,7 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 	case telemetry.Energy:
 		return number(l, "nvmlDeviceGetTotalEnergyConsumption", 1000, card.GetTotalEnergyConsumption)
 	case telemetry.Processes:
-		const versions = "nvmlDeviceGetComputeRunningProcesses_v3 nvmlDeviceGetComputeRunningProcesses_v2 nvmlDeviceGetComputeRunningProcesses"
-		list, err := call(l, versions, s.instance.GetComputeRunningProcesses)
-		return float64(len(list)), err
+		return s.processes()
 	case telemetry.ECCErrors:
 		corrected, err := s.eccErrors(nvml.MEMORY_ERROR_TYPE_CORRECTED)
 		if err != nil {
@@ -203,6 +199,16 @@ func (s sensor) Read(r telemetry.Reading) (float64, error) {
 	default: // telemetry.Lanes
 		return number(l, "nvmlDeviceGetCurrPcieLinkWidth", 1, card.GetCurrPcieLinkWidth)
 	}
+}
+
+// temperature prefers the newer of two functions, because CUDA 14 drops the older.
+func (s sensor) temperature() (float64, error) {
+	if t, err := call(s.library, "nvmlDeviceGetTemperatureV", s.card.GetTemperatureV().V1); err == nil {
+		return float64(t.Temperature), nil
+	}
+	return number(s.library, "nvmlDeviceGetTemperature", 1, func() (uint32, nvml.Return) {
+		return s.card.GetTemperature(nvml.TEMPERATURE_GPU)
+	})
 }
 
 func (s sensor) clock(symbol string, read func(nvml.ClockType) (uint32, nvml.Return), which nvml.ClockType) (float64, error) {

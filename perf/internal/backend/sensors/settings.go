@@ -17,8 +17,8 @@ import (
 )
 
 // Settings returns configuration lines for what can be set or changed on a GPU.
-// One that cannot be read is result.Unknown. The line result.Telemetry names the
-// readings that are missing, and why.
+// One that cannot be read is result.Unknown, or result.Deprecated if the driver has dropped
+// its query. The line result.Telemetry names the readings that are missing, and why.
 func Settings(uuid string) map[string]string {
 	lines := map[string]string{}
 	for _, key := range result.GPUSettings {
@@ -44,8 +44,11 @@ func readSettings(uuid string, lines map[string]string) error {
 		return err
 	}
 	for key, read := range settingReaders {
-		if text, err := read(s); err == nil {
+		text, err := read(s)
+		if err == nil {
 			lines[key] = text
+		} else if errors.Is(err, nvml.ERROR_DEPRECATED) { // NVML keeps the symbol of a function that it removes
+			lines[key] = result.Deprecated
 		}
 	}
 	lines[result.Telemetry] = s.telemetryLine()

@@ -82,7 +82,8 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		Echo:     o.Echo,
 		Labels:   o.Labels,
 
-		WantsFamily: o.wantsFamily,
+		WantsFamily:   o.wantsFamily,
+		StoredClasses: baseline.Classes(o.Baselines),
 	})
 	launcher.SetTimeout(o.Timeout)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
+	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 	"github.com/kernelgate/kernelgate/perf/internal/sys/machine"
 )
 
@@ -46,7 +47,11 @@ func (r *Runner) Identify(ctx context.Context) error {
 	for i := range r.Programs {
 		r.Programs[i].Batch = r.Traits().OnHost
 	}
-	r.Class = cmp.Or(r.Class, info.Class, LocalClass)
+	r.Class = cmp.Or(r.Class, r.classOf(info), LocalClass)
+	delete(info.Config, backend.FormerClass)
+	if slices.ContainsFunc(r.Programs, func(p process.Program) bool { return p.Kind != process.Worker }) {
+		delete(info.Config, result.CPUAffinity) // only a worker binds itself to cores
+	}
 
 	sampling := result.FreshProcesses
 	if r.launched != nil && r.Traits().OnHost {
@@ -66,6 +71,16 @@ func (r *Runner) Identify(ctx context.Context) error {
 		result.Sampling: sampling,
 	})
 	return nil
+}
+
+// classOf is a device's class. If only the name that an earlier release gave it has a baseline,
+// it keeps that name.
+func (r *Runner) classOf(info device.Info) string {
+	former := info.Config[backend.FormerClass]
+	if slices.Contains(r.StoredClasses, former) && !slices.Contains(r.StoredClasses, info.Class) {
+		return former
+	}
+	return info.Class
 }
 
 // findDevices returns the device that Target chooses, then the machine's other GPUs.
@@ -95,7 +110,6 @@ func (r *Runner) assignDevicesToRanks(ctx context.Context) ([]device.Info, error
 	}
 
 	assigned := map[string]int{} // ranks that have a device, by node
-	var drivers []string
 	for i, reply := range replies {
 		p := &r.launched[i]
 		if reply.Error != "" {
@@ -111,14 +125,24 @@ func (r *Runner) assignDevicesToRanks(ctx context.Context) ([]device.Info, error
 		}
 		p.deviceID = info.ID
 		p.inPlace = backend.Named(info.Backend).OnHost
-		drivers = append(drivers, reply.Devices[0].Config[result.Driver])
 	}
 
 	// The nodes may have different drivers, so the configuration names them all.
-	slices.Sort(drivers)
 	devices := replies[0].Devices
-	devices[0].Config[result.Driver] = strings.Join(slices.Compact(drivers), " and ")
+	for _, key := range []string{result.Driver, result.Libcuda} {
+		devices[0].Config[key] = joinSettings(replies, key)
+	}
 	return devices, nil
+}
+
+// joinSettings names each value that the ranks' devices have for a configuration key.
+func joinSettings(replies []protocol.Reply, key string) string {
+	var values []string
+	for _, reply := range replies {
+		values = append(values, reply.Devices[0].Config[key])
+	}
+	slices.Sort(values)
+	return strings.Join(slices.Compact(values), " and ")
 }
 
 // Traits are those of the backend, once it has been named or identified.

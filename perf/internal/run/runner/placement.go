@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/kernelgate/kernelgate/perf/comm"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/run/process"
 )
@@ -104,6 +105,9 @@ func (r *Runner) resolveSharedGPUs(placements []placement) (resolved []placement
 	if !found {
 		return placements, ""
 	}
+	if !r.ShareGPUs && first.deviceID != second.deviceID {
+		return nil, fmt.Sprintf("%s and %s have MIG instances, and NCCL needs a whole GPU for each", first, second)
+	}
 	if !r.ShareGPUs {
 		return nil, fmt.Sprintf("there is one GPU for %s and %s, and ranks need one each", first, second)
 	}
@@ -114,14 +118,19 @@ func (r *Runner) resolveSharedGPUs(placements []placement) (resolved []placement
 	return placements, ""
 }
 
-// findSharedDevice returns the first two placements that have the same device.
+// findSharedDevice returns the first two placements that have the same device. The MIG instances
+// of a host count as one, because NCCL takes the slices of a card for the card.
 func findSharedDevice(placements []placement) (first, second placement, found bool) {
 	owners := map[string]placement{}
 	for _, p := range placements {
-		if owner, taken := owners[p.deviceID]; taken {
+		key := p.deviceID
+		if backend.IsMIG(p.deviceID) {
+			key = "MIG on " + p.host.Name()
+		}
+		if owner, taken := owners[key]; taken {
 			return owner, p, true
 		}
-		owners[p.deviceID] = p
+		owners[key] = p
 	}
 	return placement{}, placement{}, false
 }

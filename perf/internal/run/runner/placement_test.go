@@ -28,3 +28,13 @@ func TestNodesAreCountedByTheirNames(t *testing.T) {
 		assert.Equal(t, want, r.Runs(name), name)
 	}
 }
+
+func TestOnlyMIGInstancesOfOneNodeAreRefused(t *testing.T) {
+	for secondNode, refused := range map[string]bool{"a": true, "b": false} {
+		placements, _ := placeOnHosts([]process.Host{node{name: "a"}, node{name: secondNode}})
+		placements[0].deviceID = "MIG-0"
+		placements[1].deviceID = "MIG-1"
+		_, skipReason := new(Runner).resolveSharedGPUs(placements)
+		assert.Equal(t, refused, skipReason != "", skipReason)
+	}
+}

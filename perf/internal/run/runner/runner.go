@@ -37,6 +37,8 @@ type Options struct {
 	Class    string        // default: the GPU's, or LocalClass
 	Timeout  time.Duration // for one sample of one case
 	Labels   result.Config // further configuration lines
+	// StoredClasses are those that have a baseline.
+	StoredClasses []string
 	// WantsFamily, if not nil, spares a test binary from running Benchmark functions that are not selected.
 	WantsFamily func(family string) bool
 	Log         *progress.Log

@@ -34,22 +34,33 @@ type Cache struct {
 
 // OpenCache makes the user's cache if there is none.
 func OpenCache() (Cache, error) {
+	root, err := CacheRoot()
+	if err != nil {
+		return Cache{}, err
+	}
+	folder := filepath.Join(root, "builds")
+	return Cache{folder: folder, mostBytes: mostBytes}, MakePrivate(folder)
+}
+
+// CacheRoot is the folder under which the user's builds are kept. It may not exist yet.
+func CacheRoot() (string, error) {
 	root := os.Getenv(folderVariable)
 	if root == "" {
 		user, err := os.UserCacheDir()
 		if err != nil {
-			return Cache{}, fmt.Errorf("%w; set %s to a folder for it", err, folderVariable)
+			return "", fmt.Errorf("%w; set %s to a folder for it", err, folderVariable)
 		}
 		root = filepath.Join(user, "kernelgate")
 	}
-	folder, err := filepath.Abs(filepath.Join(root, "builds")) // workers run in other folders
-	if err != nil {
-		return Cache{}, err
-	}
+	return filepath.Abs(root) // workers run in other folders
+}
+
+// MakePrivate makes a folder for code, unless it exists. It fails if another user can write there.
+func MakePrivate(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return Cache{}, fmt.Errorf("%w; set %s to a folder that you can write", err, folderVariable)
+		return fmt.Errorf("%w; set %s to a folder that you can write", err, folderVariable)
 	}
-	return Cache{folder: folder, mostBytes: mostBytes}, checkPrivate(folder)
+	return checkPrivate(folder)
 }
 
 // Keep copies a program into the cache, so that Find can return it by its digest.

@@ -12,12 +12,14 @@
 //	memory=BYTES  the size of each device
 //	taken=BYTES   so much memory is reported as free, and cannot be allocated
 //	capability=N  the compute capability, such as 75
-//	version=N     the driver's CUDA version, such as 12020
+//	version=N     the driver's CUDA version, such as 12020; from 14000 NVML drops what CUDA 14 does
 //	nccl=N        NCCL's version, such as 22105; below 0 NCCL fails to start
 //	isa=X.Y       the newest PTX that loads
 //	init=STATUS   what cuInit returns
 //	backward=1    CUDA counts the devices in the opposite order to NVML
-//	mig=1         each device is a MIG instance
+//	mig=1         each device is a MIG instance, and to NCCL all are slices of one card
+//	integrated=1  the devices say that their memory is the host's
+//	crowded=1     work waits for that of other streams, unless its stream has a greater priority
 //	registers=N   the registers that the driver's compiler gives every kernel
 //	shared=BYTES  the static shared memory that it reports for every kernel
 //	reverse=1     threads run last to first, which exposes a missing barrier
@@ -38,6 +40,9 @@
 //	nvml=STATUS    what its start returns; refuse=STATUS is what readings do
 //	clock=MHZ      the SM clock; events=BITS are the reasons for it
 //	others=N       further processes; busy=PERCENT is the utilisation
+//	graphics=N     graphics programs, of which the first are those of others=
+//	mps=N          this process is a client of MPS, and so are N more
+//	core=N         the only core that is near the GPU; by default all are
 //	errors=1       ECC errors keep coming
 //	limit=WATTS    and celsius=, lanes=, vbios=, ecc=, persistence=
 //

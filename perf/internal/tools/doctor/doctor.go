@@ -81,6 +81,9 @@ func (f findings) addDevice(ctx context.Context, r *runner.Runner) error {
 			f.add(key, config[key])
 		}
 	}
+	for _, warning := range warnings(config) {
+		f.add("warning", warning)
+	}
 	return nil
 }
 

@@ -160,7 +160,7 @@ func (r *Report) checkGPUCounts(gpusPerHost map[string]int) {
 
 // noteSettings says where a class's GPUs differ in their driver, program or settings.
 func (r *Report) noteSettings(c *class) {
-	keys := slices.Concat([]string{result.Driver, result.Binary}, result.GPUSettings)
+	keys := slices.Concat([]string{result.Driver, result.Libcuda, result.Binary, result.CUDASettings, result.CPUAffinity}, result.GPUSettings)
 	for _, key := range keys {
 		counts := map[string]int{} // by value
 		for _, g := range c.gpus {

@@ -143,6 +143,9 @@ func whySuperseded(was, u, latest Unit) string {
 	if driversKnown && u.driver() != latest.driver() {
 		return "it had another driver"
 	}
+	if libcudaOf(u.Set).isForeign && !libcudaOf(latest.Set).isForeign {
+		return "its libcuda was not the driver's own"
+	}
 	if slices.ContainsFunc(u.Cases, func(c *result.Case) bool { return c.Failure != "" }) {
 		return "" // no setting explains a failure away
 	}
@@ -150,7 +153,7 @@ func whySuperseded(was, u, latest Unit) string {
 	now := knownSettings(latest.Set)
 	var reasons []string
 	for key, then := range knownSettings(u.Set) {
-		matters := !slices.Contains(ignoredKeys, key) && !isHarmless(key, true) && !isOptional(key)
+		matters := !slices.Contains(ignoredKeys, key) && !isHarmless(key, now, true) && !isOptional(key)
 		wasWrong := before[key] != "" && then != before[key]
 		if matters && wasWrong && now[key] == before[key] {
 			reasons = append(reasons, key+" was "+then)

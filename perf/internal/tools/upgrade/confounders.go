@@ -21,8 +21,8 @@ type Confounder struct {
 
 // ignoredKeys are the configuration keys whose change is no confounder.
 var ignoredKeys = []string{
-	// These come with the driver.
-	result.Driver, "cuda", "cuda-path", "nvml",
+	// These come with the driver. libcuda.go checks that libcuda does.
+	result.Driver, "cuda", result.Libcuda, result.LibcudaPath, "nvml",
 	// These say nothing of the machine.
 	"pkg", "date", "recording", result.Sampling, result.Telemetry,
 	Stage, AttemptKey, Margin, Bound, Packages,
@@ -34,12 +34,19 @@ var ignoredKeys = []string{
 // If both do, the report has a note.
 var vitalKeys = slices.Concat(result.GPUSettings, []string{result.Kernel, result.Binary})
 
+// addedKeys are those that the results of earlier releases lack.
+var addedKeys = []string{result.CUDASettings, result.NCCLConf, result.CPUAffinity}
+
 const notRecorded = "not recorded"
 
-// isHarmless reports whether a key's change cannot move the numbers. Persistence mode, for one,
-// only makes the driver start sooner.
-func isHarmless(key string, sameGPU bool) bool {
-	return key == result.Persistence || strings.HasSuffix(key, "-path") || key == result.Host && sameGPU
+// isHarmless reports whether a key's change cannot move the numbers of a side with these settings.
+func isHarmless(key string, settings map[string]string, sameGPU bool) bool {
+	if key == result.Persistence {
+		// Without it the GPU starts anew for each process. The releases that recorded no CUDA
+		// settings had no case that timed that, so their results keep the verdict that they got.
+		return settings[result.CUDASettings] == ""
+	}
+	return strings.HasSuffix(key, "-path") || key == result.Host && sameGPU
 }
 
 // isOptional reports whether one side may lack a key although the machine has not changed.
@@ -65,6 +72,7 @@ func (r *Report) findConfounders(was, is Unit, isSubset bool) {
 		found = append(found, Confounder{Key: result.Driver, Old: driver, New: driver, Blocks: true})
 	}
 
+	found = append(found, r.libcudaConfounders(was.Set, is.Set)...)
 	found = append(found, telemetryConfounders(was.Set, is.Set)...)
 	for _, c := range found {
 		r.addConfounder(c, is.Place)
@@ -89,7 +97,7 @@ func (r *Report) compareSettings(before, after map[string]string, sameGPU, isSub
 		old := before[key]
 		current := after[key]
 		// A library is recorded only if a case loads it, so a subset of the cases may lack one.
-		mayBeAbsent := (isSubset || isOptional(key)) && !slices.Contains(vitalKeys, key)
+		mayBeAbsent := (isSubset || isOptional(key) || slices.Contains(addedKeys, key)) && !slices.Contains(vitalKeys, key)
 		switch {
 		case old == "" && current == "":
 			isGPUSettingOfCPU := backend.Of(before).OnHost && slices.Contains(result.GPUSettings, key)
@@ -98,12 +106,14 @@ func (r *Report) compareSettings(before, after map[string]string, sameGPU, isSub
 			}
 		case (old == "" || current == "") && mayBeAbsent:
 			r.note("only one side recorded " + key)
+		case old != current && (old == result.Deprecated || current == result.Deprecated):
+			r.note(key + " was not compared: one of the drivers has dropped its query")
 		case old != current:
 			found = append(found, Confounder{
 				Key:    key,
 				Old:    cmp.Or(old, notRecorded),
 				New:    cmp.Or(current, notRecorded),
-				Blocks: !isHarmless(key, sameGPU),
+				Blocks: !isHarmless(key, after, sameGPU),
 			})
 		}
 	}
@@ -117,17 +127,10 @@ func (r *Report) compareSettings(before, after map[string]string, sameGPU, isSub
 // have several, it joins them with " and ".
 func knownSettings(s *result.Set) map[string]string {
 	values := map[string][]string{}
-	var previous result.Config
-	for _, c := range s.Cases {
-		for _, sample := range c.Samples {
-			if maps.Equal(previous, sample.Config) {
-				continue
-			}
-			previous = sample.Config
-			for key, value := range sample.Config {
-				if value != result.Unknown && !slices.Contains(values[key], value) {
-					values[key] = append(values[key], value)
-				}
+	for _, config := range configsOf(s) {
+		for key, value := range config {
+			if value != result.Unknown && !slices.Contains(values[key], value) {
+				values[key] = append(values[key], value)
 			}
 		}
 	}
@@ -137,6 +140,21 @@ func knownSettings(s *result.Set) map[string]string {
 		joined[key] = strings.Join(all, " and ")
 	}
 	return joined
+}
+
+// configsOf lists the configurations of the samples, once for each run of samples that share one.
+func configsOf(s *result.Set) []result.Config {
+	var configs []result.Config
+	var previous result.Config
+	for _, c := range s.Cases {
+		for _, sample := range c.Samples {
+			if !maps.Equal(previous, sample.Config) {
+				configs = append(configs, sample.Config)
+				previous = sample.Config
+			}
+		}
+	}
+	return configs
 }
 
 // addConfounder lists a confounder once, with every device that has it.

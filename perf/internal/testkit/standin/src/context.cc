@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -34,6 +35,8 @@ static bool initialised;
 static CUctx_st contexts[8];
 static std::set<CUstream_st *> streams;
 static std::set<CUevent_st *> events;
+static std::map<CUstream_st *, int> priorities;  // a lower number is a greater priority
+constexpr int kGreatestPriority = -5;
 
 std::string Text(const char *key) {
   const char *settings = std::getenv("KERNELGATE_STANDIN");
@@ -66,6 +69,7 @@ unsigned Usable() {
 static CUstream_st *NewStream(bool blocking) {
   CUstream_st *stream = new CUstream_st{current, {}, current->ms, blocking};
   streams.insert(stream);
+  priorities[stream] = 0;
   return stream;
 }
 
@@ -104,7 +108,21 @@ unsigned Usable(CUstream_st *&stream) {
   return stream->capture ? kCaptureUnsupported : kSuccess;  // only empty graphs are modelled
 }
 
+// On a GPU that other streams fill, work has to wait for theirs unless its priority is greater.
+static void WaitForRoom(CUstream_st *stream) {
+  for (CUstream_st *other : streams) {
+    const bool competes = other != stream && other->context == stream->context;
+    if (competes && priorities[other] <= priorities[stream]) {
+      Drain(stream);
+      Drain(other);
+      stream->ms = std::max(stream->ms, other->ms);
+    }
+  }
+}
+
 void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work) {
+  if (ms > 0 && Number("crowded", 0))
+    WaitForRoom(stream);
   stream->queue.push_back([=] {
     stream->ms += ms * (Fault(stream->context, "slow").empty() ? 1 : Number("slow", 1));
     return work();
@@ -256,11 +274,12 @@ unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
   DEVICE(device);
   const int capability = Number("capability", 90);
   const std::map<unsigned, int> values = {
-      {16, 1},                // multiprocessors
-      {38, 16 << 10},         // bytes of L2
-      {75, capability / 10},  // major
-      {76, capability % 10},  // minor
-      {97, kMostShared},      // bytes of shared memory that a block can ask for
+      {16, 1},                             // multiprocessors
+      {18, (int)Number("integrated", 0)},  // whether its memory is the host's
+      {38, 16 << 10},                      // bytes of L2
+      {75, capability / 10},               // major
+      {76, capability % 10},               // minor
+      {97, kMostShared},                   // bytes of shared memory that a block can ask for
   };
   if (!values.count(which))
     return kInvalidValue;
@@ -276,7 +295,7 @@ unsigned cuDeviceTotalMem_v2(size_t *bytes, int device) {
 
 unsigned cuDeviceCanAccessPeer(int *can, int device, int peer) {
   DEVICE(device);
-  *can = device != peer && Number("peers", 1);
+  *can = device != peer && Number("peers", 1) && !Number("mig", 0);
   return Known(peer);
 }
 
@@ -366,6 +385,21 @@ unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
     return kInvalidValue;
   *stream = NewStream(flags == 0);
   return kSuccess;
+}
+
+unsigned cuCtxGetStreamPriorityRange(int *least, int *greatest) {
+  ENTER();
+  *least = 0;
+  *greatest = kGreatestPriority;
+  return kSuccess;
+}
+
+unsigned cuStreamCreateWithPriority(CUstream_st **stream, unsigned flags, int priority) {
+  ENTER();
+  const unsigned status = cuStreamCreate(stream, flags);
+  if (status == kSuccess)
+    priorities[*stream] = std::clamp(priority, kGreatestPriority, 0);
+  return status;
 }
 
 unsigned cuStreamSynchronize(CUstream_st *stream) {

@@ -238,8 +238,9 @@ unsigned ncclCommInitRank(ncclComm **comm, int ranks, ncclUniqueId id, int rank)
   c.channels = most.empty() ? 4 : std::stoi(most);
   c.sent.resize(ranks);
   c.received.resize(ranks);
-  // As in NCCL, no two ranks may have the same GPU of the same host.
-  size_t place = std::hash<std::string>()(Variable("NCCL_HOSTID")) + Physical(current);
+  // As in NCCL, no two ranks may have the same GPU of the same host, or slices of the same card.
+  const int card = Number("mig", 0) ? 0 : Physical(current);
+  size_t place = std::hash<std::string>()(Variable("NCCL_HOSTID")) + card;
   std::set<size_t> places;
   for (int to = 0; to < ranks; to++)
     Put(&c, to, &place, sizeof place);

@@ -31,6 +31,11 @@ typedef struct {
   unsigned gpuInstanceId;
   unsigned computeInstanceId;
 } nvmlProcessInfo_t;
+typedef struct {
+  unsigned version;
+  unsigned sensorType;
+  int temperature;
+} nvmlTemperature_t;
 #endif
 
 // Statuses and clocks, as nvml.h numbers them.
@@ -44,6 +49,7 @@ enum {
   TOO_SMALL = 7,
   LOST = 15,
   WRONG_VERSION = 25,
+  REMOVED = 26,
 };
 enum { SM = 1, MEMORY = 2 };
 
@@ -86,6 +92,9 @@ static unsigned refusal(nvmlDevice_t d) {
     sscanf(text("gone"), "%4095s", gone);
   return access(gone, F_OK) == 0 ? LOST : card_setting(d, "refuse", 0);
 }
+
+// A function that CUDA 14 has removed is still there, and fails.
+static bool is_cuda_14(void) { return setting("version", 13000) >= 14000; }
 
 static double seconds(void) {
   struct timespec t;
@@ -185,7 +194,7 @@ unsigned nvmlDeviceGetMaxClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz
 }
 
 unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned *mhz) {
-  return nvmlDeviceGetMaxClockInfo(d, which, mhz);
+  return is_cuda_14() ? REMOVED : nvmlDeviceGetMaxClockInfo(d, which, mhz);
 }
 
 unsigned nvmlDeviceGetClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
@@ -214,8 +223,23 @@ unsigned nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t d, unsigned *n) {
   RETURN_READING(n, card_setting(d, "lanes", 16));
 }
 
+// Every core is near, unless core= names the only one.
+unsigned nvmlDeviceGetCpuAffinity(nvmlDevice_t d, unsigned words, unsigned long *cores) {
+  if (is_instance(d))
+    return UNSUPPORTED;
+  const int only = card_setting(d, "core", -1);
+  memset(cores, only < 0 ? 0xff : 0, words * sizeof *cores);
+  if (only >= 0 && only / 64 < words)
+    cores[only / 64] = 1ul << only % 64;
+  return refusal(d);
+}
+
+static int celsius_of(nvmlDevice_t d) { return card_setting(d, "celsius", 40 + card(d)); }
+
 unsigned nvmlDeviceGetTemperature(nvmlDevice_t d, unsigned sensor, unsigned *celsius) {
-  RETURN_READING(celsius, card_setting(d, "celsius", 40 + card(d)));
+  if (is_cuda_14())
+    return REMOVED;
+  RETURN_READING(celsius, celsius_of(d));
 }
 
 unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) {
@@ -248,16 +272,53 @@ unsigned nvmlDeviceGetTotalEccErrors(nvmlDevice_t d, unsigned kind, unsigned cou
 }
 
 // The stand-in for the driver sets this variable while the process has a context.
-unsigned nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t d, unsigned *n,
-                                                 nvmlProcessInfo_t *list) {
+static bool has_context(void) { return getenv("KERNELGATE_STANDIN_CONTEXT") != NULL; }
+
+// The ids of processes. Those of further ones count up from the last two.
+enum { NOBODY, THIS_PROCESS, MPS_SERVER, FIRST_OTHER = 1000, FIRST_CLIENT = 2000 };
+
+// Lists so many processes with ids from `first` on, and then `last` unless that is NOBODY.
+static unsigned list_processes(nvmlDevice_t d, unsigned *n, nvmlProcessInfo_t *list, unsigned count,
+                               unsigned first, unsigned last) {
   if (setting("mig", 0) && !is_instance(d))
     return FORBIDDEN;
   const unsigned room = *n;
-  *n = card_setting(d, "others", 0) + (getenv("KERNELGATE_STANDIN_CONTEXT") != NULL);
-  return *n > room ? TOO_SMALL : refusal(d);
+  *n = count + (last != NOBODY);
+  if (*n > room)
+    return TOO_SMALL;
+  for (unsigned i = 0; i < *n; i++)
+    list[i] = (nvmlProcessInfo_t){.pid = i < count ? first + i : last};
+  return refusal(d);
+}
+
+unsigned nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t d, unsigned *n,
+                                                 nvmlProcessInfo_t *list) {
+  unsigned last = has_context() ? THIS_PROCESS : NOBODY;
+  if (text("mps"))
+    last = MPS_SERVER;
+  return list_processes(d, n, list, card_setting(d, "others", 0), FIRST_OTHER, last);
 }
 
 #ifndef OLD
+unsigned nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t d, unsigned *n,
+                                                  nvmlProcessInfo_t *list) {
+  if (setting("mig", 0))
+    return UNSUPPORTED;
+  return list_processes(d, n, list, card_setting(d, "graphics", 0), FIRST_OTHER, NOBODY);
+}
+
+unsigned nvmlDeviceGetMPSComputeRunningProcesses_v3(nvmlDevice_t d, unsigned *n,
+                                                    nvmlProcessInfo_t *list) {
+  const unsigned last = text("mps") && has_context() ? THIS_PROCESS : NOBODY;
+  return list_processes(d, n, list, card_setting(d, "mps", 0), FIRST_CLIENT, last);
+}
+
+unsigned nvmlDeviceGetTemperatureV(nvmlDevice_t d, nvmlTemperature_t *t) {
+  if (t->version != (sizeof *t | 1 << 24))
+    return WRONG_VERSION;
+  RETURN_READING(&t->temperature, celsius_of(d));
+}
+
 unsigned nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t d, unsigned *n,
                                                  nvmlProcessInfo_t *list) {
   return nvmlDeviceGetComputeRunningProcesses_v2(d, n, list);
