@@ -149,13 +149,18 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 			{"kg_id id, int rank", "kg_id *id, int rank", "prototype of ncclCommInitRank"},
 			{"ncclFloat16, 6", "ncclFloat16, 9", "value of ncclFloat16"},
 		},
+		"../kernels/driver": {
+			{"kg_location to, unsigned flags", "int to, unsigned flags", "prototype of cuMemPrefetchAsync_v2"},
+			{"cuMemHostRegister_v2", "cuMemHostRegister", "legacy name cuMemHostRegister"},
+			{"unused[9]", "unused[8]", "size of CUmemPoolProps"},
+		},
 	} {
 		api := read(t, binding+"/api.h")
 		compile := func(api string) (string, error) {
 			folder := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "api.h"), []byte(api), 0o600))
 			output, err := exec.Command("gcc", "-fsyntax-only", "-I", folder, "-I", tool(t, toolkit+"include"),
-				"-I", tool(t, "nccl/include"), binding+"/testdata/vendor_check.c").CombinedOutput()
+				"-I", tool(t, "nccl/include"), "-I", tool(t, nvml+"include"), binding+"/testdata/vendor_check.c").CombinedOutput()
 			return string(output), err
 		}
 		output, err := compile(api)
@@ -169,10 +174,11 @@ func TestPrototypesAreNVIDIAs(t *testing.T) {
 
 func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 	exported := run(t, "nm", "-D", "--defined-only", "--without-symbol-versions", tool(t, toolkit+"lib/stubs/libcuda.so"),
-		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, "nccl/lib/libnccl.so.2"))
-	tables := read(t, "../perf/internal/backend/cudadevice/api.h") + read(t, "../perf/internal/backend/nccl/api.h")
-	functions := regexp.MustCompile(`\b((?:cu|nccl)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
-	require.Greater(t, len(functions), 62)
+		tool(t, toolkit+"lib/libcublas.so.13"), tool(t, "nccl/lib/libnccl.so.2"), tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
+	tables := read(t, "../perf/internal/backend/cudadevice/api.h") + read(t, "../perf/internal/backend/nccl/api.h") +
+		read(t, "../kernels/driver/api.h")
+	functions := regexp.MustCompile(`\b((?:cu|nccl|nvml)\w+),[\s\\]+\(`).FindAllStringSubmatch(tables, -1)
+	require.Greater(t, len(functions), 120)
 	for _, f := range functions {
 		if !regexp.MustCompile(" [TW] " + f[1] + "\n").MatchString(exported) { // NCCL's are weak, for profilers to replace
 			t.Errorf("no library exports %s", f[1])
@@ -182,7 +188,8 @@ func TestSymbolsAreInNVIDIAsLibraries(t *testing.T) {
 
 func TestTheStandInForNVMLHasNVIDIAsPrototypesAndSymbols(t *testing.T) {
 	const source = "../perf/internal/testkit/standin/src/nvml.c"
-	run(t, "gcc", "-fsyntax-only", "-DNVML_NO_UNVERSIONED_FUNC_DEFS", "-include", tool(t, nvml+"include/nvml.h"), source)
+	run(t, "gcc", "-fsyntax-only", "-DNVML_NO_UNVERSIONED_FUNC_DEFS", "-include", tool(t, nvml+"include/nvml.h"),
+		"-include", filepath.Join(filepath.Dir(source), "host_time.h"), source)
 	exported := run(t, "nm", "-D", "--defined-only", tool(t, nvml+"lib/stubs/libnvidia-ml.so"))
 	used := regexp.MustCompile(`\bnvml(Init|Error|System|Device)[A-Z_]\w+`).FindAllString(
 		read(t, "../perf/internal/backend/sensors/nvml.go")+read(t, "../perf/internal/backend/sensors/settings.go"), -1)

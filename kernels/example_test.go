@@ -18,4 +18,5 @@ func ExampleAll() {
 	// Collective
 	// Optimizer
 	// Training
+	// Driver
 }

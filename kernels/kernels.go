@@ -15,6 +15,7 @@ package kernels
 import (
 	"github.com/kernelgate/kernelgate/kernels/bandwidth"
 	"github.com/kernelgate/kernelgate/kernels/collective"
+	"github.com/kernelgate/kernelgate/kernels/driver"
 	"github.com/kernelgate/kernelgate/kernels/dslash"
 	"github.com/kernelgate/kernelgate/kernels/gemm"
 	"github.com/kernelgate/kernelgate/kernels/optimizer"
@@ -31,5 +32,6 @@ func All() []perf.Family {
 		collective.Family(),
 		optimizer.Family(),
 		training.Family(),
+		driver.Family(),
 	}
 }

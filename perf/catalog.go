@@ -81,6 +81,12 @@ func (c Case) validate() error {
 		return errors.New("it has no Setup")
 	case hasRanks && c.Setup != nil, !hasRanks && c.SetupRank != nil:
 		return errors.New("it has SetupRank instead of Setup if, and only if, its name has a world of several ranks")
+	case c.Clock != DeviceClock && c.Clock != HostClock:
+		return errors.New("its Clock is neither DeviceClock nor HostClock")
+	case c.Clock == HostClock && hasRanks:
+		return errors.New("a case of several ranks needs the DeviceClock")
+	case c.Sustain < 0:
+		return errors.New("its Sustain is negative")
 	}
 	return nil
 }
@@ -184,6 +190,10 @@ func (c *catalog) describe(name string, one Case) protocol.Case {
 		Bus:        one.Work.Bus,
 		Samples:    one.Work.Samples,
 		Tuning:     one.Tuning,
+
+		HostClock:   one.Clock == HostClock,
+		LaunchBound: one.LaunchBound,
+		Sustained:   one.Sustain > 0,
 	}
 }
 

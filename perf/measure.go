@@ -25,6 +25,7 @@ type measurement struct {
 	observer *sensors.Observer // nil without telemetry
 
 	// prepare sets these.
+	kernels      []Kernel // one for each copy that has been set up
 	clock        sample.Clock
 	launch       func() error
 	reply        protocol.Reply
@@ -32,6 +33,22 @@ type measurement struct {
 }
 
 func (m *measurement) traits() backend.Traits { return backend.Named(m.device.Info().Backend) }
+
+// plan says how long to spend on one sample of the case.
+func (m *measurement) plan() sample.Plan {
+	plan := m.traits().Plan
+	if m.Clock == HostClock {
+		plan = sample.CallPlan
+	}
+	if m.Sustain > 0 {
+		plan = plan.Sustained(m.Sustain)
+	}
+	return plan
+}
+
+// takesMean reports whether a sample is always the mean of its launches, so that the case
+// needs no survey for stalls.
+func (m *measurement) takesMean() bool { return m.Clock == HostClock || m.Sustain > 0 }
 
 // agree ends a stage. It returns an error on every rank if any of them gives it one. For a
 // device by itself it just returns err.
@@ -69,19 +86,26 @@ func (m *measurement) timeLaunches() (err error) {
 }
 
 func (m *measurement) takeSample() (sample.Sample, error) {
-	if m.request.Verify || m.request.Stalls == sample.DoesStall {
-		return sample.Survey(m.clock, m.traits().Plan, m.launch, m.request.Stalls)
+	if m.takesMean() {
+		return sample.Mean(m.clock, m.plan(), m.launch)
 	}
-	return sample.Take(m.clock, m.traits().Plan, m.launch)
+	if m.request.Verify || m.request.Stalls == sample.DoesStall {
+		return sample.Survey(m.clock, m.plan(), m.launch, m.request.Stalls)
+	}
+	return sample.Take(m.clock, m.plan(), m.launch)
 }
 
 // observe calls run, and returns the device's telemetry for that time, by unit. run returns
 // how long one launch takes.
 func (m *measurement) observe(run func() (nanoseconds float64)) map[string]float64 {
 	values := map[string]float64{}
-	if m.observer == nil {
+	switch {
+	case m.observer == nil:
 		run()
-	} else {
+	case m.Clock == HostClock: // polling could hold the timed calls up, so the readings follow them
+		nanoseconds := run()
+		values = m.observer.During(func() float64 { return nanoseconds })
+	default:
 		values = m.observer.During(run)
 	}
 	if counter, ok := m.device.(sample.RegisterCounter); ok {
@@ -98,13 +122,19 @@ func (m *measurement) release(caseErr error) error {
 	if errors.Is(caseErr, rank.ErrBroken) {
 		return caseErr // releasing would wait for the other ranks, which are stuck
 	}
-	var rankErr error
-	if m.rank != nil {
-		rankErr = m.rank.Release()
+	var errs []error
+	for _, k := range m.kernels {
+		if k.Close != nil {
+			errs = append(errs, k.Close())
+		}
 	}
-	deviceErr := m.device.Release()
+	m.kernels = nil
+	if m.rank != nil {
+		errs = append(errs, m.rank.Release())
+	}
+	errs = append(errs, m.device.Release())
 	if caseErr != nil {
 		return caseErr
 	}
-	return errors.Join(rankErr, deviceErr)
+	return errors.Join(errs...)
 }

@@ -14,6 +14,8 @@
 package perf
 
 import (
+	"time"
+
 	"github.com/kernelgate/kernelgate/perf/comm"
 	"github.com/kernelgate/kernelgate/perf/device"
 	"github.com/kernelgate/kernelgate/perf/mlp"
@@ -50,6 +52,16 @@ type Case struct {
 	// The case runs only when the pattern that selects cases contains this word.
 	OnRequest string
 	Work      Work
+	// Clock is what times the case. kernelgate upgrade runs every case on the HostClock, even
+	// with the quick suite.
+	Clock Clock
+	// LaunchBound says that a GPU's case mostly measures how fast the host launches, so that its
+	// default margin is 10%. The harness finds that out by itself if Work has a Precision.
+	LaunchBound bool
+	// Sustain keeps the device busy for so long in each sample, and times the last quarter. A
+	// GPU's clocks take seconds to settle under load, and an ordinary sample is a short burst.
+	// kernelgate upgrade runs every such case, even with the quick suite.
+	Sustain time.Duration
 	// Memory is the bytes that Setup allocates on the device. HostMemory is the bytes
 	// that a GPU's case allocates on the host. A case that does not fit is skipped
 	// before Setup.
@@ -98,6 +110,12 @@ type Kernel struct {
 	// does for a kernel that accumulates. The baseline records that second outcome,
 	// and the case fails only if the outcome changes.
 	Verify func() error
+	// Elapsed is optional, and only for a case on the HostClock whose Launch also does things
+	// that must not count. It returns how long the part that counts took in the latest Launch.
+	Elapsed func() time.Duration
+	// Close, which is optional, frees what Setup got from elsewhere than the device. The harness
+	// calls it when the case ends, before it frees the device's memory.
+	Close func() error
 	// Libraries are configuration lines for the libraries in use, such as
 	// "cublas" and its version. A key is lower case, without spaces.
 	Libraries map[string]string

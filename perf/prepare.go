@@ -46,8 +46,7 @@ func (m *measurement) prepare() error {
 		}
 	}
 	m.reply = protocol.Reply{Copies: len(kernels), Libraries: kernels[0].Libraries}
-	m.launch = launchInRotation(kernels)
-	m.clock = m.chooseClock()
+	m.prepareTiming(kernels)
 	if m.request.ExtraWork > 0 {
 		return m.addExtraWork()
 	}
@@ -111,8 +110,12 @@ func (m *measurement) setUp(free int64) (kernels []Kernel, buffers []device.Buff
 		if err != nil {
 			return nil, nil, err
 		}
+		m.kernels = append(m.kernels, kernels[i])
 		if kernels[i].Launch == nil || kernels[i].Verify == nil {
 			return nil, nil, errors.New("its Setup returned no Launch or no Verify")
+		}
+		if kernels[i].Elapsed != nil && m.Clock != HostClock {
+			return nil, nil, errors.New("its Setup returned an Elapsed, which needs the HostClock")
 		}
 		if i == 0 {
 			buffers = m.device.Buffers()
@@ -128,10 +131,10 @@ func (m *measurement) setUp(free int64) (kernels []Kernel, buffers []device.Buff
 
 // copies is how many copies of a case's data to set up. On a GPU they fill the cache three times,
 // so that no launch finds its data there. A CPU's cases have one copy and run with a warm cache,
-// because the cache's true size is unknown on a shared host.
+// because the cache's true size is unknown on a shared host. The host's clock does not see that cache.
 func copies(info device.Info, c Case, free int64) int64 {
 	onOneDevice := c.HostMemory <= 0 && c.Devices <= 1 && c.SetupRank == nil
-	if !backend.Named(info.Backend).OnGPU || !onOneDevice || c.Memory == 0 {
+	if !backend.Named(info.Backend).OnGPU || !onOneDevice || c.Memory == 0 || c.Clock == HostClock {
 		return 1
 	}
 	const most = 256
@@ -158,6 +161,18 @@ func (m *measurement) launchFirstTime(k Kernel) error {
 		return skippable{err}
 	}
 	return nil
+}
+
+// prepareTiming sets m.launch and m.clock.
+func (m *measurement) prepareTiming(kernels []Kernel) {
+	if m.Clock == HostClock {
+		clock := &hostClock{device: m.device}
+		m.launch = clock.timed(kernels[0]) // there is one copy
+		m.clock = clock
+		return
+	}
+	m.launch = launchInRotation(kernels)
+	m.clock = m.chooseClock()
 }
 
 // launchInRotation returns a function that launches the next copy each time.
@@ -193,6 +208,10 @@ func (m *measurement) chooseClock() sample.Clock {
 
 // addExtraWork slows the case down for calibrate: after each launch it fills a scratch buffer.
 func (m *measurement) addExtraWork() error {
+	if m.Clock == HostClock { // that clock would not see the fill
+		m.launch = sample.ExtraLaunches(m.launch, m.request.ExtraWork)
+		return nil
+	}
 	// One fill must be short beside a batch. On a GPU it must also be long enough not to
 	// wait for the host.
 	size := int64(64 << 10)

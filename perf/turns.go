@@ -29,10 +29,10 @@ func (m *measurement) prepareForTurns() (protocol.Reply, error) {
 
 // estimate says roughly how long a launch takes. When verifying, it also finds out whether the kernel stalls.
 func (m *measurement) estimate() (sample.Sample, error) {
-	if m.request.Verify {
-		return sample.Survey(m.clock, m.traits().Plan, m.launch, m.request.Stalls)
+	if m.request.Verify && !m.takesMean() {
+		return sample.Survey(m.clock, m.plan(), m.launch, m.request.Stalls)
 	}
-	return sample.Estimate(m.clock, m.traits().Plan, m.launch)
+	return sample.Estimate(m.clock, m.plan(), m.launch)
 }
 
 // takeTurn answers protocol.Turn.

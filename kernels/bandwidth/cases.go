@@ -85,6 +85,8 @@ func (s spec) asCase() perf.Case {
 		c.Work.Precision = device.Float64
 	case s.op == "p2p":
 		c.Devices = 2
+	case s.op == "launch" || s.op == "roundtrip":
+		c.LaunchBound = true
 	case s.host != "":
 		c.Name += "/host=" + s.host
 		c.HostMemory = s.bytes

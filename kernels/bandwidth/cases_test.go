@@ -44,3 +44,13 @@ func TestParse(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestOnlyTheCasesThatTimeALaunchSayThatTheyAreLaunchBound(t *testing.T) {
+	var bound []string
+	for _, c := range cases(perf.Target{Backend: device.CUDA}) {
+		if c.LaunchBound {
+			bound = append(bound, c.Name)
+		}
+	}
+	assert.Equal(t, []string{"op=launch/bytes=0", "op=roundtrip/bytes=0"}, bound)
+}

@@ -6,6 +6,7 @@ package gemm
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kernelgate/kernelgate/perf"
 	"github.com/kernelgate/kernelgate/perf/device"
@@ -142,7 +143,23 @@ func cases(t perf.Target) []perf.Case {
 			}
 		}
 	}
+	if t.Backend == device.CUDA {
+		all = append(all,
+			sustained(spec{native, "float32", square(8192)}.asCase(), settlingSeconds),
+			sustained(spec{cublas, "bfloat16", square(8192)}.asCase(), settlingSeconds))
+	}
 	return all
+}
+
+// settlingSeconds leaves a GPU's clocks the three seconds for which they swing under GEMMs,
+// and then one second to measure.
+const settlingSeconds = 4
+
+// sustained returns a case whose samples last for seconds, so that the GPU's power management shows.
+func sustained(c perf.Case, seconds int) perf.Case {
+	c.Name += fmt.Sprintf("/seconds=%d", seconds)
+	c.Sustain = time.Duration(seconds) * time.Second
+	return c
 }
 
 func (s spec) asCase() perf.Case {

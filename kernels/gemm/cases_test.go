@@ -3,6 +3,7 @@ package gemm
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,6 +20,9 @@ func TestEveryImplementationHasGridsShapes(t *testing.T) {
 			parsed, err := parse(target, c.Name)
 			require.NoError(t, err)
 			assert.Equal(t, c.Work, parsed.Work)
+			assert.Equal(t, c.Name, parsed.Name)
+			assert.Equal(t, c.Sustain, parsed.Sustain)
+			assert.Equal(t, strings.HasSuffix(c.Name, "/seconds=4"), c.Sustain == 4*time.Second, c.Name)
 			assert.Less(t, c.Memory, int64(2<<30))
 		}
 		grids := 0

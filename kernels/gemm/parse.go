@@ -11,12 +11,12 @@ import (
 	"github.com/kernelgate/kernelgate/perf"
 )
 
-var namePattern = regexp.MustCompile(`^impl=(\w+)/dtype=(\w+)/m=(\d+)/n=(\d+)/k=(\d+)/batch=(\d+)$`)
+var namePattern = regexp.MustCompile(`^impl=(\w+)/dtype=(\w+)/m=(\d+)/n=(\d+)/k=(\d+)/batch=(\d+)(?:/seconds=([1-9]\d?))?$`)
 
 func parse(t perf.Target, name string) (perf.Case, error) {
 	match := namePattern.FindStringSubmatch(name)
 	if match == nil {
-		return perf.Case{}, errors.New("expected impl=NAME/dtype=NAME/m=N/n=N/k=N/batch=N")
+		return perf.Case{}, errors.New("expected impl=NAME/dtype=NAME/m=N/n=N/k=N/batch=N, and optionally /seconds=N with N up to 99")
 	}
 	s := spec{impl: match[1], dtype: match[2]}
 	terms := 1.0 // an integer could overflow
@@ -42,5 +42,9 @@ func parse(t perf.Target, name string) (perf.Case, error) {
 	case terms > math.MaxInt64/128:
 		return perf.Case{}, errors.New("its work does not fit in 64 bits")
 	}
-	return s.asCase(), nil
+	if match[7] == "" {
+		return s.asCase(), nil
+	}
+	seconds, err := strconv.Atoi(match[7])
+	return sustained(s.asCase(), seconds), err
 }

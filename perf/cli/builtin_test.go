@@ -23,6 +23,7 @@ func TestTheRealCommand(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 	t.Run("CasesThatTheGPUsCannotRunSayWhy", func(t *testing.T) { testUnsupportedCasesSayWhy(t, command) })
 	t.Run("SweepsGiveRules", func(t *testing.T) { testSweepsGiveRules(t, command) })
+	t.Run("SlowCallsOfTheDriver", func(t *testing.T) { testSlowCallsOfTheDriver(t, command) })
 }
 
 // onTwoGPUs returns a function that runs a command on two stand-in GPUs with further

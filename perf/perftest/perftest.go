@@ -127,6 +127,9 @@ func conformCase(on device.Device, c perf.Case) (err error) {
 	if err != nil {
 		return err
 	}
+	if k.Close != nil {
+		defer func() { err = errors.Join(err, k.Close()) }()
+	}
 	if k.Launch == nil || k.Verify == nil {
 		return errors.New("its Setup returned no Launch or no Verify")
 	}

@@ -88,6 +88,12 @@ func OfCase(c *result.Case) Traits {
 	return traits
 }
 
+// The default margins of the cases whose times are the host's, which vary more than a GPU's.
+const (
+	HostClockMargin = 0.20
+	HostBoundMargin = 0.10
+)
+
 // Names lists the backends that measure, the preferred one first.
 func Names() []string {
 	var names []string

@@ -73,10 +73,10 @@ func (e entry) remark() string {
 	return joinNonEmpty("; ", e.Reason, attempts, slowdownCauses[e.Cause])
 }
 
-// tags warn that a case's time mostly measures the cache, or the cost of a launch.
+// tags warn that a case's time mostly measures the cache or the cost of a launch, or is the host's.
 func (e entry) tags() string {
 	var text string
-	for _, unit := range []string{result.InCache, result.LaunchBound} {
+	for _, unit := range []string{result.InCache, result.LaunchBound, string(result.HostClock)} {
 		if isFlagged(e.Latest, unit) {
 			text += " [" + unit + "]"
 		}

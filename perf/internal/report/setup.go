@@ -110,7 +110,19 @@ func facts(r *gate.Report) []string {
 	if line := limitsLine(r); line != "" {
 		lines = append(lines, line)
 	}
+	if slices.ContainsFunc(r.Cases, hasBurstRate) {
+		lines = append(lines, burstsLine)
+	}
 	return lines
+}
+
+const burstsLine = "Rates: of short bursts, unless a case is sustained; under a lasting load a GPU may lower its clocks"
+
+// hasBurstRate reports whether the harness has measured a case's rate on a GPU, in samples that
+// end before the clocks settle. Only the harness's samples are verified.
+func hasBurstRate(c gate.Case) bool {
+	_, hasRate := rateOf(c.Latest, c.After)
+	return hasRate && gate.OnGPU(c.Latest) && c.Latest.Verified() != "" && !c.Latest.Has(result.Sustained)
 }
 
 // limitsLine gives the margins and bounds of the cases. It is empty if none was compared.

@@ -9,7 +9,7 @@ import (
 
 // neverGated are the units that describe work or circumstances, not speed.
 var neverGated = []string{
-	Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, CoreProbe, MemoryProbe,
+	Flops, Bytes, Roofline, Preempted, Discarded, InCache, Copies, LaunchBound, Slowest, CoreProbe, MemoryProbe,
 }
 
 // A Metric is a quantity that a case is gated on.

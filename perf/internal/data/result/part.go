@@ -62,7 +62,7 @@ func (p Part) Brief() Part {
 func isDispensable(field []byte) bool {
 	value, unit, _ := bytes.Cut(field, []byte{' '})
 	switch string(unit) {
-	case FlopRate, ByteRate, AlgRate, BusRate, Roofline, InCache, Copies, LaunchBound, Temperature:
+	case FlopRate, ByteRate, AlgRate, BusRate, Roofline, InCache, Copies, LaunchBound, Slowest, Temperature:
 		return true
 	case OtherProcesses, NewECCErrors:
 		return string(value) == "0"

@@ -25,13 +25,22 @@ const (
 	// Unwatched: the harness cannot reach the memory that would show more of the timed
 	// launches than Verify does.
 	Unwatched Trait = "unwatched"
+	// HostClock: the host's clock timed the case's calls.
+	HostClock Trait = "host-clock"
+	// HostBound: a GPU's clock timed the case, but the host's work of launching sets its pace.
+	HostBound Trait = "host-bound"
+	// Sustained: each sample kept the device busy until its clocks had settled.
+	Sustained Trait = "sustained"
 	// A baseline's row has one of these if a suite listed its case.
 	QuickSuite Trait = "quick"
 	FullSuite  Trait = "full"
 )
 
 // Traits lists them all.
-var Traits = []Trait{QuickSuite, FullSuite, Repeatable, Restartable, FirstLaunchOnly, Stalls, BusyThread, Unwatched}
+var Traits = []Trait{
+	QuickSuite, FullSuite, Repeatable, Restartable, FirstLaunchOnly, Stalls, BusyThread, Unwatched,
+	HostClock, HostBound, Sustained,
+}
 
 // Value is the trait as a result line has it.
 func (t Trait) Value() Value { return Value{Value: 1, Unit: string(t)} }

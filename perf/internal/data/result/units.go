@@ -22,6 +22,7 @@ const (
 	InCache     = "in-cache"     // 1 if the data stays in the last-level cache
 	Copies      = "copies"       // of the data, used in turn to stay out of the cache
 	LaunchBound = "launch-bound" // 1 if the time is mostly that of launching
+	Slowest     = "slowest-ns"   // the longest launch of a sample on the host's clock
 )
 
 // The units of go test -benchmem.

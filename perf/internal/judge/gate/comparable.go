@@ -53,7 +53,7 @@ func (j *judge) isLost(id result.ID) bool {
 	return slices.ContainsFunc(j.expected.Lost, func(row result.LostRow) bool { return row.Key == key })
 }
 
-// checkComparable calls a case missing if its sides differ in hardware, in work or in metric.
+// checkComparable calls a case missing if its sides differ in hardware, work, clock or metric.
 // Otherwise it sets c.After, the new side's metric.
 func (j *judge) checkComparable(c *Case) (Verdict, string) {
 	c.otherHardware = j.policy.hardwareDifferences(c.Earlier, c.Latest)
@@ -65,6 +65,9 @@ func (j *judge) checkComparable(c *Case) (Verdict, string) {
 			return Missing, err.Error()
 		}
 		return Missing, err.Error() + "; record it again"
+	}
+	if c.Earlier.Has(result.HostClock) != c.Latest.Has(result.HostClock) {
+		return Missing, "one side has the host's clock and the other the device's; record it again"
 	}
 	metric, err := j.run.MetricIn(c.Latest, c.Before.Unit)
 	if err != nil {

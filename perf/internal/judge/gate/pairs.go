@@ -35,7 +35,7 @@ func (j *judge) comparePairs(c *Case) (Verdict, string) {
 	}
 	averages := newWalshAverages(logRatios)
 
-	margin := j.policy.MarginOf(c.Latest)
+	margin := j.policy.MarginOf(*c)
 	limit := math.Log1p(margin)
 	level := interimLevel(j.caseCount())
 	low, high := averages.bounds(intervalLevel)

@@ -11,7 +11,7 @@ import (
 // A Policy says how to judge. The zero value is the default of the command compare.
 type Policy struct {
 	// Margin is the relative slowdown that is tolerated. Nil means that of the
-	// first rule that matches, else 2% on a GPU and 5% otherwise.
+	// first rule that matches, else 2% on a GPU and 5% otherwise, or more if the case times the host.
 	Margin *float64
 	// Bound is the largest slowdown that a pass may leave open. Nil means that of the
 	// first rule that matches, else five margins.
@@ -34,17 +34,24 @@ type Policy struct {
 	Now   time.Time // decides which waivers have expired
 }
 
-// MarginOf is the slowdown that is tolerated in a case.
-func (p Policy) MarginOf(c *result.Case) float64 {
+// MarginOf is the slowdown that is tolerated in a case. Only the old side can say that the case
+// times the host, so that no change can widen the margin that it is judged by.
+func (p Policy) MarginOf(c Case) float64 {
 	if p.Margin != nil {
 		return *p.Margin
 	}
 	for _, m := range p.Rules.Margins {
-		if m.selects(c) {
+		if m.selects(c.Latest) {
 			return m.Margin
 		}
 	}
-	return backend.OfCase(c).Margin
+	switch {
+	case c.Earlier.Has(result.HostClock):
+		return backend.HostClockMargin
+	case c.Earlier.Has(result.HostBound):
+		return backend.HostBoundMargin
+	}
+	return backend.OfCase(c.Latest).Margin
 }
 
 // ignores reports whether a rule switches a unit off for a case.

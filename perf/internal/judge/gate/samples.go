@@ -67,7 +67,7 @@ func (j *judge) compareSamples(c *Case) (Verdict, string) {
 		Change:     medianChange(c.Before, c.After.Values),
 		Low:        all.lowerBound(intervalLevel)/rise - 1,
 		High:       all.upperBound(intervalLevel)/fall - 1,
-		Margin:     j.policy.MarginOf(c.Latest),
+		Margin:     j.policy.MarginOf(*c),
 		Detectable: math.Inf(1),
 	}
 	// Samples in two clusters can put the change of the medians outside the test's interval.

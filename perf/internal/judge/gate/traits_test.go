@@ -47,3 +47,28 @@ func TestTraitsOverruleTheTimes(t *testing.T) {
 		assert.Equal(t, c.code, r.ExitCode(), name)
 	}
 }
+
+func TestACaseThatTimesTheHostHasAMarginOfItsOwn(t *testing.T) {
+	const (
+		hostClock = " 1 host-clock"
+		hostBound = " 1 host-bound"
+	)
+	for name, c := range map[string]struct {
+		was, is string
+		time    float64
+		want    Verdict
+	}{
+		"a kernel":                        {"", "", 105, Slower},
+		"launches, within their margin":   {hostBound, hostBound, 108, Same},
+		"and beyond it":                   {hostBound, hostBound, 113, Slower},
+		"a change that claims the margin": {"", hostBound, 105, Slower},
+		"a call, within its margin":       {hostClock, hostClock, 117, Same},
+		"and beyond that":                 {hostClock, hostClock, 124, Slower},
+		"a change of clock":               {"", hostClock, 100, Missing},
+		"and back":                        {hostClock, "", 100, Missing},
+	} {
+		before := parse(t, "backend: cuda\n"+lines("A", 10, 100, 0.1, "ns/op"+c.was))
+		after := parse(t, "backend: cuda\n"+lines("A", 10, c.time, 0.1, "ns/op"+c.is))
+		assert.Equal(t, c.want, Judge(before, after, Policy{}).Cases[0].Verdict, name)
+	}
+}

@@ -16,7 +16,7 @@ const movesNoData = "it moves no data"
 // compareValues judges a case that was imported from another tool's format. Such a format has too
 // few values for a test, so the change of the medians is held to the margin. It sets c.Comparison.
 func (j *judge) compareValues(c *Case) (Verdict, string) {
-	margin := j.policy.MarginOf(c.Latest)
+	margin := j.policy.MarginOf(*c)
 	c.Comparison = &Comparison{
 		Change:     medianChange(c.Before, c.After.Values),
 		Low:        -1,

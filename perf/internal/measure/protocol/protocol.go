@@ -181,6 +181,9 @@ type Case struct {
 	Bus                float64
 	Samples            int64
 	Tuning             comm.Tuning
+	HostClock          bool
+	LaunchBound        bool
+	Sustained          bool
 }
 
 // World is the ranks that the case runs on.

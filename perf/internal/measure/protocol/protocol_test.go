@@ -23,9 +23,11 @@ func TestWireNamesStay(t *testing.T) {
 		`"Devices":[{"Backend":"","Name":"","ID":"","Class":"","Cache":0,"Config":null}],` +
 		`"Findings":[{"Topic":"","Text":""}],` +
 		`"Cases":[{"Pkg":"","Name":"","Listed":false,"InSuite":false,"Quick":false,"OnRequest":"","Flops":0,"Bytes":0,"Precision":0,` +
-		`"Memory":0,"HostMemory":0,"Devices":0,"Bus":0,"Samples":0,"Tuning":{"Algorithm":"","Protocol":"","Channels":0}}],` +
+		`"Memory":0,"HostMemory":0,"Devices":0,"Bus":0,"Samples":0,"Tuning":{"Algorithm":"","Protocol":"","Channels":0},` +
+		`"HostClock":false,"LaunchBound":false,"Sustained":false}],` +
 		`"Refused":null,"Build":null,"Ceilings":{"Bandwidth":0,"Float32":0,"Float64":0,"Launch":0},"Skip":"",` +
-		`"Sample":{"Nanoseconds":0,"Launches":0,"Discarded":0,"Stalls":false},"Timing":{"Elapsed":0,"Preempted":0},` +
+		`"Sample":{"Nanoseconds":0,"Launches":0,"Discarded":0,"Stalls":false,"Slowest":0},` +
+		`"Timing":{"Elapsed":0,"Preempted":0,"Untimed":0,"Slowest":0},` +
 		`"Copies":0,"Libraries":null,"Telemetry":null,"Verified":"","Unwatched":false,"Rejection":"","BusyThread":false}`
 
 	text, err := json.Marshal(Request{})

@@ -42,12 +42,19 @@ type Clock interface {
 
 // Timing is the duration of a batch of launches.
 type Timing struct {
-	// Elapsed is read from the device's clock.
+	// Elapsed is read from the case's clock.
 	Elapsed time.Duration
 	// Preempted is the part of Elapsed that the batch lost because another process,
 	// or a hypervisor, had one of its cores. It is zero on a GPU.
 	Preempted time.Duration
+
+	// These two are only for a case on the host's clock.
+	Untimed time.Duration // what the batch took besides Elapsed
+	Slowest time.Duration // the longest launch
 }
+
+// cost is what the batch has used of a plan's time.
+func (t Timing) cost() time.Duration { return t.ownTime() + t.Untimed }
 
 // ownTime is the time that the launches themselves took. Preempted is only an estimate, so at
 // least a hundredth of Elapsed is taken to be theirs.

@@ -15,7 +15,7 @@ func ExtraWork(c Clock, p Plan, launch, work func() error, share float64) (func(
 		return nil, err
 	}
 	if launchesInBatch > worksInBatch {
-		return followedBy(launch, launch, share), nil
+		return ExtraLaunches(launch, share), nil
 	}
 	worksPerLaunch := make([]float64, fewestBatches)
 	for i := range worksPerLaunch {
@@ -30,6 +30,11 @@ func ExtraWork(c Clock, p Plan, launch, work func() error, share float64) (func(
 		worksPerLaunch[i] = launchTime.perLaunch(launchesInBatch) / workTime.perLaunch(worksInBatch)
 	}
 	return followedBy(launch, work, share*stats.Median(worksPerLaunch)), nil
+}
+
+// ExtraLaunches is ExtraWork whose work is further launches.
+func ExtraLaunches(launch func() error, share float64) func() error {
+	return followedBy(launch, launch, share)
 }
 
 // followedBy follows each launch with, on average, so many calls of work. A fraction of a

@@ -1,7 +1,7 @@
 // Package sample times a kernel that is ready to launch.
 //
 // A launch is often too short to time, so launches are timed in batches. A sample is made
-// from several batches: by Take or Survey for one kernel, and by Alternate for two that take turns.
+// from several batches: by Take, Survey or Mean for one kernel, and by Alternate for two that take turns.
 package sample
 
 import (
@@ -50,6 +50,8 @@ type Sample struct {
 	// Stalls says that some launches take far longer than the others. Nanoseconds
 	// is then the mean of many launches, and otherwise the median batch.
 	Stalls bool
+	// Slowest is the longest of the launches, if the clock times each of them.
+	Slowest time.Duration
 }
 
 const (
@@ -79,7 +81,7 @@ func Take(c Clock, p Plan, launch func() error) (Sample, error) {
 }
 
 // warmUp launches for p.Warm. It returns the number of launches that fill a batch,
-// and the nanoseconds that one of the last launches took.
+// and the nanoseconds that one of the last launches took, with any untimed part.
 func warmUp(c Clock, p Plan, launch func() error) (batchSize int, nanoseconds float64, err error) {
 	batchSize = 1
 	var spent time.Duration
@@ -88,8 +90,8 @@ func warmUp(c Clock, p Plan, launch func() error) (batchSize int, nanoseconds fl
 		if err != nil {
 			return 0, 0, err
 		}
-		spent += t.ownTime()
-		nanoseconds = t.perLaunch(batchSize)
+		spent += t.cost()
+		nanoseconds = float64(t.cost()) / float64(batchSize)
 		// A small batch gives a poor estimate, so the next is at most a hundred times as large.
 		fitting := max(float64(p.Batch)/nanoseconds, 1)
 		batchSize = int(min(fitting, float64(100*batchSize), largestBatch))

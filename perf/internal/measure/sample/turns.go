@@ -67,7 +67,7 @@ func Alternate(p Plan, s Slice, first int, turn func(side int) (Timing, error)) 
 			return [2]Sample{}, err
 		}
 		latest[side] = timing
-		spent += timing.Elapsed / 2 * time.Duration(s.Lead+s.Launches) / time.Duration(s.Launches)
+		spent += (timing.Elapsed + timing.Untimed) / 2 * time.Duration(s.Lead+s.Launches) / time.Duration(s.Launches)
 		if i == 0 {
 			continue
 		}

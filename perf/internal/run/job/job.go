@@ -31,8 +31,11 @@ type Options struct {
 	Scope func(result.ID) bool
 	// OnePackage says that this is one package of a go test, which may have others.
 	OnePackage bool
-	Log        *progress.Log
-	Echo       bool // pass on what native libraries print
+	// DriverCases adds to the quick suite the cases that show a change of driver: those on the
+	// host's clock, and the sustained ones.
+	DriverCases bool
+	Log         *progress.Log
+	Echo        bool // pass on what native libraries print
 	// Save names the file that the caller will put the samples in, if any.
 	Save string
 	// Labels are further configuration lines for the results.

@@ -129,7 +129,8 @@ func (j *Job) selects(id result.ID, full bool) bool {
 	case !strings.Contains(j.Bench.String(), c.OnRequest): // it runs only if the pattern has that word
 		return false
 	}
-	return full || c.Quick || !c.InSuite
+	showsDriver := c.HostClock || c.Sustained
+	return full || c.Quick || !c.InSuite || (j.DriverCases && showsDriver)
 }
 
 // Empty reports whether nothing at all is selected.

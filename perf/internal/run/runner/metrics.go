@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kernelgate/kernelgate/perf/device"
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/protocol"
 	"github.com/kernelgate/kernelgate/perf/internal/measure/sample"
@@ -65,16 +66,34 @@ func metrics(c protocol.Case, reply protocol.Reply, info device.Info, ceilings s
 	if reply.Copies > 1 {
 		line.add(float64(reply.Copies), result.Copies)
 	}
-	if hasRoofline(c) && ceilings.Launch > 0 {
-		// A case is bound by launching if it takes less than two launches of an empty kernel.
-		line.addBool(ns < 2e9*ceilings.Launch, result.LaunchBound)
+	launchBound, known := isLaunchBound(c, ns, ceilings)
+	if known {
+		line.addBool(launchBound, result.LaunchBound)
+	}
+	if reply.Sample.Slowest > 0 {
+		line.add(result.Round(float64(reply.Sample.Slowest), 3), result.Slowest)
 	}
 	if reply.Sample.Discarded > 0 {
 		line.add(float64(reply.Sample.Discarded), result.Discarded)
 	}
+	line.addTrait(c.HostClock, result.HostClock)
+	line.addTrait(launchBound && backend.Named(info.Backend).OnGPU, result.HostBound)
+	line.addTrait(c.Sustained, result.Sustained)
 	line.addTraits(reply)
 	line.addTelemetry(reply.Telemetry)
 	return line
+}
+
+// isLaunchBound reports whether a case says that it is bound by launching, or takes less than
+// two launches of an empty kernel.
+func isLaunchBound(c protocol.Case, ns float64, ceilings sample.Ceilings) (bound, known bool) {
+	switch {
+	case c.LaunchBound:
+		return true, true
+	case hasRoofline(c) && ceilings.Launch > 0:
+		return ns < 2e9*ceilings.Launch, true
+	}
+	return false, false
 }
 
 // A resultLine collects the values of one sample.
@@ -111,20 +130,18 @@ func (l *resultLine) addRates(c protocol.Case, ns float64) {
 	}
 }
 
+func (l *resultLine) addTrait(has bool, t result.Trait) {
+	if has {
+		*l = append(*l, t.Value())
+	}
+}
+
 // addTraits adds what the worker has found out about the case.
 func (l *resultLine) addTraits(reply protocol.Reply) {
-	if reply.Verified != "" {
-		l.add(1, string(reply.Verified))
-	}
-	if reply.Unwatched {
-		l.add(1, string(result.Unwatched))
-	}
-	if reply.Sample.Stalls {
-		l.add(1, string(result.Stalls))
-	}
-	if reply.BusyThread {
-		l.add(1, string(result.BusyThread))
-	}
+	l.addTrait(reply.Verified != "", reply.Verified)
+	l.addTrait(reply.Unwatched, result.Unwatched)
+	l.addTrait(reply.Sample.Stalls, result.Stalls)
+	l.addTrait(reply.BusyThread, result.BusyThread)
 }
 
 // addTelemetry adds the device's readings, then each kernel's number of registers.

@@ -98,11 +98,11 @@ func (p pairedSample) prepare(ctx context.Context) (replies [2]protocol.Reply, e
 
 // chooseSlice sizes the turns of a case whose launch takes about so many nanoseconds.
 func (p pairedSample) chooseSlice(plan sample.Plan, nanoseconds float64) sample.Slice {
-	if p.shareStalls(p.match) {
+	c := p.match[newSide]
+	if p.shareStalls(p.match) || c.HostClock || c.Sustained {
 		return sample.SliceOverStalls(nanoseconds)
 	}
 	r := p.Sides[newSide]
-	c := p.match[newSide]
 	memoryOfAllRanks := c.Memory * int64(max(c.World().Ranks, 1))
 	cold := r.Traits().OnHost && memoryOfAllRanks > 2*r.devices[0].Cache
 	return sample.SliceFor(plan, nanoseconds, cold)

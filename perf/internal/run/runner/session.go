@@ -27,10 +27,19 @@ type sessionKey struct {
 	program int
 	world   comm.World
 	tuning  comm.Tuning
+	// What a call costs depends on what the process has done: with access to a peer, for example,
+	// every allocation is mapped there too. So cases on the host's clock keep to themselves.
+	hostClock, withPeer bool
 }
 
 func (c Case) sessionKey() sessionKey {
-	return sessionKey{program: c.program, world: c.World(), tuning: c.Tuning}
+	return sessionKey{
+		program:   c.program,
+		world:     c.World(),
+		tuning:    c.Tuning,
+		hostClock: c.HostClock,
+		withPeer:  c.HostClock && c.Devices > 1,
+	}
 }
 
 // startSession starts the workers for the cases with a key. If it returns no session, it

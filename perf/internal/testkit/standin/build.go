@@ -47,13 +47,14 @@ func build(kernels []string) (string, error) {
 	}, sanitizer)
 	compile := slices.Concat(compiler, []string{"-c"}, driver.units())
 	const (
-		compileNVML = "gcc -shared -fPIC -Wl,-Bsymbolic nvml.c -o "
+		compileNVML = "gcc -shared -fPIC -Wl,-Bsymbolic -include host_time.h nvml.c -o "
 		// A library asks for the runtime, and for the version of each symbol, by this soname.
 		compileRuntime = "gcc -shared -fPIC -Wl,-Bsymbolic,--default-symver,-soname,%s -o %[1]s cudart.c -ldl"
 	)
 	commands := [][]string{
 		compile,
 		strings.Fields(compileNVML + "libnvidia-ml.so.1"),
+		strings.Fields("gcc -shared -fPIC -O1 -ftls-model=initial-exec host_clock.c -o " + hostClock),
 		strings.Fields("mkdir old"),
 		strings.Fields(compileNVML + "old/libnvidia-ml.so.1 -DOLD"),
 	}
@@ -70,7 +71,7 @@ func build(kernels []string) (string, error) {
 		link = append(link, filepath.Join(common, strings.TrimSuffix(unit, ".cc")+".o"))
 	}
 	copyCommon := []string{"cp", "-R"}
-	for _, name := range slices.Concat(runtimes, []string{"libnvidia-ml.so.1", "old"}) {
+	for _, name := range slices.Concat(runtimes, []string{"libnvidia-ml.so.1", hostClock, "old"}) {
 		copyCommon = append(copyCommon, filepath.Join(common, name))
 	}
 	return modules.make(
@@ -80,6 +81,9 @@ func build(kernels []string) (string, error) {
 		append(copyCommon, "."),
 	)
 }
+
+// hostClock is the file of the library that gives the host an exact clock.
+const hostClock = "libhostclock.so"
 
 // runtimes are the names under which the stand-in for the CUDA runtime is built.
 var runtimes = []string{"libcudart.so.12", "libcudart.so.13"}

@@ -41,6 +41,16 @@
 //	errors=1       ECC errors keep coming
 //	limit=WATTS    and celsius=, lanes=, vbios=, ecc=, persistence=
 //
+// These are for the cases on the host's clock:
+//
+//	delay=CALL,...  these calls are slow; the sources name each in host_call. "poll" is the
+//	                first launch after a reading of NVML, and needs HostClock
+//	wait=MS         by so much; the default is 20
+//	every=N         only every Nth of them is slow
+//	call=MS         what any call takes on HostClock; the default is 50
+//	features=0      the GPU has no pools, virtual memory, paging or registering of host memory
+//	exclusive=1     its compute mode admits one process
+//
 // The subfolder "old" has an NVML that lacks newer functions.
 package standin
 
@@ -88,3 +98,7 @@ func Folder(t *testing.T, kernels ...string) string {
 	}
 	return folder
 }
+
+// HostClock returns a setting for the environment of a process that uses the stand-in in a folder.
+// With it the calls take exact times on CLOCK_MONOTONIC_RAW, and a slow one does not really wait.
+func HostClock(folder string) string { return "LD_PRELOAD=" + filepath.Join(folder, hostClock) }

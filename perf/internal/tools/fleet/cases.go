@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelgate/kernelgate/perf/internal/backend"
 	"github.com/kernelgate/kernelgate/perf/internal/data/casename"
 	"github.com/kernelgate/kernelgate/perf/internal/data/result"
 	"github.com/kernelgate/kernelgate/perf/internal/data/stats"
@@ -22,7 +23,8 @@ func (j *classJudge) amongSiblings(number int) (gate.Case, []report.Cell) {
 
 	usual, estimates := j.estimates(number)
 	comparisons := len(j.gpus) * len(j.ids)
-	detectable := compareSiblings(estimates, j.baselineCost(c.ID, usual), j.margin, comparisons)
+	margin := j.marginOf(usual)
+	detectable := compareSiblings(estimates, j.baselineCost(c.ID, usual), margin, comparisons)
 	if len(estimates) > 0 {
 		c.Verdict = gate.New
 		c.Latest = j.typicalCase(number, usual, estimates)
@@ -32,7 +34,7 @@ func (j *classJudge) amongSiblings(number int) (gate.Case, []report.Cell) {
 	}
 	var slow []string
 	if len(estimates) > 1 {
-		j.setComparison(&c, estimates, detectable)
+		j.setComparison(&c, estimates, margin, detectable)
 		slow = j.markSlow(number, c.Latest, estimates, cells)
 	}
 	failed, missing := j.markAbsent(number, estimates, cells)
@@ -85,6 +87,14 @@ func (j *classJudge) estimates(number int) (usual kind, estimates []estimate) {
 	return usual, estimates
 }
 
+// marginOf is the margin among siblings for samples of a kind.
+func (j *classJudge) marginOf(k kind) float64 {
+	if k.hostClock && j.policy.Margin == nil {
+		return backend.HostClockMargin
+	}
+	return j.margin
+}
+
 // baselineCost is the logarithm of a case's cost in the baseline, or infinite if it has none.
 func (j *classJudge) baselineCost(id result.ID, k kind) float64 {
 	row := j.expected.Find(id)
@@ -123,7 +133,7 @@ func (j *classJudge) typicalCase(number int, k kind, estimates []estimate) *resu
 
 // setComparison gives a case the change of its worst GPU. The upper end of its interval is the
 // highest of any GPU's, so that every GPU is held to the bound.
-func (j *classJudge) setComparison(c *gate.Case, estimates []estimate, detectable float64) {
+func (j *classJudge) setComparison(c *gate.Case, estimates []estimate, margin, detectable float64) {
 	worst := worstEstimate(estimates)
 	highest := slices.MaxFunc(estimates, func(a, b estimate) int { return cmp.Compare(a.changeHigh, b.changeHigh) })
 	c.Basis = gate.Samples
@@ -132,8 +142,8 @@ func (j *classJudge) setComparison(c *gate.Case, estimates []estimate, detectabl
 		Low:        worst.changeLow,
 		High:       highest.changeHigh,
 		P:          math.NaN(),
-		Margin:     j.margin,
-		Bound:      j.policy.BoundOf(*c, j.margin),
+		Margin:     margin,
+		Bound:      j.policy.BoundOf(*c, margin),
 		Detectable: detectable,
 	}
 	if j.gpus[highest.gpu].imported() {
@@ -141,7 +151,7 @@ func (j *classJudge) setComparison(c *gate.Case, estimates []estimate, detectabl
 		c.High = math.Inf(1)
 	}
 	c.Verdict = gate.Same
-	if highest.changeHigh > j.margin {
+	if highest.changeHigh > margin {
 		c.Verdict = gate.Noisy
 		c.Reason = "a GPU may be beyond the margin, and is within the spread of the others or of its own samples"
 	}

@@ -28,6 +28,7 @@ type sample struct {
 type kind struct {
 	unit, better string  // of the gated metric
 	flops, bytes float64 // of one launch, or uncounted
+	hostClock    bool
 }
 
 const uncounted = -1
@@ -71,7 +72,7 @@ func kindOf(c *result.Case, metric result.Metric) (kind, error) {
 	if err != nil {
 		return kind{}, err
 	}
-	return kind{unit: metric.Unit, better: metric.Better, flops: flops, bytes: bytes}, nil
+	return kind{unit: metric.Unit, better: metric.Better, flops: flops, bytes: bytes, hostClock: c.Has(result.HostClock)}, nil
 }
 
 func workOf(c *result.Case, unit string) (float64, error) {
@@ -104,6 +105,9 @@ func expand(id result.ID, k kind, samples []sample, config result.Config) *resul
 		}
 		if k.bytes >= 0 {
 			values = append(values, result.Value{Value: k.bytes, Unit: result.Bytes})
+		}
+		if k.hostClock {
+			values = append(values, result.HostClock.Value())
 		}
 		for i, reading := range s.telemetry {
 			if !math.IsNaN(float64(reading)) {

@@ -179,3 +179,16 @@ func TestSharedTelemetryIsHealthyUntilAGPUIsMadeSick(t *testing.T) {
 		assert.Contains(t, r.Outliers[0].Findings[0].Reason, want)
 	}
 }
+
+func TestSiblingsMayDifferByMoreOnTheHostsClock(t *testing.T) {
+	for slowdown, want := range map[float64]gate.Verdict{0.15: gate.Pass, 0.3: gate.Regression} {
+		f := &Fleet{}
+		for gpu, time := range []float64{1000, 1000, 1000, 1000 * (1 + slowdown)} {
+			set := &result.Set{}
+			sample := result.Sample{Values: []result.Value{{Value: time, Unit: result.Time}, result.HostClock.Value()}}
+			set.Case(result.ID{Name: "Call"}).Samples = slices.Repeat([]result.Sample{sample}, 10)
+			f.Add("file", result.Place{Host: "node", DeviceID: fmt.Sprint(gpu)}, result.Config{result.Class: "c"}, set)
+		}
+		assert.Equal(t, want, judge(t, f).Verdict, slowdown)
+	}
+}

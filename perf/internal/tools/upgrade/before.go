@@ -65,6 +65,7 @@ func (s BeforeStage) measure(ctx context.Context, o job.Options, out *result.Wri
 		return outcome, err
 	}
 	o.Labels[Stage] = Before
+	o.DriverCases = true
 	err := job.EachDevice(ctx, o, func(j *job.Job) error {
 		return s.measureDevice(ctx, j, out, &outcome)
 	})

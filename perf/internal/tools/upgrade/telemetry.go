@@ -66,7 +66,9 @@ func changedReading(before, after *result.Set, unit string) (c Confounder, chang
 	toExceed := caseTolerance
 	for _, was := range before.Cases {
 		is := after.Find(was.ID)
-		if is == nil {
+		// The GPU is all but idle in a case on the host's clock, and may lower its clocks and its link.
+		mayIdle := was.Has(result.HostClock) && unit != result.NewECCErrors
+		if is == nil || mayIdle {
 			continue
 		}
 		old, oldKnown := result.Typical(unit, was.Values(unit))

@@ -189,6 +189,7 @@ using namespace standin;
 extern "C" {
 
 unsigned cuInit(unsigned flags) {
+  host_call("cuInit");
   if (Number("print", 0)) {
     std::printf("BenchmarkNoise 1 1 ns/op\nlevel: native noise without a newline");
     std::fflush(stdout);
@@ -253,6 +254,7 @@ unsigned cuDeviceGetUuid_v2(CUuuid_st *uuid, int device) {
 }
 
 unsigned cuDeviceGetAttribute(int *value, unsigned which, int device) {
+  RETURN_IF_HANDLED(ReadFurtherAttribute(value, which));
   DEVICE(device);
   const int capability = Number("capability", 90);
   const std::map<unsigned, int> values = {
@@ -281,6 +283,7 @@ unsigned cuDeviceCanAccessPeer(int *can, int device, int peer) {
 }
 
 unsigned cuDevicePrimaryCtxRetain(CUctx_st **context, int device) {
+  host_call("cuDevicePrimaryCtxRetain");
   DEVICE(device);
   if (Gone(&contexts[device]))
     return kUnknown;
@@ -369,6 +372,7 @@ unsigned cuStreamCreate(CUstream_st **stream, unsigned flags) {
 }
 
 unsigned cuStreamSynchronize(CUstream_st *stream) {
+  host_call("cuStreamSynchronize");
   ENTER(stream);
   return Drain(stream);
 }
@@ -393,6 +397,7 @@ unsigned cuStreamBeginCapture_v2(CUstream_st *stream, unsigned mode) {
 }
 
 unsigned cuStreamEndCapture(CUstream_st *stream, CUgraph_st **graph) {
+  RETURN_IF_HANDLED(EndCaptureOfKernels(stream, graph));
   ENTER();
   if (!Owns(stream) || !stream->capture)
     return kIllegalState;
@@ -403,6 +408,7 @@ unsigned cuStreamEndCapture(CUstream_st *stream, CUgraph_st **graph) {
 }
 
 unsigned cuGraphDestroy(CUgraph_st *graph) {
+  RETURN_IF_HANDLED(DestroyGraphOfKernels(graph));
   ENTER();
   if (!graph)
     return kInvalidValue;
@@ -445,6 +451,7 @@ unsigned cuStreamWaitEvent(CUstream_st *stream, CUevent_st *event, unsigned flag
 }
 
 unsigned cuEventSynchronize(CUevent_st *event) {
+  host_call("cuEventSynchronize");
   ENTER();
   if (!events.count(event) || !event->mark)
     return kInvalidHandle;

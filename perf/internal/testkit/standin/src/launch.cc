@@ -1,5 +1,7 @@
 // Modules and launches. A kernel runs from its .cu source; the module only has to declare it alike.
 #include <cxxabi.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <list>
@@ -21,8 +23,14 @@ struct CUmod_st {
   bool is_binary;
   std::map<std::string, CUfunc_st> functions;
 };
+// What the stand-in links is the PTX itself, after kLinked.
+struct CUlinkState_st {
+  std::string cubin;
+};
 
 namespace standin {
+
+constexpr char kLinked[] = "// linked by the stand-in\n";
 
 static std::map<std::string, CUfunc_st> &Kernels() {
   static std::map<std::string, CUfunc_st> kernels;
@@ -70,6 +78,44 @@ static unsigned MostThreads(const std::string &ptx, size_t at) {
   return found == header.npos ? 1024 : std::atoi(&header[found + bound.size()]);
 }
 
+// Whether the cache in CUDA_CACHE_PATH has some PTX. Afterwards it does.
+static bool WasCached(const char *ptx) {
+  const char *folder = std::getenv("CUDA_CACHE_PATH");
+  if (!folder)
+    return false;
+  const std::string path = folder + ("/" + std::to_string(std::hash<std::string>()(ptx)));
+  if (access(path.c_str(), F_OK) == 0)
+    return true;
+  close(creat(path.c_str(), 0600));
+  return false;
+}
+
+// Checks a launch, and copies its arguments.
+static unsigned PrepareLaunch(Work *work, CUfunc_st *f, dim3 grid, dim3 block, unsigned shared,
+                              void **params) {
+  if (f->context != current)
+    return kInvalidHandle;
+  if (Volume(grid) == 0 || grid.x > 0x7fffffff || grid.y > 65535 || grid.z > 65535)
+    return kInvalidValue;
+  if (block.x > 1024 || block.y > 1024 || block.z > 64)
+    return kInvalidValue;
+  if (Volume(block) == 0 || Volume(block) > f->most_threads || shared > f->most_shared)
+    return kInvalidValue;
+  if (Full(current, f->name))
+    return kOutOfMemory;
+  const std::function<void()> thread = f->binder(params);
+  const std::string name = f->name;
+  const auto run = [=] {
+    return WithManagedMemory([&] { return RunGrid(grid, block, shared, thread); });
+  };
+  *work = [=](CUstream_st *stream) {
+    Enqueue(stream, 0.05 + 0.002 * Volume(grid) * Volume(block), [=]() -> unsigned {
+      return thread ? Perform(stream->context, name, run) : kIllegalAddress;
+    });
+  };
+  return kSuccess;
+}
+
 }  // namespace standin
 
 using namespace standin;
@@ -97,6 +143,41 @@ unsigned cuModuleLoadDataEx(CUmod_st **module, const void *image, unsigned n, un
     return kInvalidPtx;
   }
   *module = &modules.emplace_back(CUmod_st{(const char *)image, current});
+  return kSuccess;
+}
+
+unsigned cuModuleLoadData(CUmod_st **module, const char *image) {
+  if (IsBinary(image) || std::strncmp(image, kLinked, std::strlen(kLinked)) == 0) {
+    host_call("cuModuleLoadData:cubin");
+  } else {
+    host_call(WasCached(image) ? "cuModuleLoadData:cached" : "cuModuleLoadData:compile");
+  }
+  return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
+}
+
+unsigned cuLinkCreate_v2(unsigned, unsigned *, void **, CUlinkState_st **linker) {
+  ENTER();
+  *linker = new CUlinkState_st{kLinked};
+  return kSuccess;
+}
+
+unsigned cuLinkAddData_v2(CUlinkState_st *linker, unsigned type, const char *code, size_t size,
+                          const char *, unsigned, unsigned *, void **) {
+  const unsigned ptx = 1;
+  if (type != ptx || size == 0 || code[size - 1] != '\0')
+    return kInvalidValue;
+  linker->cubin += code;
+  return kSuccess;
+}
+
+unsigned cuLinkComplete(CUlinkState_st *linker, void **cubin, size_t *size) {
+  *cubin = linker->cubin.data();
+  *size = linker->cubin.size() + 1;
+  return kSuccess;
+}
+
+unsigned cuLinkDestroy(CUlinkState_st *linker) {
+  delete linker;
   return kSuccess;
 }
 
@@ -196,26 +277,24 @@ unsigned cuModuleUnload(CUmod_st *module) {
 unsigned cuLaunchKernel(CUfunc_st *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                         unsigned by, unsigned bz, unsigned shared, CUstream_st *stream,
                         void **params, void **extra) {
-  ENTER(stream);
-  if (f->context != current)
-    return kInvalidHandle;
-  const dim3 grid(gx, gy, gz);
-  const dim3 block(bx, by, bz);
-  if (Volume(grid) == 0 || gx > 0x7fffffff || gy > 65535 || gz > 65535)
-    return kInvalidValue;
-  if (bx > 1024 || by > 1024 || bz > 64 || Volume(block) == 0 || Volume(block) > f->most_threads)
-    return kInvalidValue;
-  if (shared > f->most_shared || extra)
-    return kInvalidValue;
-  if (Full(current, f->name))
-    return kOutOfMemory;
-  const std::function<void()> thread = f->binder(params);
-  const std::string name = f->name;
-  Enqueue(stream, 0.05 + 0.002 * Volume(grid) * Volume(block), [=]() -> unsigned {
-    if (!thread)
-      return kIllegalAddress;
-    return Perform(stream->context, name, [&] { return RunGrid(grid, block, shared, thread); });
-  });
+  std::lock_guard lock(mutex);
+  const bool capturing = IsCapturing(stream);
+  unsigned status = capturing ? kSuccess : Usable(stream);
+  if (status != kSuccess)
+    return status;
+  Work work;
+  status =
+      extra ? kInvalidValue : PrepareLaunch(&work, f, {gx, gy, gz}, {bx, by, bz}, shared, params);
+  if (status != kSuccess)
+    return status;
+  if (capturing) {
+    stream->captured.push_back(work);
+    return kSuccess;
+  }
+  host_call("cuLaunchKernel");
+  if (standinSwapPolled && standinSwapPolled(false))
+    delay_call("poll");
+  work(stream);
   return kSuccess;
 }
 

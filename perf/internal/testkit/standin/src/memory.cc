@@ -11,9 +11,6 @@
 namespace standin {
 namespace {
 
-// A device address is the host's with this bit set, which the host cannot dereference.
-constexpr uint64_t kTag = 1ull << 54;
-
 struct Block {
   size_t size;
   CUctx_st *context;
@@ -21,7 +18,7 @@ struct Block {
   bool imported = false;
 };
 using Blocks = std::map<uint64_t, Block>;
-Blocks device_blocks, pinned_blocks;
+Blocks device_blocks, pinned_blocks, registered_blocks;
 
 const Block *Find(const Blocks &blocks, uint64_t address, size_t bytes) {
   auto it = blocks.upper_bound(address);
@@ -97,7 +94,10 @@ void FreeMemory(CUctx_st *context) {
   }
 }
 
-void *Translate(uint64_t address, size_t bytes) { return Owned(current, address, bytes); }
+void *Translate(uint64_t address, size_t bytes) {
+  void *p = Owned(current, address, bytes);
+  return p ? p : TranslateRange(address, bytes);
+}
 
 }  // namespace standin
 
@@ -113,6 +113,7 @@ struct Exported {
 extern "C" {
 
 unsigned cuMemGetInfo_v2(size_t *available, size_t *total) {
+  host_call("cuMemGetInfo");
   ENTER();
   *total = Number("memory", 1 << 30);
   *available = *total - current->used;
@@ -120,6 +121,7 @@ unsigned cuMemGetInfo_v2(size_t *available, size_t *total) {
 }
 
 unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
+  host_call("cuMemAlloc");
   ENTER();
   if (bytes == 0)
     return kInvalidValue;
@@ -137,7 +139,10 @@ unsigned cuMemAlloc_v2(Address *address, size_t bytes) {
 }
 
 unsigned cuMemFree_v2(Address address) {
+  host_call("cuMemFree");
   ENTER();
+  if (FreeManaged(address))
+    return kSuccess;
   if (!device_blocks.count(address) || !Translate(address, 0))
     return kInvalidValue;
   if (device_blocks[address].imported || !Idle(current))
@@ -187,6 +192,7 @@ unsigned cuIpcCloseMemHandle(Address address) {
 }
 
 unsigned cuMemAllocHost_v2(void **host, size_t bytes) {
+  host_call("cuMemAllocHost");
   ENTER();
   if (bytes == 0)
     return kInvalidValue;
@@ -200,6 +206,7 @@ unsigned cuMemAllocHost_v2(void **host, size_t bytes) {
 }
 
 unsigned cuMemFreeHost(void *host) {
+  host_call("cuMemFreeHost");
   ENTER();
   if (!Idle(current) || !pinned_blocks.count((uint64_t)host))
     return kInvalidValue;
@@ -208,13 +215,50 @@ unsigned cuMemFreeHost(void *host) {
   return kSuccess;
 }
 
+unsigned cuMemHostRegister_v2(void *host, size_t bytes, unsigned flags) {
+  host_call("cuMemHostRegister");
+  ENTER();
+  if (!host || bytes == 0 || flags || Find(registered_blocks, (uint64_t)host, 1))
+    return kInvalidValue;
+  registered_blocks[(uint64_t)host] = {bytes, current};
+  return kSuccess;
+}
+
+unsigned cuMemHostUnregister(void *host) {
+  host_call("cuMemHostUnregister");
+  ENTER();
+  return Idle(current) && registered_blocks.erase((uint64_t)host) ? kSuccess : kInvalidValue;
+}
+
+// Only the type of the memory is modelled.
+unsigned cuPointerGetAttribute(unsigned *type, unsigned which, Address address) {
+  enum { kMemoryType = 2, kHost = 1, kDevice = 2 };  // as cuda.h numbers them
+  ENTER();
+  if (which != kMemoryType)
+    return kInvalidValue;
+  if (Translate(address, 1)) {
+    host_call("cuPointerGetAttribute:device");
+    *type = kDevice;
+    return kSuccess;
+  }
+  if (Find(pinned_blocks, address, 1) || Find(registered_blocks, address, 1)) {
+    host_call("cuPointerGetAttribute:pinned");
+    *type = kHost;
+    return kSuccess;
+  }
+  host_call("cuPointerGetAttribute:pageable");
+  return kInvalidValue;
+}
+
 // The driver may finish with pageable memory before it returns, but does not promise to.
 unsigned cuMemcpyHtoDAsync_v2(Address dst, const void *src, size_t bytes, CUstream_st *stream) {
+  host_call("cuMemcpyHtoDAsync");
   ENTER(stream);
   return Copy(stream, Translate(dst, bytes), src, bytes);
 }
 
 unsigned cuMemcpyDtoHAsync_v2(void *dst, Address src, size_t bytes, CUstream_st *stream) {
+  host_call("cuMemcpyDtoHAsync");
   ENTER(stream);
   return Copy(stream, dst, Translate(src, bytes), bytes);
 }
@@ -238,6 +282,7 @@ unsigned cuMemsetD8Async(Address dst, unsigned char value, size_t bytes, CUstrea
 
 unsigned cuMemcpyPeerAsync(Address dst, CUctx_st *to, Address src, CUctx_st *from, size_t bytes,
                            CUstream_st *stream) {
+  host_call("cuMemcpyPeerAsync");
   ENTER(stream);
   // Without access the driver would go through the host, and not say so.
   if (!from->peers.count(to))

@@ -105,6 +105,7 @@ static double seconds(void) {
 static int started;
 
 unsigned nvmlInit_v2(void) {
+  host_call("nvmlInit");
   const unsigned status = setting("nvml", 0);
   if (status == OK)
     started = 1;
@@ -189,6 +190,7 @@ unsigned nvmlDeviceGetApplicationsClock(nvmlDevice_t d, unsigned which, unsigned
 }
 
 unsigned nvmlDeviceGetClockInfo(nvmlDevice_t d, unsigned which, unsigned *mhz) {
+  host_reading("nvmlDeviceGetClockInfo");
   unsigned clock = 0;
   if (which == SM)
     clock = card_setting(d, "clock", 2000);
@@ -219,6 +221,7 @@ unsigned nvmlDeviceGetTemperature(nvmlDevice_t d, unsigned sensor, unsigned *cel
 }
 
 unsigned nvmlDeviceGetPowerUsage(nvmlDevice_t d, unsigned *milliwatts) {
+  host_reading("nvmlDeviceGetPowerUsage");
   RETURN_READING(milliwatts, 250500);
 }
 
@@ -230,6 +233,7 @@ unsigned nvmlDeviceGetUtilizationRates(nvmlDevice_t d, nvmlUtilization_t *u) {
 }
 
 unsigned nvmlDeviceGetMemoryInfo(nvmlDevice_t d, nvmlMemory_t *m) {
+  host_reading("nvmlDeviceGetMemoryInfo");
   RETURN_READING(m, ((nvmlMemory_t){.used = 1500 << 20}));
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "host_time.h"
 #include "kernel.h"
 
 // Status codes, as cuda.h numbers them.
@@ -36,6 +37,12 @@ enum : unsigned {
 };
 
 struct CUstream_st;
+struct CUgraph_st;
+
+namespace standin {
+// A launch that can be queued later, on any stream and any number of times.
+using Work = std::function<void(CUstream_st *)>;
+}  // namespace standin
 
 struct CUctx_st {
   int retained = 0;
@@ -53,6 +60,7 @@ struct CUstream_st {
   double ms = 0;
   bool blocking = false;  // whether it is ordered with the default stream
   enum { kOff, kActive, kInvalidated } capture = kOff;
+  std::vector<standin::Work> captured;
 };
 
 namespace standin {
@@ -60,6 +68,9 @@ namespace standin {
 // The shared memory that a block has unless it asks for more, and the most that it can have.
 constexpr size_t kDefaultShared = 48 << 10;
 constexpr size_t kMostShared = 227 << 10;
+
+// A device address is the host's with this bit set, which the host cannot dereference.
+constexpr uint64_t kTag = 1ull << 54;
 
 extern std::recursive_mutex mutex;
 extern thread_local CUctx_st *current;
@@ -70,6 +81,8 @@ double Number(const char *key, double otherwise);
 
 // The physical number of a context's device.
 int Physical(const CUctx_st *context);
+// The number by which CUDA knows it.
+int Ordinal(const CUctx_st *context);
 // A setting that injects a fault. It is empty if only= names another device.
 std::string Fault(const CUctx_st *context, const char *key);
 
@@ -86,6 +99,23 @@ unsigned Perform(const CUctx_st *context, const std::string &name,
 // stands for the default stream is replaced by that stream.
 unsigned Usable();
 unsigned Usable(CUstream_st *&stream);
+
+inline bool IsCapturing(CUstream_st *stream) {
+  return Usable(stream) == kCaptureUnsupported && stream->capture == CUstream_st::kActive;
+}
+
+// Each of these deals with some of the calls of a function in context.cc, and returns whether this
+// was one of them.
+bool ReadFurtherAttribute(int *value, unsigned which);
+bool EndCaptureOfKernels(CUstream_st *stream, CUgraph_st **graph);
+bool DestroyGraphOfKernels(CUgraph_st *graph);
+
+// Translate, for the memory of allocators.cc.
+void *TranslateRange(uint64_t address, size_t bytes);
+// Frees managed memory, and returns whether it could.
+bool FreeManaged(uint64_t address);
+// Runs a kernel, and moves the managed memory to the device.
+unsigned WithManagedMemory(const std::function<unsigned()> &kernel);
 
 void Enqueue(CUstream_st *stream, double ms, std::function<unsigned()> work);
 unsigned Drain(CUstream_st *stream);
@@ -127,3 +157,8 @@ unsigned ReadBinary(const char *image, std::string *code);
   const unsigned entry_status = standin::Usable(__VA_ARGS__); \
   if (entry_status != kSuccess)                               \
   return entry_status
+
+// Starts a function with one of those above that deal with some of its calls.
+#define RETURN_IF_HANDLED(handled) \
+  if (handled)                     \
+  return kSuccess
