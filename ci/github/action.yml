@@ -70,3 +70,5 @@ runs:
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
         GH_TOKEN: ${{ github.token }}
+        # On GitHub Enterprise Server, gh reads this one instead.
+        GH_ENTERPRISE_TOKEN: ${{ github.token }}

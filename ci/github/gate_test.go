@@ -57,6 +57,14 @@ func TestOneCommentFollowsTheVerdict(t *testing.T) {
 	assert.Contains(t, r.comment(), "missing")
 }
 
+// The other tests are on a GitHub Enterprise Server.
+func TestTheCommentOnGitHubsOwnServer(t *testing.T) {
+	r := newRunner(t)
+	r.leaveEnterpriseServer()
+	j := r.compare(2000)
+	assert.Contains(t, r.comment(), j.summary)
+}
+
 func TestEachJobFindsItsOwnCommentOnAnyPage(t *testing.T) {
 	r := newRunner(t)
 	r.compare(1000, "name=a100")

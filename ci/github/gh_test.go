@@ -22,13 +22,15 @@ const (
 
 	comments = "repos/team/kernels/issues/7/comments"
 	pulls    = "repos/team/kernels/pulls"
+	reviews  = "repos/team/kernels/actions/runs/99/approvals"
 )
 
-// An object is a comment or a pull request, as the REST API has it.
+// An object is a comment, a pull request or a review of a run, as the REST API has it.
 type object = map[string]any
 
 // A hub is what the fake gh knows. It keeps that in the file that HUB names.
 type hub struct {
+	Host     string
 	Head     string // of pull request 7
 	ReadOnly bool
 	Lists    map[string][]object
@@ -60,7 +62,7 @@ func (h *hub) serve(method, path string, fields object) (pages []any, err error)
 		return nil, errors.New("HTTP 422: the body is too long")
 	case method == "GET" && path == pulls+"/7":
 		return []any{object{"head": object{"sha": h.Head}}}, nil
-	case method == "GET" && (path == comments || path == pulls):
+	case method == "GET" && (path == comments || path == pulls || path == reviews):
 		list := slices.DeleteFunc(slices.Clone(h.Lists[path]), func(o object) bool {
 			return fields["head"] != nil && fields["head"] != fmt.Sprint("team:", o["head"])
 		})
@@ -83,6 +85,18 @@ func (h *hub) serve(method, path string, fields object) (pages []any, err error)
 	return nil, fmt.Errorf("HTTP 404: %s %s", method, path)
 }
 
+// authenticate wants the token in the variable that gh reads for the host.
+func (h *hub) authenticate() error {
+	variable := "GH_ENTERPRISE_TOKEN"
+	if h.Host == "github.com" {
+		variable = "GH_TOKEN"
+	}
+	if os.Getenv("GH_HOST") != h.Host || os.Getenv(variable) == "" {
+		return fmt.Errorf("expected GH_HOST=%s and %s", h.Host, variable)
+	}
+	return nil
+}
+
 // gh imitates as much of gh api as the scripts use.
 func gh() error {
 	cmd := &cobra.Command{Use: "gh api ENDPOINT", Args: cobra.ExactArgs(2), SilenceUsage: true}
@@ -91,8 +105,8 @@ func gh() error {
 	raw, typed := flags.StringArray("raw-field", nil, ""), flags.String("field", "", "")
 	flags.Bool("silent", false, "")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if args[0] != "api" || os.Getenv("GH_TOKEN") == "" || os.Getenv("GH_HOST") != "github.test" {
-			return errors.New("expected gh api, with GH_TOKEN and GH_HOST")
+		if args[0] != "api" {
+			return errors.New("expected gh api")
 		}
 		fields := object{}
 		for _, field := range *raw {
@@ -109,6 +123,9 @@ func gh() error {
 		var h hub
 		output, err := template.New("").Parse(*format)
 		if err := errors.Join(err, h.load(os.Getenv("HUB"))); err != nil {
+			return err
+		}
+		if err := h.authenticate(); err != nil {
 			return err
 		}
 		pages, err := h.serve(*method, strings.TrimPrefix(args[1], api), fields)

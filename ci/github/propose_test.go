@@ -60,6 +60,7 @@ func TestARefreshKeepsOnePullRequestWithTheDiff(t *testing.T) {
 
 func TestARefreshProposesAModulesFirstBaseline(t *testing.T) {
 	r := withBaselines(t)
+	r.leaveEnterpriseServer()
 	r.shell("$KERNELGATE record --from results.txt --class a100 --baselines module/baselines")
 	j := r.use("propose", "baselines=module/baselines")
 	require.Zero(t, j.code, j.log)

@@ -60,7 +60,7 @@ func newRunner(t *testing.T) *runner {
 		t.Skip("the actions need git")
 	}
 	t.Parallel()
-	r := &runner{T: t, hub: hub{Head: "c0ffee", Lists: map[string][]object{}}, workspace: t.TempDir(), temp: t.TempDir()}
+	r := &runner{T: t, hub: hub{Host: "github.test", Head: "c0ffee", Lists: map[string][]object{}}, workspace: t.TempDir(), temp: t.TempDir()}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(self, filepath.Join(r.temp, "gh")))
@@ -75,6 +75,12 @@ func newRunner(t *testing.T) *runner {
 		"inputs.binary": kernelgate, "inputs.name": "performance-0", "inputs.base": "",
 	}
 	return r
+}
+
+// leaveEnterpriseServer moves the repository from a server of its own to github.com.
+func (r *runner) leaveEnterpriseServer() {
+	r.Host = "github.com"
+	r.env = append(r.env, "GITHUB_SERVER_URL=https://github.com")
 }
 
 // shell runs a script in the workspace. It has to succeed.

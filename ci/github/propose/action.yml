@@ -23,3 +23,5 @@ runs:
         INPUT_BRANCH: ${{ inputs.branch }}
         INPUT_BINARY: ${{ inputs.binary }}
         GH_TOKEN: ${{ github.token }}
+        # On GitHub Enterprise Server, gh reads this one instead.
+        GH_ENTERPRISE_TOKEN: ${{ github.token }}

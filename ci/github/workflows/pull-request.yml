@@ -11,24 +11,32 @@ concurrency:
 
 jobs:
   performance:
-    # A fork's commit reaches the GPU only when somebody with write access runs its job again. Until then the job
-    # fails on a hosted runner, as a skipped one would satisfy a required check. A fork can edit this file, so the
-    # repository must also require approval for all external contributors.
-    runs-on: >-
-      ${{ (github.event.pull_request.head.repo.full_name == github.repository || github.run_attempt > 1)
-      && fromJSON('["self-hosted", "gpu"]') || 'ubuntu-24.04' }}
+    # A fork's job waits until a required reviewer of this environment approves it. A fork can edit this file, so
+    # the repository must also require approval for all external contributors.
+    environment: ${{ github.event.pull_request.head.repo.full_name != github.repository && 'gpu-for-forks' || '' }}
+    runs-on: [self-hosted, gpu]
     timeout-minutes: 30
     permissions:
+      actions: read
       contents: read
       pull-requests: write
     steps:
-      - name: Wait for approval
-        if: runner.environment != 'self-hosted'
+      # GitHub creates an environment that does not exist, and without reviewers it lets every job through. So
+      # before a fork's code is checked out, this step makes sure that somebody did approve it.
+      - name: Confirm the approval
+        if: github.event.pull_request.head.repo.full_name != github.repository
+        shell: bash
         env:
-          COMMIT: ${{ github.event.pull_request.head.sha }}
+          GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
         run: |
-          echo "::error::Not measured. To approve the commit $COMMIT for the GPU runner, read it and run this job again."
-          exit 1
+          export GH_HOST=${GITHUB_SERVER_URL#*://}
+          approved=$(gh api "repos/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/approvals" \
+            --template '{{range .}}{{if eq .state "approved"}}{{range .environments}}{{println .name}}{{end}}{{end}}{{end}}')
+          if ! grep -qx gpu-for-forks <<<"$approved"; then
+            echo "::error::Not measured: nobody has approved this fork's code. Give the environment gpu-for-forks required reviewers, and run the job again."
+            exit 1
+          fi
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # the commit that recorded the baseline may have to be built

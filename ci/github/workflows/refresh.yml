@@ -1,5 +1,6 @@
 name: Refresh the baselines
 
+# This does not work on GitHub Enterprise Server, which has neither these artifact actions nor hosted runners.
 on:
   workflow_dispatch:
     inputs:
