@@ -2,6 +2,7 @@
 #SBATCH --job-name=kernelgate
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
+#SBATCH --no-kill
 #SBATCH --time=01:00:00
 #
 # Measures every GPU of the job's nodes, and gives the verdict.
@@ -25,12 +26,20 @@ export KERNELGATE=${KERNELGATE:-kernelgate}
 export KERNELGATE_BACKEND=${KERNELGATE_BACKEND:-cuda} # a node without a driver must not measure its CPU
 export KERNELGATE_MPI=none # each node works by itself
 
-# on_each_node SCRIPT ARGUMENTS... lets the other nodes finish when one fails.
+# on_each_node SCRIPT ARGUMENTS... fails unless the script succeeds on every node. The others
+# go on if it fails on one (--kill-on-bad-exit), if one goes down (--no-kill, here and above),
+# and however long after the first they finish (--wait).
 on_each_node() {
-  local script=$1
+  local script=$1 succeeded
   shift
-  srun --kill-on-bad-exit=0 --label \
-    bash -c "export KERNELGATE_HOST=\$SLURMD_NODENAME; $script" task "$@"
+  # srun's exit code need not count a node that went down, so each node reports its success.
+  succeeded=$(srun --kill-on-bad-exit=0 --no-kill --wait=0 --label \
+    bash -c "export KERNELGATE_HOST=\$SLURMD_NODENAME; { $script; } >&2 && echo succeeded" task "$@") || return
+  succeeded=$(grep -c 'succeeded$' <<<"$succeeded" || true) # none is a count too
+  if ((succeeded < SLURM_JOB_NUM_NODES)); then
+    echo "only $succeeded of $SLURM_JOB_NUM_NODES nodes finished" >&2
+    return 3
+  fi
 }
 
 # shellcheck disable=SC2016 # the nodes expand these

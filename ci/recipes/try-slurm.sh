@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs fleet.sbatch, and srun with each MPI, on a real Slurm of one node. The
+# Runs fleet.sbatch, and srun with each MPI, on a real Slurm of two nodes. The
 # cluster lives in namespaces of its own: it has only loopback, and ends with
 # this script. It needs root, and installs Debian's packages.
 set -euo pipefail
@@ -28,25 +28,28 @@ SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
 AuthInfo=socket=$work/munge.socket
 StateSaveLocation=$work/state
-SlurmdSpoolDir=$work/spool
+SlurmdSpoolDir=$work/spool-%n
 SlurmctldPidFile=$work/slurmctld.pid
-SlurmdPidFile=$work/slurmd.pid
+SlurmdPidFile=$work/slurmd-%n.pid
 SlurmctldLogFile=$work/slurmctld.log
-SlurmdLogFile=$work/slurmd.log
+SlurmdLogFile=$work/slurmd-%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MailProg=/bin/true
 SlurmdParameters=config_overrides
-NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=2
-PartitionName=all Nodes=node1 Default=YES State=UP
+WaitTime=1
+NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=2
+NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=2
+PartitionName=all Nodes=node[1-2] Default=YES State=UP
 END
 echo CgroupPlugin=cgroup/v1 >"$work/cgroup.conf" # which, unlike v2, needs no systemd
-mkdir "$work/state" "$work/spool"
+mkdir "$work/state" "$work"/spool-node{1,2}
 mungekey --keyfile "$work/munge.key"
 munged --force --key-file "$work/munge.key" --socket "$work/munge.socket" --pid-file "$work/munge.pid" \
   --log-file "$work/munge.log" --seed-file "$work/munge.seed"
 slurmctld
 slurmd -N node1
+slurmd -N node2
 until [[ $(sinfo --noheader --format %t) == idle ]]; do
   if ((SECONDS > 60)); then
     tail "$work"/*.log
@@ -71,7 +74,7 @@ expect() {
 }
 
 mkdir "$work/baselines"
-batch=(sbatch --wait --output "$work/job.out" ci/recipes/fleet.sbatch)
+batch=(sbatch --wait --nodelist node1 --output "$work/job.out" ci/recipes/fleet.sbatch)
 export KERNELGATE_BACKEND=cpu KERNELGATE_BASELINES=$work/baselines KERNELGATE_LOCK_DIR=$work KERNELGATE_CACHE=$work/cache KERNELGATE_PAUSE=0
 export KERNELGATE_CASE=Bandwidth/op=axpy/bytes=201326592 KERNELGATE_MARGIN=1000%
 expect 3 'nothing was compared' "${batch[@]}" run "$work/results"
@@ -87,4 +90,21 @@ export KERNELGATE_CASE=Collective/op=allreduce/bytes=4096/ranks=2/nodes=1/launch
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader UCX_TLS=self,sm
 expect 0 '^mpi: Open MPI' srun --mpi=pmix --ntasks 2 "$KERNELGATE" run --rounds 2
 expect 0 '^mpi: MPICH' srun --mpi=pmi2 --ntasks 2 "$KERNELGATE" run --rounds 2
+
+# In this program node1 takes longer than the site's WaitTime. If asked, it takes node2 down meanwhile.
+cat >"$work/uneven" <<END
+#!/bin/bash
+case \${SLURM_STEP_ID:+\$SLURMD_NODENAME}:\${DOWN:-} in
+node1:) sleep 5 ;;
+node1:yes) sleep 2 && scontrol update nodename=node2 state=down reason=test && sleep 3 ;;
+node2:yes) sleep 60 ;;
+esac
+exec "$KERNELGATE" "\$@"
+END
+chmod +x "$work/uneven"
+export KERNELGATE=$work/uneven KERNELGATE_CASE=Bandwidth/op=axpy/bytes=786432
+batch=(sbatch --wait --nodes 2 --output "$work/job.out" ci/recipes/fleet.sbatch)
+expect 0 'kept in .*before/node1.txt' "${batch[@]}" before "$work/uneven-upgrade"
+expect 0 '^GO ' "${batch[@]}" after "$work/uneven-upgrade"
+expect 3 '^CANNOT TELL after all' env DOWN=yes "${batch[@]}" after "$work/uneven-upgrade"
 echo "== passed"

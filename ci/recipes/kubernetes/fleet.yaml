@@ -1,23 +1,16 @@
-# Measures every GPU of several nodes, one pod on each, and leaves a file for each
-# node in a shared volume. Then, wherever that volume is mounted:
+# Measures every GPU of one node, and leaves the node's file in a shared volume. jobs.sh
+# makes a copy of this Job for each of your nodes, and fills in the lines that are marked with its name.
 #
-#     kernelgate fleet results --expect nodes.txt
-#
-# Adapt the number of nodes (completions and parallelism), the GPUs of a node and
-# the claim. The claim is ReadWriteMany, and holds the kernelgate program; empty its
-# results folder before each run. For a driver upgrade, run one of these instead:
-#
-#     /shared/kernelgate upgrade before --device all --dir /shared/upgrade
-#     /shared/kernelgate upgrade after --dir /shared/upgrade
+# Adapt the GPUs of a node and the claim. The claim is ReadWriteMany, and holds the
+# kernelgate program.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kernelgate
+  name: kernelgate # jobs.sh
+  labels:
+    app.kubernetes.io/name: kernelgate
 spec:
-  completionMode: Indexed
-  completions: 4
-  parallelism: 4
-  backoffLimitPerIndex: 0 # a node that fails is a result, and does not end the others
+  backoffLimit: 0 # a node that fails is a result
   activeDeadlineSeconds: 3600
   template:
     metadata:
@@ -30,19 +23,25 @@ spec:
         - key: nvidia.com/gpu
           operator: Exists
           effect: NoSchedule
+      # Unlike nodeName, this has the pod wait until the node's GPUs are free.
       affinity:
-        podAntiAffinity:
+        nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              labelSelector:
-                matchLabels:
-                  app.kubernetes.io/name: kernelgate
+            nodeSelectorTerms:
+              - matchFields:
+                  - key: metadata.name
+                    operator: In
+                    values: ["node1"] # jobs.sh
       containers:
         - name: kernelgate
           image: nvidia/cuda:12.6.3-runtime-ubuntu24.04 # for cuBLAS and NCCL
           command: [/bin/sh, -ec]
           args:
             - |
+              case $STAGE in
+              before) exec /shared/kernelgate upgrade before --device all --dir /shared/upgrade ;;
+              after) exec /shared/kernelgate upgrade after --dir /shared/upgrade ;;
+              esac
               mkdir -p /shared/results
               exec /shared/kernelgate run --device all >"/shared/results/$KERNELGATE_HOST.txt"
           env:
@@ -52,6 +51,8 @@ spec:
                   fieldPath: spec.nodeName
             - name: KERNELGATE_BACKEND # a pod that sees no GPU must not measure the CPU
               value: cuda
+            - name: STAGE # run, or before or after a driver upgrade
+              value: run # jobs.sh
           resources:
             limits:
               nvidia.com/gpu: 8
