@@ -31,9 +31,17 @@ func besideGEMM(library, pattern string) error {
 	if err != nil {
 		return err
 	}
-	t := table{}
+	var pairs []string
 	for _, name := range cases {
-		if err := t.measure("--case", name+","+strings.Replace(name, library, "native", 1), "--rounds", strconv.Itoa(min(*runs, 5))); err != nil {
+		pairs = append(pairs, name+","+strings.Replace(name, library, "native", 1))
+	}
+	if library == "cublas" {
+		// Starting a process and measuring the ceilings for each pair would take minutes on a GPU.
+		pairs = []string{strings.Join(pairs, ",")}
+	}
+	t := table{}
+	for _, pair := range pairs {
+		if err := t.measure("--case", pair, "--rounds", strconv.Itoa(min(*runs, 5))); err != nil {
 			return err
 		}
 	}

@@ -129,9 +129,11 @@ var notRun = map[string]string{
 	"tar -xzf kernelgate-bundle.tar.gz": byBundle,
 	"kernelgate-bundle/run.sh":          byBundle,
 
+	"kernelgate-bundle/run.sh --stage baseline --from earlier/kernelgate-results.tar.gz results": byBundle,
+
 	"sbatch --nodes 16 --gpus-per-node 8 ci/recipes/fleet.sbatch run /shared/results":                 bySlurm,
 	"sbatch --nodelist 'gpu[01-04]' --gpus-per-node 8 ci/recipes/fleet.sbatch before /shared/upgrade": bySlurm,
-	"kubectl apply -f ci/recipes/kubernetes/fleet.yaml":                                               "it needs a cluster; the manifest has a test of its own",
+	"ci/recipes/kubernetes/jobs.sh run $(cat nodes.txt) | kubectl create -f -":                        "it needs a cluster; the script has a test of its own",
 
 	"kernelgate ab --backend cpu --old-env KERNELGATE_ISA=avx2 --new-env KERNELGATE_ISA=avx512": "it needs AVX-512",
 

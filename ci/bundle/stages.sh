@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# The stages of run.sh, the most informative first. steps.sh says what a step is.
+# shellcheck disable=SC2154
+
+# The full suite is measured in so many pieces, because one round of all of it takes minutes.
+pieces=10
+
+# list_full_suite writes the names of its cases to full.txt, once for each command.
+list_full_suite() {
+  [[ -s full.txt ]] && return
+  if ! timeout 30 "$kernelgate" list --suite full >full.txt; then
+    echo "$stage/list: kernelgate could not list the full suite"
+    failed+=("$stage/list")
+    : >full.txt
+    return 1
+  fi
+}
+
+# for_each_piece FUNCTION ARGUMENTS... adds a piece's number and its cases to the arguments.
+# The cases are dealt out in turn, so the pieces take about equally long.
+for_each_piece() {
+  local piece cases
+  for ((piece = 1; piece <= pieces; piece++)); do
+    cases=$(sed -n "$piece~${pieces}p" full.txt | paste -sd ,)
+    [[ -z $cases ]] || "$@" "$piece" "$cases"
+  done
+}
+
+# Every kernel computes the right result: in its tests, and at every size of the full suite.
+stage_kernels() {
+  local program name
+  # These check real NCCL too: on every GPU, or with two processes on the only one.
+  for program in tests/*.test; do
+    name=$(basename "$program" .test)
+    case $name in
+    cudadevice) run_tests "$name" "$program" -test.run "^TestEveryDriver/$device" -cubins cubins ;;
+    softmax) test_softmax ;;
+    *) run_tests "$name" "$program" -test.run "/$device" -test.skip "$omitted_tests" ;;
+    esac
+  done
+  list_full_suite || return
+  for_each_piece verify_piece
+}
+
+# run_tests NAME COMMAND... also names the tests that were skipped on the GPU.
+run_tests() {
+  local name=$1 skipped
+  shift
+  step "$name" 40 "$@" -test.v || return
+  skipped=$(sed -n 's|^ *--- SKIP: \(.*/gpu\) (.*|\1|p' "$logs/$stage/$name.txt" | paste -sd ' ')
+  [[ -z $skipped ]] || note "not checked: $skipped; $name.txt says why"
+}
+
+# The example of a host function is in a library, which has to be built for this machine's CUDA runtime.
+test_softmax() {
+  local nvcc
+  if ! nvcc=$(PATH=$PATH:/usr/local/cuda/bin type -P nvcc) || $rehearse; then
+    note "not checked: the softmax example, which needs nvcc and a GPU"
+    return
+  fi
+  local libraries
+  libraries=$(dirname "$(realpath "$nvcc")")/../lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  # One step builds and tests it, as the next command may be on another machine.
+  # shellcheck disable=SC2016 # the inner shell expands it
+  run_tests softmax env LD_LIBRARY_PATH="$libraries" NVCC="$nvcc" NVCCFLAGS=-arch=native KERNELGATE_GATE=off \
+    bash -c 'make && exec "$@"' bash tests/softmax.test -test.run /gpu -test.bench . -test.count 1
+}
+
+verify_piece() {
+  step "full-$1" 45 "$kernelgate" run --rounds 1 --case "$2"
+}
+
+# record_and_check SECONDS FLAGS... records a baseline, and checks the same code against it.
+# A case that fails does not keep the others from being recorded and checked.
+record_and_check() {
+  local seconds=$1
+  shift
+  step record "$seconds" "$kernelgate" record --rounds "$rounds" "$@"
+  step check 60 "$kernelgate" check --save "$logs/$stage/check-samples.txt" "$@"
+}
+
+# The quick suite's baseline, and how often the gate is wrong about it.
+stage_gate() {
+  record_and_check 120
+  if ! $rehearse; then
+    # The checks take turns with the build that recorded the baseline. A new machine's cache
+    # lacks that build, and any recording puts it there.
+    # shellcheck disable=SC2016 # the inner shell expands these
+    step false-alarms 180 bash -c '"$1" record --baselines "$PWD/unused" --rounds 1 --bench Bandwidth/launch --force >&2 &&
+      exec ./figures -baselines "$KERNELGATE_BASELINES" -within 170s gate' bash "$kernelgate"
+  fi
+  step calibrate 40 "$kernelgate" calibrate --bench Bandwidth/axpy --runs 1 --slowdowns 3%
+}
+
+# The baseline of the driver's own calls, and whether their margins fit their noise.
+stage_driver() {
+  list_full_suite || return
+  if ! grep -q '^Driver/' full.txt; then
+    note "nothing was measured, as there are no Driver cases on the $KERNELGATE_BACKEND backend in this build"
+    return
+  fi
+  record_and_check 150 --suite full --bench Driver
+  step check-again 60 "$kernelgate" check --suite full --bench Driver --format json
+}
+
+# The GPU's ceilings, and the kernels' rates beside those and beside cuBLAS.
+stage_rates() {
+  if $rehearse; then
+    note "nothing was measured, as a rehearsal leaves the rates out"
+    return
+  fi
+  step ceilings 20 "$kernelgate" doctor
+  step copy 20 ./figures copy
+  step gemm 90 ./figures -runs 2 gemm
+  step dslash 90 ./figures -runs 2 dslash
+  step adam 30 ./figures -runs 3 adam
+  step telemetry 45 ./figures telemetry
+}
+
+# The full suite's baseline. Each pass adds a few samples to every case, so that the baseline
+# covers the whole suite early, however much of this stage there is time for.
+stage_baseline() {
+  local samples=0 more
+  list_full_suite || return
+  for more in "${passes[@]}"; do
+    samples=$((samples + more))
+    for_each_piece record_piece "$more" "$samples"
+  done
+}
+
+# record_piece ROUNDS SAMPLES PIECE CASES
+record_piece() {
+  step "to-$2-samples-piece-$3" $((15 + 25 * $1)) "$kernelgate" record --add --rounds "$1" --case "$4"
+}
