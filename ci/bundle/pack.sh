@@ -13,6 +13,7 @@ cp ci/bundle/{run,steps,stages}.sh "$bundle"
 
 go build -ldflags=-s -o "$bundle/kernelgate" ./ci/kernelgate
 go build -ldflags=-s -o "$programs/figures" ./ci/figures
+go build -ldflags='-s -randlayout=1' -o "$programs/figures-rebuilt" ./ci/figures
 mapfile -t families < <(dirname ./kernels/*/bench_test.go)
 go test -c -vet=off -ldflags=-s -o "$programs/tests/" "${families[@]}" ./perf/perftest ./perf/internal/backend/cudadevice
 ci/dist/notices.sh "$bundle/kernelgate" "$programs"/{figures,tests/*} >"$bundle/THIRD-PARTY-NOTICES.txt"

@@ -83,11 +83,9 @@ record_and_check() {
 stage_gate() {
   record_and_check 120
   if ! $rehearse; then
-    # The checks take turns with the build that recorded the baseline. A new machine's cache
-    # lacks that build, and any recording puts it there.
-    # shellcheck disable=SC2016 # the inner shell expands these
-    step false-alarms 180 bash -c '"$1" record --baselines "$PWD/unused" --rounds 1 --bench Bandwidth/launch --force >&2 &&
-      exec ./figures -baselines "$KERNELGATE_BASELINES" -within 170s gate' bash "$kernelgate"
+    # It makes as many checks as there is time for.
+    local spare=$((deadline - SECONDS - 15))
+    step false-alarms 200 ./figures -within "$((spare < 300 ? spare : 300))s" gate
   fi
   step calibrate 40 "$kernelgate" calibrate --bench Bandwidth/axpy --runs 1 --slowdowns 3%
 }

@@ -26,11 +26,7 @@ const (
 	rebuiltVariable = "KERNELGATE_FIGURES_SLOW_REBUILT"
 )
 
-// The command's exit codes.
-const (
-	usageError = 2
-	noVerdict  = 3
-)
+const usageError = 2
 
 // An outcome is one run of the command.
 type outcome struct {
@@ -56,6 +52,7 @@ func rebuiltCommand(setting string, args ...string) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	const noVerdict = 3
 	return execute(self+rebuiltSuffix, []string{commandVariable + "=", rebuiltVariable + "=" + setting}, noVerdict, args)
 }
 

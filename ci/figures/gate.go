@@ -37,19 +37,17 @@ func gate() error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	baselines := *stored
-	if baselines == "" {
-		if err := os.Setenv("KERNELGATE_CACHE", folder); err != nil {
-			return err
-		}
+	if err := os.Setenv("KERNELGATE_CACHE", folder); err != nil {
+		return err
 	}
 
 	var f gateFigures
+	var baselines string
 	var longest time.Duration // of one pass through the loop
 	for i := 0; i < *runs && (*within == 0 || time.Since(began)+longest*5/4 < *within); i++ {
 		start := time.Now()
 		const runsPerBaseline = 7 // so that no one recording's luck decides the figures
-		if *stored == "" && i%runsPerBaseline == 0 {
+		if i%runsPerBaseline == 0 {
 			baselines = fmt.Sprintf("%s/%d", folder, i)
 			if err := f.record(baselines); err != nil {
 				return err
@@ -100,17 +98,9 @@ func (f *gateFigures) record(baselines string) error {
 	return err
 }
 
-// fromOtherBuild runs kernelgate from a build that has not recorded the baseline.
-func fromOtherBuild(setting string, args ...string) (outcome, error) {
-	if *stored != "" {
-		return command(setting, noVerdict, args...)
-	}
-	return rebuiltCommand(setting, args...)
-}
-
-// check judges the quick suite, with the named case slowed.
+// check runs the rebuilt program, with the named case slowed.
 func (f *gateFigures) check(baselines, name string) (outcome, []judged, error) {
-	o, err := fromOtherBuild(slowed(name, smallSlowdown), "check", "--baselines", baselines, "--format", "json")
+	o, err := rebuiltCommand(slowed(name, smallSlowdown), "check", "--baselines", baselines, "--format", "json")
 	if err != nil {
 		return o, nil, err
 	}
@@ -172,7 +162,5 @@ func (f *gateFigures) print(cases int) {
 	if len(f.green) > 0 {
 		fmt.Printf("| A green `check` | median %.0f s, longest %.0f s; %.2f GiB |\n", median(f.green), slices.Max(f.green), f.gib)
 	}
-	if len(f.first) > 0 {
-		fmt.Printf("| `check --init` with no baseline | median %.0f s, longest %.0f s |\n", median(f.first), slices.Max(f.first))
-	}
+	fmt.Printf("| `check --init` with no baseline | median %.0f s, longest %.0f s |\n", median(f.first), slices.Max(f.first))
 }

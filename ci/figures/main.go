@@ -2,11 +2,10 @@
 
 // Figures measures what docs/performance.md reports, and prints its tables.
 //
-//	figures [-runs N] [-within DURATION] [-baselines FOLDER] [FIGURE]...
+//	figures [-runs N] [-within DURATION] [FIGURE]...
 //
 // It starts itself as the kernelgate command, with cases slowed on request. The figures
-// gate and neighbour need two builds: either a second one beside it, which make figures
-// provides, or the one that recorded -baselines.
+// gate and neighbour need a second build beside it, which make figures provides.
 package main
 
 import (
@@ -25,7 +24,6 @@ import (
 var (
 	runs   = flag.Int("runs", 20, "runs of unchanged code, and as many of slowed code; and the most turns beside a peer")
 	within = flag.Duration("within", 0, "fewer runs, so as to end within this long; 0 means no limit")
-	stored = flag.String("baselines", "", "for gate, baselines that the kernelgate command has recorded; that build must be in the cache")
 	began  = time.Now()
 )
 
