@@ -87,6 +87,9 @@ func (s BeforeStage) measureDevice(ctx context.Context, j *job.Job, out *result.
 	if LacksTelemetry(set) {
 		j.Log.Printf("warning: without telemetry the upgrade cannot get a go; put that right and measure again, before you install the driver")
 	}
+	if j.Runner().Config().HasForeignLibcuda() {
+		j.Log.Printf("warning: the libcuda in use is not the driver's own, so the upgrade cannot get a go; kernelgate doctor says what to do")
+	}
 	writeErr := out.News(set, j.Runner().Config())
 	return errors.Join(err, writeErr)
 }
