@@ -25,8 +25,9 @@ func (c Case) ID() result.ID { return result.ID{Pkg: c.Pkg, Name: c.Name} }
 // can parse into a case, and likewise the expected cases. The other names are in refused, with
 // the reason if a family gave one.
 func (r *Runner) List(ctx context.Context, names []string, expected []result.ID) (cases []Case, refused map[string]string, err error) {
+	names = slices.Clone(names)
 	for _, id := range expected {
-		names = append(slices.Clip(names), id.Name)
+		names = append(names, id.Name)
 	}
 	refused = map[string]string{}
 	r.builds = make([]map[string]string, len(r.Programs))
